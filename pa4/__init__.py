@@ -1,0 +1,3 @@
+"""The machinery that grades and releases the PA4 assignment."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,3 @@
+from pa4.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,43 @@
+"""The `pa4` command."""
+
+import argparse
+import importlib
+import io
+import sys
+from collections.abc import Sequence
+
+from pa4 import __version__
+from pa4.errors import GraderError, UserError
+
+COMMANDS = {
+    "grade": "Grade one submission.",
+    "data": "Download or import a corpus.",
+    "starter": "Generate starter_src/ from the reference.",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(prog="pa4", description="Grade and release PA4.")
+    parser.add_argument("--version", action="version", version=f"pa4 {__version__}")
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        subparser = subparsers.add_parser(name, help=summary, description=summary)
+        # Only the chosen command is imported, so that grading never waits for the others.
+        if arguments[:1] == [name]:
+            command = importlib.import_module(f"pa4.commands.{name.replace('-', '_')}")
+            command.add_arguments(subparser)
+            subparser.set_defaults(run=command.run)
+    args = parser.parse_args(arguments)
+
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Not every console can show "√".
+    try:
+        status: int = args.run(args)
+    except (UserError, GraderError, OSError) as error:
+        print(f"pa4: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("pa4: interrupted", file=sys.stderr)
+        return 130
+    return status

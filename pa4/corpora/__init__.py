@@ -1,0 +1,1 @@
+"""Imports real corpora into the layout that the assignment reads."""
