@@ -52,26 +52,48 @@ def to_level(sense: str, level: int = 2) -> str:
 
 
 def load_relations(file_path: str | Path, sense_level: int = 2) -> list[PDTBRelation]:
-    """Read a JSON Lines file, with one relation on each line."""
+    """Read a JSON Lines file, with one relation on each line. Its first sense is its label."""
     relations = []
     for number, line in enumerate(Path(file_path).read_bytes().splitlines(), start=1):
         try:
             text = line.decode("utf-8-sig")
             if text.strip():
-                relations.append(_parse_relation(json.loads(text), sense_level))
+                relations.append(_parse_relation(text, sense_level))
         except ValueError as error:
             raise CorpusError(f"{file_path}, line {number}: {error}") from None
     return relations
 
 
-def _parse_relation(record: dict, sense_level: int) -> PDTBRelation:  # type: ignore[type-arg]
-    def text(name: str) -> str:
-        value = record.get(name)
-        return str(value["RawText"] if isinstance(value, dict) else value or "")
+def _parse_relation(line: str, sense_level: int) -> PDTBRelation:
+    try:
+        record = json.loads(line)
+    except json.JSONDecodeError as error:
+        raise ValueError(f"not a JSON object: {error.msg} (column {error.colno})") from None
+    if not isinstance(record, dict):
+        raise ValueError("expected one JSON object on each line")
+    for name in record:
+        # A misspelt connective would otherwise pass for an absent one.
+        if name != "Connective" and name.strip().lower() == "connective":
+            raise ValueError(f"{name!r} should be spelled 'Connective'")
 
-    sense = record["Sense"][0] if isinstance(record["Sense"], list) else record["Sense"]
-    label = to_level(sense, sense_level)
-    return PDTBRelation(text("Arg1"), text("Arg2"), text("Connective"), label, text("Type"))
+    arg1, arg2, stype = (_text(record.get(name), name) for name in ("Arg1", "Arg2", "Type"))
+    connective = _text(record.get("Connective"), "Connective", required=False)
+    senses = record.get("Sense")
+    first_sense = next(iter(senses), None) if isinstance(senses, list) else senses
+    label = to_level(_text(first_sense, "Sense"), sense_level)
+    return PDTBRelation(arg1, arg2, connective, label, stype)
+
+
+def _text(value: object, name: str, required: bool = True) -> str:
+    """The text of a field, which is a string or an object such as {"RawText": "because"}."""
+    text = value.get("RawText", value) if isinstance(value, dict) else value
+    if text is None:
+        text = ""
+    if not isinstance(text, str):
+        raise ValueError(f"{name} should be a string or an object with RawText, not {value!r:.60}")
+    if required and not text.strip():
+        raise ValueError(f"{name} is missing or empty")
+    return text.strip()
 
 
 def load_data(
