@@ -33,12 +33,13 @@ def _parse_line(line: str) -> Relation | None:
         raise ValueError(f"Sense should be a list of one or more senses, not {senses!r}")
     if "Connective" not in record:
         raise ValueError("Connective is missing")
+    connective = record["Connective"]
     return Relation(
         document=_text(record.get("DocID"), "DocID"),
         type=relation_type,
         arg1=_passage(record.get("Arg1"), "Arg1"),
         arg2=_passage(record.get("Arg2"), "Arg2"),
-        connective=_passage(record["Connective"] or "", "Connective"),
+        connective=Passage("") if connective is None else _passage(connective, "Connective"),
         senses=tuple(check_sense(_text(sense, "Sense")) for sense in senses),
     )
 

@@ -25,6 +25,11 @@ class Relation:
     connective: Passage
     senses: tuple[str, ...]
 
+    def __post_init__(self) -> None:
+        for name, argument in (("Arg1", self.arg1), ("Arg2", self.arg2)):
+            if not argument.text:
+                raise ValueError(f"{name} is empty")
+
     @property
     def label(self) -> str:
         """The first sense at level 2, which is what the assignment predicts by default."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import UserError
-from .relation import Passage, Relation, check_sense, check_type
+from .relation import Passage, Relation, Span, check_sense, check_type
 from .textfile import DEFAULT_ENCODING, blame_line, numbered_lines, read_text
 
 COLUMN_COUNT = 34
@@ -62,23 +62,29 @@ def _parse_line(line: str, text: str, document: str) -> Relation | None:
 
 def _passage(column: str, text: str, name: str) -> Passage:
     spans = []
-    for span in column.split(";") if column else []:
+    for span in column.split(";"):
         match = re.fullmatch(r"([0-9]+)\.\.([0-9]+)", span)
         if not match:
             raise ValueError(f"the spans of {name} should look like 0..5;9..12, not {column!r}")
         start, end = map(int, match.groups())
-        if not start <= end <= len(text):
+        if not start < end <= len(text):
             raise ValueError(f"the span {span} of {name} does not fit {len(text)} characters")
         spans.append((start, end))
-    return Passage(" ".join(text[start:end] for start, end in spans), tuple(spans))
+    words = (word for start, end in spans for word in text[start:end].split())
+    return Passage(" ".join(words), tuple(spans))
 
 
 def _spans_are_shifted(relations: Iterable[Relation], text: str) -> bool:
     """Whether the text has moved under its offsets. An annotator's rare slip does not count."""
     spans = {span for relation in relations for span in relation.arg1.spans + relation.arg2.spans}
-    edges = {edge for span in spans for edge in span if 0 < edge < len(text)}
-    inside_words = sum(text[edge - 1 : edge + 1].isalnum() for edge in edges)
-    return inside_words > max(1, len(edges) / 4)
+    misses = sum(not _fits_words(span, text) for span in spans)
+    return misses > max(1, len(spans) / 4)
+
+
+def _fits_words(span: Span, text: str) -> bool:
+    start, end = span
+    cuts_word = any(text[edge - 1 : edge + 1].isalnum() for edge in span if 0 < edge < len(text))
+    return not (cuts_word or text[start].isspace() or text[end - 1].isspace())
 
 
 def _merge_senses(relations: Iterable[Relation]) -> list[Relation]:
