@@ -1,0 +1,77 @@
+"""Tasks, their checks, and the cases that checks try."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from .values import dumps
+
+if TYPE_CHECKING:
+    from .code import Code
+
+
+@dataclass(frozen=True)
+class Task:
+    """One thing that students write, and the file that they write it in."""
+
+    id: str
+    title: str
+    file: str
+
+
+@dataclass(frozen=True)
+class Check:
+    """One scored test. Its weight is its share of the task's points."""
+
+    function: Callable[["Code"], None]
+    weight: float
+    public: bool
+
+    @property
+    def name(self) -> str:
+        return self.function.__name__
+
+    @property
+    def title(self) -> str:
+        return (self.function.__doc__ or self.name).strip().splitlines()[0].rstrip(".")
+
+
+def check(weight: float = 1, public: bool = False) -> Callable[[Callable[["Code"], None]], Check]:
+    """Make a function a check. The first line of its docstring is the title that students see.
+
+    Students can read and run a public check. The others are hidden.
+    """
+    if not weight > 0:
+        raise ValueError(f"a check's weight must be above 0, not {weight}")
+    return lambda function: Check(function, weight, public)
+
+
+class Case:
+    """Inputs for a probe, with the words that tell a student what was tried."""
+
+    def __init__(self, probe: str, tried: str, **inputs: Any) -> None:
+        self.probe = probe
+        self.tried = tried
+        self.inputs = inputs
+
+    def __getitem__(self, name: str) -> Any:
+        return self.inputs[name]
+
+    def but(self, change: str, probe: str | None = None, **inputs: Any) -> "Case":
+        """Give a copy with some inputs replaced. `change` says what is different."""
+        tried = f"{self.tried}; {change}" if change else self.tried
+        return Case(probe or self.probe, tried, **{**self.inputs, **inputs})
+
+    @cached_property
+    def encoded(self) -> bytes:
+        return dumps({"probe": self.probe, "inputs": self.inputs})
+
+
+class Failure(AssertionError):
+    """The code did not do what a check asks. The message is written for the student."""
+
+
+def expect(condition: object, message: str) -> None:
+    if not condition:
+        raise Failure(message)

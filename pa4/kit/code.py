@@ -1,0 +1,78 @@
+"""The `code` argument of a check: its one way to reach the student's code and the reference."""
+
+import math
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .checks import Case, Failure, Task
+from .replies import Reply, Runner, Trouble
+
+# After one of these, no other call for the task is worth making.
+FINAL = (Trouble.MISSING, Trouble.TIMEOUT, Trouble.FORBIDDEN)
+
+
+class CallFailed(Failure):
+    def __init__(self, reply: Reply) -> None:
+        super().__init__(reply.explanation)
+        self.reply = reply
+
+
+class BrokenReference(Exception):
+    """The reference gave no value for a case, which is never the student's fault."""
+
+
+class Code:
+    """Runs cases for one check. `rng` draws the same numbers whenever that check runs."""
+
+    def __init__(
+        self,
+        task: Task,
+        runner: Runner,
+        reference: Runner,
+        seed: list[int],
+        passes: Callable[[str], bool] = lambda task: True,
+        seconds: float = math.inf,
+    ) -> None:
+        self.rng = np.random.default_rng(seed)
+        self.tried = ""
+        self.printed = ""
+        self.seconds_left = seconds
+        self._file = task.file
+        self._runner = runner
+        self._reference = reference
+        self._passes = passes
+
+    def run(self, case: Case) -> Any:
+        """Give what the probe returns for the student's code. If that raises, the check fails."""
+        reply = self.attempt(case)
+        if reply.trouble:
+            raise CallFailed(reply)
+        return reply.value
+
+    def attempt(self, case: Case) -> Reply:
+        """Like `run`, but an error in the student's code is handed back to be looked at."""
+        self.tried = case.tried
+        if self.seconds_left <= 0:
+            error = "Your code is too slow: its calls have used all the time that one task gets."
+            raise CallFailed(Reply(trouble=Trouble.TIMEOUT, error=error))
+        started = time.monotonic()
+        reply = self._runner(self._file, case)
+        self.seconds_left -= time.monotonic() - started
+        self.printed = reply.printed
+        if reply.trouble in FINAL:
+            raise CallFailed(reply)
+        return reply
+
+    def reference(self, case: Case) -> Any:
+        """Give what the probe returns for the reference."""
+        reply = self._reference(self._file, case)
+        if reply.trouble:
+            raise BrokenReference(f"the reference failed on {case.tried}: {reply.error}")
+        return reply.value
+
+    def passes(self, task: str) -> bool:
+        """Whether the student passes every check of an earlier task. For hidden checks only."""
+        return self._passes(task)

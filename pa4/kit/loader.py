@@ -1,0 +1,207 @@
+"""Imports a program from text, under private names, and as much of it as will import."""
+
+import builtins
+import importlib.util
+import itertools
+import linecache
+import sys
+import traceback
+from collections.abc import Mapping, Sequence
+from pathlib import PurePosixPath
+from types import ModuleType
+from typing import Any
+
+from .placeholders import Placeholder
+from .source import compile_file, explain_syntax_error, is_inside_try, quote
+
+# These only draw or log, and take longer to import than a grade takes.
+IDLE_PACKAGES = ("matplotlib", "seaborn", "plotly", "wandb")
+USUAL_PACKAGES = ("torch", "numpy", "einops", "tqdm", "scipy", "pandas", "sklearn", "nltk")
+GUARD_ADVICE = 'Put code that is not a definition under `if __name__ == "__main__":`.'
+
+_program_numbers = itertools.count()
+
+
+class NotDefined(Exception):
+    """The program lacks something that a task needs."""
+
+
+class Unavailable(BaseException):
+    """Graded code used an import that failed. `except Exception` must not hide that."""
+
+
+class Program:
+    """A set of Python files that import one another, keyed by paths such as "model.py"."""
+
+    def __init__(self, sources: Mapping[str, str], stops: Mapping[str, int] | None = None) -> None:
+        """`stops` gives, for a file that hangs or crashes on import, the line to stop before."""
+        self.sources = sources
+        self.notes: list[str] = []
+        self._stops = stops or {}
+        self._package = f"_submission{next(_program_numbers)}"
+        self._modules: dict[str, ModuleType] = {}
+        self._broken: dict[str, str] = {}
+        self._imports_running = 0
+
+    def find(self, file: str, name: str) -> Any:
+        """Give what a file defines under a name."""
+        if file not in self.sources:
+            raise NotDefined(f"There is no {file} in the submission.")
+        defined = vars(self.load(file))
+        if name not in defined:
+            raise NotDefined(self._broken.get(file) or f"{file} does not define {name}.")
+        return defined[name]
+
+    def load(self, file: str) -> ModuleType:
+        """Import a file once. If that fails part of the way, keep what it had defined."""
+        if file in self._modules:
+            return self._modules[file]
+        module = self._new_module(file)
+        text = self.sources.get(file, "")
+        try:
+            code, skipped = compile_file(file, text, self._stops.get(file))
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            self._broken[file] = explain_syntax_error(file, text, error)
+            return module
+        if skipped:
+            self._note(f"{file}, line {skipped[0]}: notebook commands such as !pip were skipped.")
+        if file in self._stops:
+            self._broken[file] = f"{file} never gets past line {self._stops[file]} on import."
+
+        self._imports_running += 1
+        try:
+            exec(code, vars(module))
+        except BaseException as error:
+            self._record_stop(file, error)
+        finally:
+            self._imports_running -= 1
+        return module
+
+    def close(self) -> None:
+        for module in self._modules.values():
+            sys.modules.pop(module.__name__, None)
+
+    def locate(self, error: BaseException) -> str:
+        frames = traceback.walk_tb(error.__traceback__)
+        return quote(self.sources, ((frame.f_code.co_filename, line) for frame, line in frames))
+
+    def _new_module(self, file: str) -> ModuleType:
+        name = f"{self._package}_{file.removesuffix('.py').replace('/', '_')}"
+        module = self._modules[file] = sys.modules[name] = ModuleType(name)
+        module.__file__ = file
+        vars(module)["__builtins__"] = {**vars(builtins), "__import__": self._import}
+        # `inspect`, and so TorchScript, finds source here.
+        linecache.cache[file] = (0, None, self.sources.get(file, "").splitlines(True), file)
+        return module
+
+    def _record_stop(self, file: str, error: BaseException) -> None:
+        if isinstance(error, KeyboardInterrupt) and not self.locate(error).count("raise"):
+            raise error
+        cause = f"raised {type(error).__name__}: {str(error)[:200]}"
+        if isinstance(error, EOFError):
+            cause = "waited for input"
+        elif isinstance(error, SystemExit):
+            cause = "exited"
+        self._broken[file] = f"On import, {file} {cause}\n{self.locate(error)}\n{GUARD_ADVICE}"
+        self._note(f"{self._broken[file]} What it had defined by then was graded.")
+
+    def _note(self, note: str) -> None:
+        if note not in self.notes:
+            self.notes.append(note)
+
+    def _import(
+        self,
+        name: str,
+        globals: Mapping[str, Any] | None = None,
+        locals: Mapping[str, Any] | None = None,
+        fromlist: Sequence[str] | None = (),
+        level: int = 0,
+    ) -> Any:
+        """The `__import__` of the program's files: their own files first, then installed ones."""
+        importer = str((globals or {}).get("__file__", ""))
+        parts = name.split(".") if name else []
+        folder = PurePosixPath(importer).parent
+        for _ in range(level - 1):
+            folder = folder.parent
+
+        installed = level == 0 and _is_installed(parts[0])
+        if not installed or self._own_file(folder, parts[:1], exact=True):
+            own = self._import_own(folder, parts, fromlist or ())
+            if own is not None:
+                return own
+        if installed and parts[0] in IDLE_PACKAGES and parts[0] not in sys.modules:
+            return Placeholder(lambda: None)
+
+        try:
+            if level:
+                raise ImportError(f"the submission has no file for {'.' * level}{name}")
+            return builtins.__import__(name, globals, locals, fromlist or ())
+        except (ImportError, OSError):
+            # Code that is ready for a failed import gets one.
+            if is_inside_try(self.sources.get(importer, ""), sys._getframe(1).f_lineno):
+                raise
+        self._note(f"{importer} imports {name}, which is not here. That is free if it is unused.")
+        return self._placeholder(f"{name}, which is not installed", list_packages=True)
+
+    def _own_file(self, folder: PurePosixPath, parts: list[str], exact: bool) -> str | None:
+        """Find a dotted name's file. Unless `exact`, leading folders may have been left behind."""
+        for start in range(1 if exact else len(parts)):
+            for base in (folder, PurePosixPath()):
+                stem = base.joinpath(*parts[start:])
+                for file in (f"{stem}.py", f"{stem}/__init__.py"):
+                    if file in self.sources:
+                        return file
+        return None
+
+    def _import_own(
+        self, folder: PurePosixPath, parts: list[str], fromlist: Sequence[str]
+    ) -> Any | None:
+        file = self._own_file(folder, parts, exact=False)
+        inner = {name: self._own_file(folder, [*parts, name], exact=False) for name in fromlist}
+        if file is None and not any(inner.values()):
+            return None
+        module = self.load(file) if file else ModuleType("folder")
+        for name, inner_file in inner.items():
+            if name == "*" or name in vars(module):
+                continue
+            if inner_file and inner_file != file:
+                setattr(module, name, self.load(inner_file))
+            elif file in self._broken:
+                return self._partial(module, fromlist, f"{file}. {self._broken[file]}")
+        if fromlist:
+            return module
+
+        # `import a.b` binds `a`, so each outer name has to lead to the next.
+        for depth in range(len(parts) - 1, 0, -1):
+            outer_file = f"{'/'.join(parts[:depth])}/__init__.py"
+            outer = self.load(outer_file)
+            setattr(outer, parts[depth], module)
+            module = outer
+        return module
+
+    def _partial(self, module: ModuleType, names: Sequence[str], why: str) -> ModuleType:
+        """A broken file's names, with placeholders for those that it never reached."""
+        view = ModuleType(module.__name__)
+        vars(view).update({name: self._placeholder(why) for name in names}, **vars(module))
+        return view
+
+    def _placeholder(self, what: str, list_packages: bool = False) -> Placeholder:
+        def on_use() -> None:
+            if self._imports_running:
+                return
+            here = ", ".join(filter(_is_installed, USUAL_PACKAGES))
+            listing = f". The grader has Python's standard library and {here}." * list_packages
+            raise Unavailable(f"Graded code uses {what}{listing}")
+
+        return Placeholder(on_use)
+
+
+def _is_installed(package: str) -> bool:
+    """A bare folder on the path, such as starter_src/, does not count."""
+    if package in sys.stdlib_module_names:
+        return True
+    try:
+        spec = importlib.util.find_spec(package)
+    except (ImportError, ValueError, OSError):
+        return False
+    return spec is not None and spec.origin is not None

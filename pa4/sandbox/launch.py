@@ -1,0 +1,172 @@
+"""Starts and stops workers, from the judge's side."""
+
+import contextlib
+import os
+import secrets
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import IO, Any
+
+from pa4.errors import GraderError
+from pa4.kit.values import dumps, loads
+from pa4.layout import PACKAGE
+from pa4.sandbox import wire
+from pa4.settings import Limits
+
+START_SECONDS = 180
+MOST_TRACE_BYTES = 16_000
+KEPT_VARIABLES = ("PATH", "LD_LIBRARY_PATH", "SYSTEMROOT", "WINDIR", "USERNAME")
+SET_VARIABLES = {
+    "OMP_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "CUDA_VISIBLE_DEVICES": "",
+    "MPLBACKEND": "Agg",
+    "PYTHONHASHSEED": "0",
+    "PYTHONUTF8": "1",
+    "TORCHDYNAMO_DISABLE": "1",
+    "USER": "student",
+}
+# The judge's own path, without the working folder, which may be a submission.
+BOOT = "import sys; sys.path[:] = {path!r}; from pa4.sandbox.server import main; main()"
+
+
+@dataclass
+class Worker:
+    channel: socket.socket
+    trace: IO[bytes]
+    kill: Callable[[], int]
+
+    def stop(self) -> tuple[int, str]:
+        """End the worker. Give its exit code, and the stack that a hang or a crash left."""
+        with self.channel, self.trace:
+            exit_code = self.kill()
+            self.trace.seek(0)
+            return exit_code, self.trace.read(MOST_TRACE_BYTES).decode(errors="replace")
+
+
+class Sandbox:
+    """Makes workers for the probes of one part. It may be shared between threads."""
+
+    def __init__(
+        self,
+        folder: Path,
+        limits: Limits,
+        private: Sequence[Path] = (),
+        fork: bool = sys.platform == "linux",
+    ) -> None:
+        """Begin to import torch, without waiting for it. Workers may not read `private`."""
+        self.limits = limits
+        self.unconfined: list[str] = []
+        self._folder = folder
+        self._private = [str(path.resolve()) for path in private]
+        self._lock = threading.Lock()
+        self._server: subprocess.Popen[bytes] | None = None
+        if fork:
+            self._control, theirs = socket.socketpair()
+            self._log = tempfile.TemporaryFile()  # noqa: SIM115
+            with theirs:
+                options = {"stdin": subprocess.DEVNULL, "pass_fds": [theirs.fileno()]}
+                self._server = self._run_server("fork", theirs.fileno(), self._log, **options)
+
+    def start_worker(self) -> Worker:
+        trace = tempfile.TemporaryFile()  # noqa: SIM115
+        scratch = tempfile.mkdtemp(prefix="pa4-worker-")
+        setup = {"scratch": scratch, "limits": asdict(self.limits), "private": self._private}
+        try:
+            worker = self._fork(setup, trace) if self._server else self._spawn(setup, trace)
+            self.unconfined = loads(wire.receive(worker.channel, START_SECONDS))["unconfined"]
+        except (OSError, EOFError) as error:
+            shutil.rmtree(scratch, ignore_errors=True)
+            log = self._log if self._server else trace
+            with trace:
+                log.seek(0)
+                said = log.read().decode(errors="replace")[-1000:].strip()
+            raise GraderError(f"A worker could not start. {said or repr(error)}") from error
+        return worker
+
+    def close(self) -> None:
+        """Hang up on the server, which then stops any worker that is left."""
+        if self._server:
+            self._control.close()
+            self._log.close()
+            threading.Thread(target=self._server.wait, daemon=True).start()
+
+    def _run_server(
+        self, mode: str, address: int, log: IO[bytes], **options: Any
+    ) -> "subprocess.Popen[bytes]":
+        kept = {name: os.environ[name] for name in KEPT_VARIABLES if name in os.environ}
+        path = [entry for entry in sys.path if entry and Path(entry).resolve() != Path.cwd()]
+        boot = BOOT.format(path=[*path, str(PACKAGE.parent)])
+        return subprocess.Popen(
+            [sys.executable, "-c", boot, mode, str(self._folder), str(address)],
+            env={**kept, **SET_VARIABLES},
+            stdout=subprocess.DEVNULL,
+            stderr=log,
+            start_new_session=True,
+            **options,
+        )
+
+    def _ask_server(self, request: dict[str, Any], descriptors: Sequence[int] = ()) -> int:
+        with self._lock:
+            try:
+                socket.send_fds(self._control, [b"."], descriptors)
+                wire.send(self._control, dumps(request))
+                return int(wire.receive(self._control, START_SECONDS))
+            except (OSError, EOFError) as error:
+                self._log.seek(0)
+                said = self._log.read().decode(errors="replace")[-1000:].strip()
+                raise GraderError(f"The fork server has stopped. {said or repr(error)}") from error
+
+    def _fork(self, setup: dict[str, Any], trace: IO[bytes]) -> Worker:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            pid = self._ask_server(setup, [theirs.fileno(), trace.fileno()])
+        return Worker(ours, trace, lambda: self._ask_server({"stop": pid}))
+
+    def _spawn(self, setup: dict[str, Any], trace: IO[bytes]) -> Worker:
+        token = secrets.token_hex()
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            port = listener.getsockname()[1]
+            process = self._run_server("spawn", port, trace, stdin=subprocess.PIPE)
+            assert process.stdin is not None
+            with process.stdin:
+                process.stdin.write(dumps({**setup, "token": token}))
+            channel = _accept(listener, process, token)
+
+        def kill() -> int:
+            if hasattr(os, "killpg"):
+                with contextlib.suppress(ProcessLookupError, PermissionError):
+                    os.killpg(process.pid, signal.SIGKILL)
+            process.kill()
+            exit_code = process.wait()
+            shutil.rmtree(setup["scratch"], ignore_errors=True)
+            return exit_code
+
+        return Worker(channel, trace, kill)
+
+
+def _accept(
+    listener: socket.socket, process: "subprocess.Popen[bytes]", token: str
+) -> socket.socket:
+    """Wait for the connection that proves itself to be our worker's."""
+    listener.settimeout(1)
+    for _ in range(START_SECONDS):
+        if process.poll() is not None:
+            break
+        with contextlib.suppress(OSError, EOFError, ValueError):
+            channel, _ = listener.accept()
+            if wire.receive(channel, 5, len(token)) == token.encode():
+                channel.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                return channel
+            channel.close()
+    process.kill()
+    raise EOFError("the worker never connected")

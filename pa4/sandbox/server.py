@@ -1,0 +1,101 @@
+"""Imports torch and the probes once, then forks a worker for each request.
+
+It starts as a new interpreter with a bare environment, so no worker inherits the reference, the
+suites or a secret. Where there is no safe fork, it is started for each worker and becomes it.
+"""
+
+import contextlib
+import gc
+import os
+import shutil
+import signal
+import socket
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pa4.sandbox import wire
+
+if TYPE_CHECKING:
+    from pa4.sandbox.worker import Probes
+
+
+def main() -> None:
+    mode, folder, address = sys.argv[1:]
+    gc.disable()  # Collecting while torch is imported costs a fifth of the time, and frees nothing.
+    probes = _prepare(Path(folder))
+    gc.freeze()
+    gc.enable()
+    if mode == "fork":
+        _fork_on_request(socket.socket(fileno=int(address)), probes)
+    else:
+        _become_worker(int(address), probes)
+    os._exit(0)  # Unloading torch is slow, and of no use.
+
+
+def _prepare(folder: Path) -> "Probes":
+    import torch
+
+    import pa4.sandbox.worker  # noqa: F401
+    from pa4.kit.suite import load_probes
+
+    # A parent that has used two threads hangs its children.
+    torch.set_num_threads(1)
+    # Grading is on the CPU, so code that picks the best device must find no other.
+    torch.backends.mps.is_available = lambda: False  # type: ignore[assignment]
+    probes = load_probes(folder)
+    for name, probe in probes.items():
+        if name.endswith(".warm_up"):
+            probe()
+    return probes
+
+
+def _become_worker(port: int, probes: "Probes") -> None:
+    from pa4.kit.values import loads
+    from pa4.sandbox.worker import serve
+
+    setup = loads(sys.stdin.buffer.read())
+    channel = socket.create_connection(("127.0.0.1", port))
+    wire.send(channel, setup.pop("token").encode())
+    serve(channel, os.dup(sys.stderr.fileno()), probes, setup)
+
+
+def _fork_on_request(control: socket.socket, probes: "Probes") -> None:
+    """Serve the judge. However it goes, `kill -9` included, its workers go too."""
+    from pa4.kit.values import dumps, loads
+    from pa4.sandbox.worker import serve
+
+    scratches: dict[int, str] = {}
+    with contextlib.suppress(EOFError, OSError):
+        while True:
+            _, descriptors, _, _ = socket.recv_fds(control, 1, 2)
+            request: dict[str, Any] = loads(wire.receive(control))
+            if "stop" in request:
+                wire.send(control, dumps(_stop(request["stop"], scratches.pop(request["stop"]))))
+                continue
+            pid = os.fork()
+            if pid == 0:
+                control.close()
+                os.setsid()
+                serve(socket.socket(fileno=descriptors[0]), descriptors[1], probes, request)
+            scratches[pid] = request["scratch"]
+            for descriptor in descriptors:
+                os.close(descriptor)
+            wire.send(control, dumps(pid))
+    for pid, scratch in scratches.items():
+        _stop(pid, scratch)
+
+
+def _stop(pid: int, scratch: str) -> int:
+    """Kill a worker and all that it started. Give its exit code."""
+    for kill in (os.kill, os.killpg):
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            kill(pid, signal.SIGKILL)
+    _, status = os.waitpid(pid, 0)
+    with contextlib.suppress(RecursionError):
+        shutil.rmtree(scratch, ignore_errors=True)
+    return os.waitstatus_to_exitcode(status)
+
+
+if __name__ == "__main__":
+    main()

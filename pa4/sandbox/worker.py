@@ -1,0 +1,74 @@
+"""The process that runs graded code. It is given inputs, and never an expected value."""
+
+import faulthandler
+import os
+import pdb
+import socket
+import sys
+import tempfile
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, NoReturn
+
+from pa4.kit.calls import Sink, call
+from pa4.kit.loader import Program
+from pa4.kit.values import dumps, loads
+from pa4.sandbox import wire
+
+Probes = Mapping[str, Callable[..., Any]]
+_exit = os._exit
+
+
+def serve(channel: socket.socket, trace: int, probes: Probes, setup: dict[str, Any]) -> NoReturn:
+    """Answer requests until the judge hangs up. A hang or a crash leaves its stack in `trace`."""
+    try:
+        _settle_in(setup["scratch"], trace)
+        wire.send(channel, dumps({"unconfined": []}))
+        _answer_requests(channel, trace, probes, setup["limits"])
+    finally:
+        _exit(0)
+
+
+def _settle_in(scratch: str, trace: int) -> None:
+    os.chdir(scratch)
+    tempfile.tempdir = os.environ["HOME"] = os.environ["TMPDIR"] = scratch
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for standard_stream in (0, 1, 2):
+        os.dup2(nowhere, standard_stream)
+    sys.stdout = sys.stderr = Sink(0)
+    sys.argv = ["submission"]
+    faulthandler.enable(trace)
+
+    # A forgotten debugger is stepped over.
+    sys.breakpointhook = pdb.set_trace = lambda *args, **kwargs: None
+    os._exit = partial(_exit_politely, os.getpid())  # type: ignore[assignment]
+
+
+def _exit_politely(worker_pid: int, status: int) -> NoReturn:
+    """In the worker itself, make `os._exit` an error like any other, with a line to point to."""
+    if os.getpid() == worker_pid:
+        raise SystemExit(status)
+    _exit(status)
+
+
+def _answer_requests(
+    channel: socket.socket, trace: int, probes: Probes, limits: dict[str, Any]
+) -> None:
+    program = Program({})
+    own_pid = os.getpid()
+    while True:
+        request = loads(wire.receive(channel))
+        if "sources" in request:
+            program.close()
+            program = Program(request["sources"], request["stops"])
+        faulthandler.dump_traceback_later(limits["call_seconds"], file=trace)
+        if "import" in request:
+            program.load(request["import"])
+            reply: dict[str, Any] = {"value": program.notes}
+        else:
+            probe = probes[request["probe"]]
+            reply = vars(call(program, probe, request["inputs"], limits["output_chars"]))
+        if os.getpid() != own_pid:
+            return  # Graded code forked, and only the original may answer.
+        faulthandler.cancel_dump_traceback_later()
+        wire.send(channel, dumps(reply))
