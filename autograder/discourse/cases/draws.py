@@ -1,0 +1,51 @@
+"""Random inputs, and readings of results, that attention and the encoder share."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from pa4.kit import Array, describe, expect, is_tensor
+
+
+def normal(rng: Generator, *shape: int, scale: float = 1) -> Array:
+    return scale * rng.standard_normal(shape, dtype=np.float32)
+
+
+def linear(rng: Generator, inputs: int, outputs: int) -> list[Array]:
+    """A weight and a bias that keep inputs of unit size at unit size."""
+    return [normal(rng, outputs, inputs, scale=inputs**-0.5), normal(rng, outputs, scale=0.3)]
+
+
+def real_tokens(batch: int, length: int) -> Array:
+    """A mask (B, L). Rows are padded by different amounts, and keep two tokens if they have two."""
+    padding = 1 + np.arange(batch) % max(length - 2, 1)
+    lengths = np.maximum(length - padding, min(length, 2))
+    mask: Array = np.arange(length) < lengths[:, None]
+    return mask
+
+
+def pair(returned: Any) -> tuple[Any, Any]:
+    """Split a result leniently, so that a missing second part is charged where it is checked."""
+    if isinstance(returned, list) and returned:
+        return returned[0], returned[1] if len(returned) > 1 else None
+    return returned, None
+
+
+def expect_pair(returned: Any, names: str) -> tuple[Any, Any]:
+    is_pair = isinstance(returned, list) and len(returned) == 2
+    expect(is_pair, f"Expected forward to return ({names}), but got {describe(returned)}.")
+    return pair(returned)
+
+
+def lacks_gradient(gradient: Any) -> bool:
+    return not is_tensor(gradient) or not gradient.any()
+
+
+def expect_gradients(gradients: dict[str, Any], needed: Iterable[str]) -> None:
+    for name, gradient in gradients.items():
+        is_finite = not is_tensor(gradient) or np.isfinite(gradient).all()
+        expect(is_finite, f"The gradient of {name} holds NaN or infinity, so training would fail.")
+    for name in needed:
+        expect(not lacks_gradient(gradients[name]), f"No gradient reaches {name}.")

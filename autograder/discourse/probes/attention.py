@@ -1,0 +1,42 @@
+"""Calls `MultiHeadSelfAttention`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from torch import Tensor
+
+from pa4.kit.probing import Program, inject
+
+from .modules import call_module, differentiate
+from .scratch import from_scratch
+
+
+def attend(
+    program: Program,
+    heads: int,
+    weights: dict[str, Sequence[Tensor]],
+    values: Tensor,
+    keys: Tensor,
+    query: Tensor,
+    mask: Tensor | None,
+    twice: bool = False,
+    training: bool = False,
+    signal: Tensor | None = None,
+    earlier: Sequence[Sequence[Any]] = (),
+) -> dict[str, Any]:
+    """Call the module with these weights, after it has been called with each of `earlier`.
+
+    With a `signal`, the gradient of the output, the gradients come back too.
+    """
+    module = program.find("model.py", "MultiHeadSelfAttention")(query.shape[-1], heads)
+    parameters = inject(module, weights)
+    module.train(training)
+    for earlier_arguments in earlier:
+        with from_scratch():
+            module(*earlier_arguments)
+
+    inputs = {"values": values, "keys": keys, "query": query}
+    if signal is None:
+        return call_module(module, {**inputs, "mask": mask}, twice)
+    watched = {**{name: tensor.requires_grad_() for name, tensor in inputs.items()}, **parameters}
+    return differentiate(module, {**inputs, "mask": mask}, watched, signal)

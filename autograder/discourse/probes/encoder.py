@@ -1,0 +1,98 @@
+"""Calls `MiniTransformerEncoder`, around stand-ins or around the student's own blocks."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from pa4.kit.probing import Program, inject
+
+from .modules import call_module, differentiate
+from .scratch import from_scratch
+from .stand_ins import StandInAttention, StandInPositions
+
+Weights = dict[str, Sequence[Tensor]]
+STAND_INS = {"PositionalEmbedding": StandInPositions, "MultiHeadSelfAttention": StandInAttention}
+CPU = torch.device("cpu")
+
+
+def classify(
+    program: Program,
+    heads: int,
+    weights: Weights,
+    ids: Tensor,
+    twice: bool = False,
+    training: bool = False,
+    signal: Tensor | None = None,
+    earlier: Sequence[Tensor] = (),
+    replace_positions: bool = False,
+) -> dict[str, Any]:
+    """Classify `ids` around stand-ins, after a call with each of `earlier`."""
+    encoder = _around_stand_ins(program, heads, weights)
+    parameters = inject(encoder, weights)
+    encoder.train(training)
+    for earlier_ids in earlier:
+        with from_scratch():
+            encoder(earlier_ids)
+    if replace_positions:
+        encoder.pos_emb = StandInPositions(encoder.pos_emb.dim, CPU)
+        encoder.pos_emb.stride = 11
+
+    if signal is None:
+        return call_module(encoder, {"input_seq": ids}, twice)
+    return differentiate(encoder, {"input_seq": ids}, parameters, signal)
+
+
+def trace(program: Program, heads: int, weights: Weights, ids: Tensor) -> dict[str, Any]:
+    """Give what the stand-ins were handed, even if the encoder then raised."""
+    encoder = _around_stand_ins(program, heads, weights)
+    inject(encoder, weights)
+    with from_scratch(), suppress(Exception):
+        encoder.eval()(ids)
+    return {**encoder.pos_emb.seen, **encoder.multihead_attn_block.seen}
+
+
+def assemble(
+    program: Program,
+    heads: int,
+    weights: Weights,
+    ids: Tensor,
+    attention_weights: Weights,
+    columns: Tensor | None = None,
+) -> dict[str, Any]:
+    """Classify with the program's own blocks. `columns` reorders the position vectors."""
+    encoder = program.find("model.py", "MiniTransformerEncoder")(*_sizes(weights), heads, CPU)
+    inject(encoder, weights)
+    inject(encoder.multihead_attn_block, attention_weights)
+    if columns is not None:
+        encoder.pos_emb.register_forward_hook(lambda module, inputs, out: out[..., columns])
+    return call_module(encoder.eval(), {"input_seq": ids}, twice=False)
+
+
+def _sizes(weights: Weights) -> tuple[int, int, int]:
+    num_vocab, hidden_size = weights["embedding"][0].shape
+    return num_vocab, len(weights["fc_out"][0]), hidden_size
+
+
+def _around_stand_ins(program: Program, heads: int, weights: Weights) -> Any:
+    """Build the encoder without building the student's blocks, which may be broken or absent."""
+    encoder_class = program.find("model.py", "MiniTransformerEncoder")
+    num_vocab, classes, hidden_size = _sizes(weights)
+    names = getattr(encoder_class.__init__, "__globals__", {})
+    own_blocks = {name: names[name] for name in STAND_INS if name in names}
+    names.update(STAND_INS)
+    encoder: nn.Module | None = None
+    try:
+        with suppress(AttributeError, TypeError):
+            encoder = encoder_class(num_vocab, classes, hidden_size, heads, CPU)
+    finally:
+        for name in STAND_INS:
+            del names[name]
+        names.update(own_blocks)
+    if encoder is None:  # Its __init__ needs more of the blocks than a stand-in has.
+        encoder = encoder_class(num_vocab, classes, hidden_size, heads, CPU)
+    encoder.pos_emb = StandInPositions(hidden_size, CPU)
+    encoder.multihead_attn_block = StandInAttention(hidden_size, heads)
+    return encoder

@@ -1,0 +1,58 @@
+"""Blocks with the right interfaces and made-up arithmetic, to test the encoder's wiring alone.
+
+They are not solutions. Each notes what it was given, so that feedback can point to it.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from pa4.kit.probing import snapshot
+
+
+class StandInPositions(nn.Module):
+    def __init__(self, hidden_size: int, device: Any = None, *extra: Any, **named: Any) -> None:
+        super().__init__()
+        self.dim = hidden_size
+        self.device = device
+        self.stride = 7
+        self.seen: dict[str, Any] = {}
+
+    def forward(self, x: Tensor, *extra: Any, **named: Any) -> Tensor:
+        self.seen["positions"] = snapshot(x)
+        columns = torch.arange(self.dim)
+        return ((x.unsqueeze(-1) + 3) * (self.stride * columns + 5) % 67 / 33 - 1).float()
+
+
+class StandInAttention(nn.Module):
+    def __init__(self, embed_size: int, heads: int, *extra: Any, **named: Any) -> None:
+        super().__init__()
+        self.embed_size = embed_size
+        self.heads = heads
+        self.head_dim = embed_size // heads
+        self.values, self.keys, self.queries, self.fc_out = (
+            nn.Linear(embed_size, embed_size) for _ in range(4)
+        )
+        self.seen: dict[str, Any] = {}
+
+    def forward(
+        self,
+        values: Tensor,
+        keys: Tensor,
+        query: Tensor,
+        mask: Tensor | None = None,
+        *extra: Any,
+        **named: Any,
+    ) -> tuple[Tensor, Tensor]:
+        given = {"values": values, "keys": keys, "query": query, "mask": mask}
+        self.seen.update({name: snapshot(value) for name, value in given.items()})
+
+        # Head h compares one column of the query with another of the keys.
+        asked = query[..., : self.heads].transpose(1, 2).unsqueeze(-1)  # (B, heads, L, 1)
+        offered = keys[..., -self.heads :].transpose(1, 2).unsqueeze(-2)  # (B, heads, 1, L)
+        nearness = 1 / (1 + (asked - offered) ** 2)
+        if mask is not None:
+            nearness = nearness * (mask != 0)
+        weights = nearness / (nearness.sum(dim=-1, keepdim=True) + 1e-9)
+        return query.roll(1, dims=-1).tanh() + weights.mean(dim=1) @ values, weights
