@@ -1,0 +1,306 @@
+"""run.py, used as a student uses it: in a folder with only corpus.py and model.py beside it."""
+
+import copy
+import importlib.util
+import json
+import random
+import re
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from torch.nn.functional import cross_entropy
+
+SOLUTION = Path(__file__).resolve().parents[1] / "solution_src"
+TASKS = ("dataset", "positions", "attention", "encoder")
+SENSES = {"because": "Contingency.Cause", "but": "Comparison.Contrast", "": "EntRel"}
+SMALL = {"hidden_size": 16, "max_len": 24, "batch_size": 40, "lr": 0.02, "device": "cpu"}
+FLAGS = [f"--{name.replace('_', '-')}={value}" for name, value in SMALL.items()]
+
+FILL = "scores.masked_fill(~mask, -math.inf)"
+PHASES = "x.unsqueeze(-1) * frequencies"
+POSITIONS = "torch.arange(length, device=input_seq.device).unsqueeze(0)"
+SOFTMAX = "torch.softmax(scores, dim=-1)"
+TABLE = "pairs.flatten(start_dim=-2)"
+
+
+def relation(connective, sense, arg1="a b", arg2="c"):
+    texts = {"Arg1": arg1, "Arg2": arg2, "Connective": connective}
+    record = {name: {"RawText": text} for name, text in texts.items()}
+    return json.dumps({**record, "Sense": [sense], "Type": "Explicit"}) + "\n"
+
+
+def write_corpus(folder):
+    """Write relations of many lengths, whose connective gives the sense."""
+    folder.mkdir(parents=True)
+    rng = random.Random(0)
+
+    def words():
+        return " ".join(rng.choices("abcdefgh", k=rng.randint(1, 12)))
+
+    for split, size in (("train", 90), ("dev", 36), ("test", 12)):
+        connectives = ["because", "but", "because", "", "because", "but"] * (size // 6)
+        lines = [relation(word, SENSES[word], words(), words()) for word in connectives]
+        (folder / f"{split}.json").write_text("".join(lines), encoding="utf-8")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def one_thread():
+    """Tiny models run faster on one thread, above all on a busy machine."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(threads)
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    return write_corpus(tmp_path / "data" / "pdtb")
+
+
+@pytest.fixture
+def load(tmp_path, monkeypatch):
+    """Import run.py from a copy of the three files, with model.py edited or tasks unwritten."""
+    folder = tmp_path / "student"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+
+    def load(edits=(), unwritten=(), bfloat16=False):
+        with monkeypatch.context() as patch:
+            for name in ("corpus", "model", "run"):
+                source = (SOLUTION / f"{name}.py").read_text(encoding="utf-8")
+                for old, new in dict(edits).items() if name == "model" else ():
+                    assert source.count(old) == 1, old
+                    source = source.replace(old, new)
+                for task in unwritten:
+                    region = rf"# BEGIN SOLUTION {task}\n.*?# END SOLUTION"
+                    source = re.sub(region, "raise NotImplementedError", source, flags=re.DOTALL)
+                path = folder / f"{name}.py"
+                path.write_text(source, encoding="utf-8")
+                spec = importlib.util.spec_from_file_location(name, path)
+                module = importlib.util.module_from_spec(spec)
+                patch.setitem(sys.modules, name, module)
+                spec.loader.exec_module(module)
+        module.has_native_bfloat16 = lambda device: bfloat16  # The same path on every machine.
+        return module
+
+    return load
+
+
+def train(run, *flags, epochs=2):
+    assert run.main([*FLAGS, f"--epochs={epochs}", "--out=out", *flags]) == 0
+    return json.loads(Path("out/record.json").read_text(encoding="utf-8"))
+
+
+def make_trainer(run, corpus, **settings):
+    config = run.Config(**{**SMALL, **settings})
+    return run.Trainer(config, run.read_data(corpus, config))
+
+
+def losses(record):
+    return [(point["train_loss"], point["dev_loss"]) for point in record["curves"]]
+
+
+def test_defaults_are_the_assignments(load):
+    flags = vars(load().make_parser().parse_args([]))
+    stated = {"lr": 1e-4, "schedule": "cosine", "epochs": 25, "batch_size": 128, "max_len": 60}
+    stated |= {"hidden_size": 256, "heads": 2, "sense_level": 2, "positions": True}
+    assert {name: flags[name] for name in stated} == stated
+
+
+def test_a_run_learns_and_is_recorded(load, corpus, capsys):
+    record = train(load(), epochs=14)
+    assert record["dev"]["accuracy"] > 0.9
+    assert record["version"] == 1
+    assert record["settings"].items() >= SMALL.items()
+    assert record["data"].items() >= {"sample": False, "train": 90, "dev": 36, "test": 12}.items()
+    assert [point["epoch"] for point in record["curves"]] == list(range(1, 15))
+    assert record["curves"][0]["lr"] == 0.02
+    assert record["curves"][7]["lr"] == pytest.approx(0.01)
+    assert sorted(path.name for path in Path("out").iterdir()) == ["best.pt", "record.json"]
+    printed = capsys.readouterr().out
+    assert re.search(r"Majority class +50.0% +50.0%\nConnective lookup +100.0% +100.0%", printed)
+    assert "pa4 data gdtb" not in printed
+
+
+def test_dev_picks_the_weights_and_test_is_scored_once(load, corpus):
+    # Dev contradicts train, so the last epoch is not the best.
+    contrary = relation("but", SENSES["because"]) + relation("", SENSES["because"])
+    (corpus / "dev.json").write_text(contrary, encoding="utf-8")
+    run = load()
+    predict, sizes = run.Trainer.predict, []
+
+    def counting_predict(self, split):
+        sizes.append(len(split.labels))
+        return predict(self, split)
+
+    run.Trainer.predict = counting_predict
+    record = train(run, epochs=14)
+    assert sizes == [2] * 14 + [12]
+    accuracies = [point["dev_accuracy"] for point in record["curves"]]
+    assert record["dev"]["accuracy"] == max(accuracies) > accuracies[-1]
+    assert record["best_epoch"] == accuracies.index(max(accuracies)) + 1
+
+    saved = torch.load("out/best.pt", weights_only=True)
+    trainer = make_trainer(run, corpus, **saved["settings"])
+    trainer.model.load_state_dict(saved["weights"])
+    for name in ("dev", "test"):
+        split = getattr(trainer.data, name)
+        logits = trainer.model(split.texts)[0][:, 0]
+        assert run.score(logits, split.labels) == pytest.approx(record[name], abs=1e-5)
+
+
+@pytest.mark.parametrize("bfloat16", [False, True])
+def test_a_seed_reproduces(load, corpus, bfloat16):
+    run = load(bfloat16=bfloat16)
+    first, again, other = (losses(train(run, f"--seed={seed}")) for seed in (1, 1, 2))
+    assert first == again != other
+
+
+def test_a_chunked_step_has_the_plain_steps_gradient(load, corpus):
+    trainer = make_trainer(load(), corpus)
+    split = trainer.data.train
+    trainer.step(torch.arange(20))  # What this step leaves behind must not reach the next.
+    plain = copy.deepcopy(trainer.model)
+    plain.embedding.sparse = False
+    plain.zero_grad()
+    rows = torch.arange(5, 80)
+    plain_loss = cross_entropy(plain(split.texts[rows])[0][:, 0], split.labels[rows])
+    plain_loss.backward()
+
+    widths = []
+    trainer.model.register_forward_pre_hook(lambda _, inputs: widths.append(inputs[0].shape[1]))
+    assert trainer.step(rows).item() == pytest.approx(plain_loss.item())
+    assert min(widths) < SMALL["max_len"]
+    for ours, theirs in zip(trainer.model.parameters(), plain.parameters(), strict=True):
+        assert torch.allclose(ours.grad, theirs.grad, atol=1e-6)
+
+
+@pytest.mark.parametrize("shape", ["", ".unsqueeze(0)", ".expand(batch, length)"])
+def test_no_positions_makes_the_model_blind_to_order(load, corpus, shape):
+    run = load({POSITIONS: f"torch.arange(length){shape}"})
+    texts = torch.tensor([[2, 5, 6, 7, 8], [2, 8, 7, 6, 5]])
+    for positions in (True, False):
+        model = make_trainer(run, corpus, positions=positions).model
+        with torch.no_grad():
+            model.embedding.weight.mul_(1000)
+        forwards, backwards = run.classify(model, texts, "float32")
+        assert torch.allclose(forwards, backwards, atol=1e-5) != positions
+
+
+RIGHT_WAYS = {
+    "fill-1e20": ({FILL: "scores.masked_fill(mask == 0, -1e20)"}, "bfloat16"),
+    "fill-own-min": ({"-math.inf": "torch.finfo(scores.dtype).min"}, "bfloat16"),
+    "fill-float32-min": ({"-math.inf": "torch.finfo(torch.float32).min"}, "float32"),
+    "additive-mask": ({FILL: "scores + ~mask * torch.finfo(torch.float32).min"}, "bfloat16"),
+    "float64": ({SOFTMAX: "torch.softmax(scores.double(), dim=-1).float()"}, "bfloat16"),
+    "numpy-positions": ({TABLE: f"torch.from_numpy({TABLE}.numpy())"}, "bfloat16"),
+    "numpy-attention": ({SOFTMAX: f"{SOFTMAX}; scores.detach().numpy()"}, "float32"),
+    "rows-overflow-to-nan": (
+        {FILL: "(scores + ~(mask & mask.mT) * torch.finfo(torch.float32).min).to(scores.dtype)"},
+        "float32",
+    ),
+    "cached-table": (
+        {
+            "self.dim = hidden_size": "self.dim = hidden_size; self.register_buffer('t', None)",
+            f"return {TABLE}": f"self.t = {TABLE}; return self.t",
+        },
+        "bfloat16",
+    ),
+}
+
+
+@pytest.mark.parametrize("way", RIGHT_WAYS)
+def test_right_solutions_train_where_bfloat16_is_native(load, corpus, way):
+    edits, precision = RIGHT_WAYS[way]
+    expected = train(load())
+    record = train(load(edits, bfloat16=True))
+    assert record["precision"] == precision
+    assert record["dev"]["loss"] == pytest.approx(expected["dev"]["loss"], abs=0.05)
+
+
+def test_float32_can_be_asked_for(load, corpus):
+    assert train(load(bfloat16=True), "--precision=float32")["precision"] == "float32"
+
+
+def test_positions_by_matmul_keep_their_precision(load, corpus):
+    run = load({PHASES: "x.unsqueeze(-1).float() @ frequencies.unsqueeze(0)"}, bfloat16=True)
+    trainer = make_trainer(run, corpus)
+    exact = trainer.model.pos_emb(torch.arange(SMALL["max_len"]).unsqueeze(0))
+    seen = []
+    trainer.model.pos_emb.register_forward_hook(lambda _, inputs, table: seen.append(table))
+    run.classify(trainer.model, trainer.data.dev.texts, "bfloat16")
+    assert torch.equal(seen[0], exact)
+
+
+@pytest.mark.parametrize("unwritten", [TASKS, TASKS[1:], TASKS[2:], *[(task,) for task in TASKS]])
+def test_the_first_unwritten_task_is_named(load, corpus, capsys, unwritten):
+    assert load(unwritten=unwritten, bfloat16=True).main(FLAGS) == 1
+    assert f"Do task {unwritten[0]} first" in capsys.readouterr().err
+    assert not Path("runs").exists()
+
+
+def test_a_sense_that_train_lacks_is_only_a_miss(load, corpus):
+    unseen = relation("BUT", SENSES["but"]) + relation("novel", "Temporal.Synchronous")
+    (corpus / "test.json").write_text(unseen, encoding="utf-8")
+    record = train(load())
+    assert record["baselines"]["connective"]["test"] == 0.5
+    assert record["baselines"]["majority"]["test"] == 0
+    assert record["test"]["accuracy"] <= 0.5
+
+
+def test_the_sample_is_a_last_resort_and_says_so(load, tmp_path, capsys):
+    run = load()
+    assert run.main(FLAGS) == 1
+    assert "pa4 data gdtb" in capsys.readouterr().err
+
+    write_corpus(tmp_path / "student" / "data" / "sample")
+    assert train(run)["data"]["sample"]
+    assert "pa4 data gdtb" in capsys.readouterr().out
+
+    write_corpus(tmp_path / "data" / "pdtb")
+    assert not train(run)["data"]["sample"]
+
+
+def test_other_settings_or_data_get_a_folder_of_their_own(load, corpus):
+    run = load()
+    for extra in ([], [], ["--heads=4"], ["--no-positions"]):
+        assert run.main([*FLAGS, "--epochs=1", *extra]) == 0
+    (corpus / "test.json").write_text(relation("but", SENSES["but"]) * 12, encoding="utf-8")
+    assert run.main([*FLAGS, "--epochs=1"]) == 0
+    records = [json.loads(path.read_bytes()) for path in Path("runs").glob("*/record.json")]
+    assert len(records) == 4
+    assert len({record["data"]["sha256"] for record in records}) == 2
+
+
+@pytest.mark.parametrize(
+    ("flag", "message"),
+    [
+        ("--epochs=0", "--epochs must be at least 1"),
+        ("--sense-level=4", "--sense-level must be at most 3"),
+        ("--heads=0", "--heads must be at least 1"),
+        ("--heads=3", "--heads 3 must divide --hidden-size 16"),
+        ("--hidden-size=15", "--hidden-size must be even"),
+        ("--lr=nan", "--lr must be a positive number"),
+        ("--lr=1e30", "The loss is not finite in epoch 1"),
+        ("--device=cuda", "--device cuda is not available"),
+        ("--data=nowhere", "there is none at nowhere"),
+        ("--data=.", "train.json"),
+        ("--out=run.py", "run.py"),
+    ],
+)
+def test_a_bad_flag_is_explained(load, corpus, capsys, monkeypatch, flag, message):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    assert load().main([*FLAGS, flag]) == 1
+    printed = capsys.readouterr()
+    assert message in printed.err
+    assert "Epoch" not in printed.out
+
+
+@pytest.mark.parametrize(("text", "message"), [("\n{\n", "line 2"), ("", "no relations")])
+def test_a_bad_corpus_is_explained(load, corpus, capsys, text, message):
+    (corpus / "dev.json").write_text(text, encoding="utf-8")
+    assert load().main(FLAGS) == 1
+    assert re.search(rf"dev\.json.*{message}", capsys.readouterr().err)
