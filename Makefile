@@ -1,0 +1,33 @@
+# `make demo` and `make test` each work alone: both set up .venv first.
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+INSTALLED := $(VENV)/.installed
+
+.PHONY: demo test lint
+
+demo: $(INSTALLED)
+	@for example in examples/*/; do \
+		printf '\n$$ pa4 grade %s\n' "$${example%/}"; \
+		$(BIN)/pa4 grade "$${example%/}" || exit; \
+	done
+
+test: lint
+	$(BIN)/pytest tests -n 2
+
+# The reference and the starter share module names, so mypy takes them apart.
+# The benchmarks import the reference.
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy pa4 autograder
+	$(BIN)/mypy solution_src benchmarks
+	$(BIN)/mypy starter_src
+
+# On Linux, PyPI's torch brings several GB of CUDA. pip prefers the CPU build of the pinned
+# version wherever it can see one: set PIP_EXTRA_INDEX_URL to PyTorch's CPU index for that.
+$(INSTALLED): setup.cfg constraints.txt
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	@echo "Installing into $(VENV). The first time takes a few minutes."
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[dev]'
+	touch $@
