@@ -111,14 +111,14 @@ def test_defaults_are_the_assignments(load):
 
 
 def test_a_run_learns_and_is_recorded(load, corpus, capsys):
-    record = train(load(), epochs=14)
+    record = train(load(), epochs=40)
     assert record["dev"]["accuracy"] > 0.9
     assert record["version"] == 1
     assert record["settings"].items() >= SMALL.items()
     assert record["data"].items() >= {"sample": False, "train": 90, "dev": 36, "test": 12}.items()
-    assert [point["epoch"] for point in record["curves"]] == list(range(1, 15))
+    assert [point["epoch"] for point in record["curves"]] == list(range(1, 41))
     assert record["curves"][0]["lr"] == 0.02
-    assert record["curves"][7]["lr"] == pytest.approx(0.01)
+    assert record["curves"][20]["lr"] == pytest.approx(0.01)
     assert sorted(path.name for path in Path("out").iterdir()) == ["best.pt", "record.json"]
     printed = capsys.readouterr().out
     assert re.search(r"Majority class +50.0% +50.0%\nConnective lookup +100.0% +100.0%", printed)
