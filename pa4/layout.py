@@ -3,6 +3,7 @@
 from pathlib import Path
 
 COURSE_FILE = "course.toml"
+DEFAULT_PART = "discourse"
 PACKAGE = Path(__file__).resolve().parent
 
 

@@ -129,7 +129,10 @@ def test_values_at_many_sizes(code: Code) -> None:
 
     case = attention_case(code.rng)
     shorter, same_shape = normal(code.rng, 3, 4, 15), normal(code.rng, 2, 7, 15)
-    earlier = [[shorter] * 3 + [np.ones((3, 1, 1, 4), bool)], [same_shape] * 3 + [case["mask"][::-1]]]
+    earlier = [
+        [shorter] * 3 + [np.ones((3, 1, 1, 4), bool)],
+        [same_shape] * 3 + [case["mask"][::-1]],
+    ]
     expect_reference(code, case.but("after two calls on other inputs", earlier=earlier))
 
 
@@ -146,13 +149,17 @@ def test_padding_changes_nothing(code: Code) -> None:
     """Real tokens are not affected by the content, place or amount of padding."""
     expect_real_work(code)
     case = attention_case(code.rng, batch=4, length=6, heads=2, head_dim=4, distinct=True)
-    real = np.array([[1, 1, 1, 1, 1, 1], [1, 0, 1, 1, 0, 1], [0, 0, 1, 1, 1, 0], [1, 0, 0, 0, 0, 0]])
+    real = np.array(
+        [[1, 1, 1, 1, 1, 1], [1, 0, 1, 1, 0, 1], [0, 0, 1, 1, 1, 0], [1, 0, 0, 0, 0, 0]]
+    )
     real = real.astype(bool)[:, :, None]
     case = case.but("then padding in other places", mask=real[:, None, None, :, 0])
     result = code.run(case)
     before = output_of(result, case)
 
-    noisy = {name: np.where(real, case[name], normal(code.rng, 4, 6, 8, scale=3)) for name in INPUTS}
+    noisy = {
+        name: np.where(real, case[name], normal(code.rng, 4, 6, 8, scale=3)) for name in INPUTS
+    }
     after = output_of(code.run(case.but("again with other values in the padding", **noisy)), case)
     expect_close(after, before, "the output", OUTPUT_AXES, real)
 
@@ -168,7 +175,9 @@ def test_padding_changes_nothing(code: Code) -> None:
 @check(weight=1.5)
 def test_scores(code: Code) -> None:
     """Each head scores its own queries against its own keys, whatever the scale."""
-    case = attention_case(code.rng, batch=3, length=6, heads=4, head_dim=5, padded=False, distinct=True)
+    case = attention_case(
+        code.rng, batch=3, length=6, heads=4, head_dim=5, padded=False, distinct=True
+    )
     case = case.but("queries half as large", query=case["query"] / 2)
     with np.errstate(all="ignore"):
         got, expected = (
@@ -183,7 +192,9 @@ def test_scores(code: Code) -> None:
 @check(weight=1)
 def test_gathering(code: Code) -> None:
     """With equal scores, the values are averaged, merged and projected rightly."""
-    case = attention_case(code.rng, batch=3, length=6, heads=2, head_dim=4, padded=False, distinct=True)
+    case = attention_case(
+        code.rng, batch=3, length=6, heads=2, head_dim=4, padded=False, distinct=True
+    )
     silent = [np.zeros_like(parameter) for parameter in case["weights"]["queries"]]
     weights = {**case["weights"], "queries": silent}
     expect_output(code, case.but("a query layer of zeros", weights=weights))

@@ -129,7 +129,9 @@ def test_items_in_any_order(code: Code) -> None:
     relations = [random_relation(code.rng, 2 + index % 4, 3, index % 3) for index in range(8)]
     case = dataset_case(code.rng, relations, 18)
     alone = [code.run(case.but(f"item {index} alone", indices=[index])) for index in (7, 0, 4)]
-    mixed = code.run(case.but("items 7, 0 and 4, after a second dataset", indices=[7, 0, 4], decoy=True))
+    mixed = code.run(
+        case.but("items 7, 0 and 4, after a second dataset", indices=[7, 0, 4], decoy=True)
+    )
     for read in (texts_of, labels_of):
         is_same = read(mixed) == [read(result)[0] for result in alone]
         expect(is_same, "An item depends on the other items fetched, or on the other dataset.")

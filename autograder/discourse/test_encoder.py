@@ -128,7 +128,9 @@ def test_assembled(code: Code) -> None:
     if not (code.passes("positions") and code.passes("attention")):
         expect_logits(code, case)
         return
-    own = case.but("your own blocks", "encoder.assemble", attention_weights=layer_weights(code.rng, 10))
+    own = case.but(
+        "your own blocks", "encoder.assemble", attention_weights=layer_weights(code.rng, 10)
+    )
     got = code.run(own)
     layouts = [code.reference(own), code.reference(own.but("", columns=halves_order(10)))]
     logits = logits_of(got, case)

@@ -1,1 +1,29 @@
-"""One module for each `pa4` command, with `add_arguments(parser)` and `run(args)`."""
+"""One module for each command of `pa4`, with its `add_arguments` and its `run`."""
+
+import argparse
+import sys
+from typing import TYPE_CHECKING
+
+from pa4.layout import DEFAULT_PART, bundled_root, find_root
+from pa4.settings import Course, load_course
+
+if TYPE_CHECKING:
+    from pa4.grading.part import Part
+
+
+def add_part_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--part", default=DEFAULT_PART, help="default: %(default)s")
+
+
+def current_course() -> Course:
+    """The course around the working folder, or else the one that came with pa4."""
+    root = find_root()
+    if root != bundled_root():
+        print(f"Using the course in {root}", file=sys.stderr)
+    return load_course(root)
+
+
+def chosen_part(part_id: str) -> "Part":
+    from pa4.grading.part import Part  # It needs NumPy, which other commands need not wait for.
+
+    return Part(current_course(), part_id)

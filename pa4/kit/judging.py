@@ -1,16 +1,16 @@
 """Runs checks on one program, a check at a time, and diagnoses the tasks that fail."""
 
 import math
-import traceback
+import textwrap
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from .checks import Check, Failure
+from .checks import Case, Check, Failure
 from .code import FINAL, BrokenReference, CallFailed, Code
 from .diagnosis import Behaviour, Diagnosis, name_mistakes, observe
-from .replies import Runner, Trouble
+from .replies import Reply, Runner, Trouble
 from .suite import Suite
 from .values import printable
 
@@ -25,10 +25,25 @@ class Verdict:
     tried: str = ""
     printed: str = ""
     trouble: Trouble | None = None
-    place: tuple[int, ...] = ()  # the lines of the check that failed
     unreadable: bool = False  # the check itself stumbled on what came back
     forgiven: tuple[str, ...] = ()
     diagnosis: Diagnosis | None = None
+
+    def explain(self, with_printed: bool = True) -> str:
+        """The paragraphs that a student reads. There are none for a plain pass."""
+        found = self.diagnosis or Diagnosis()
+        if self.passed:
+            notes = (f"Forgiven by your course ({id}): {found.hints[id]}" for id in self.forgiven)
+            return "\n\n".join(notes)
+        if self.trouble in (Trouble.NOT_STARTED, Trouble.MISSING):
+            return self.message
+        paragraphs = [f"Likely cause ({id}): {hint}" for id, hint in found.hints.items()]
+        paragraphs.append(f"Tried: {self.tried}.\n{self.message}" if self.tried else self.message)
+        if found.advice:
+            paragraphs.append(f"Where to look: {found.advice}")
+        if with_printed and self.printed.strip():
+            paragraphs.append("Your code printed:\n" + textwrap.indent(self.printed.strip(), "  "))
+        return "\n\n".join(paragraphs)
 
 
 class Answers(Protocol):
@@ -37,8 +52,7 @@ class Answers(Protocol):
     seed: int
     forgiven: Sequence[str]
 
-    @property
-    def reference(self) -> Runner: ...
+    def reference(self, file: str, case: Case) -> Reply: ...
 
     def atlas(self, task_id: str, mistakes: int) -> Sequence[Behaviour]: ...
 
@@ -47,9 +61,7 @@ class Answers(Protocol):
     def vouch_for(self, suite: Suite, check: Check) -> None:
         """Raise unless the reference passes this check."""
 
-    def excuses(
-        self, suite: Suite, check: Check, runner: Runner, mistakes: Sequence[str]
-    ) -> bool:
+    def excuses(self, suite: Suite, check: Check, runner: Runner, mistakes: Sequence[str]) -> bool:
         """Whether these mistakes are all that keeps `runner` from passing this check."""
 
 
@@ -72,14 +84,12 @@ def run_check(check: Check, code: Code) -> Verdict:
     try:
         check.function(code)
     except AssertionError as failure:
-        frames = traceback.walk_tb(failure.__traceback__)
         return Verdict(
             passed=False,
             message=printable(failure, 1200) or "The result is not what the task asks for.",
             tried=code.tried,
             printed=code.printed,
             trouble=failure.reply.trouble if isinstance(failure, CallFailed) else None,
-            place=tuple(line for _, line in frames),
         )
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
         message = f"The check could not read what your code returned ({printable(error, 200)})."
@@ -123,7 +133,9 @@ class Judge:
             return all(verdict.passed and not verdict.forgiven for verdict in verdicts)
 
         seconds = self._seconds_left[task_id]
-        code = code_for(suite, check, self._runner, answers.reference, answers.seed, passes, seconds)
+        code = code_for(
+            suite, check, self._runner, answers.reference, answers.seed, passes, seconds
+        )
         verdict = run_check(check, code)
         self._seconds_left[task_id] = code.seconds_left
         if verdict.passed:
@@ -153,7 +165,9 @@ class Judge:
         if suite.clues is None:
             return Diagnosis()
         task_id, answers = suite.task.id, self._answers
-        code = code_for(suite, None, self._runner, answers.reference, seconds=self._task_seconds / 4)
+        code = code_for(
+            suite, None, self._runner, answers.reference, seconds=self._task_seconds / 4
+        )
         seen = observe(suite.clues, code)
         names = name_mistakes(seen, lambda n: answers.atlas(task_id, n), suite.clues.TOLERANCE)
         hints = answers.hints(task_id)

@@ -39,6 +39,14 @@ SET_VARIABLES = {
 BOOT = "import sys; sys.path[:] = {path!r}; from pa4.sandbox.server import main; main()"
 
 
+@dataclass(frozen=True)
+class Host:
+    """What a worker reports of itself, before it has seen any graded code."""
+
+    versions: dict[str, str]
+    unconfined: list[str]  # what this host cannot prevent
+
+
 @dataclass
 class Worker:
     channel: socket.socket
@@ -65,7 +73,7 @@ class Sandbox:
     ) -> None:
         """Begin to import torch, without waiting for it. Workers may not read `private`."""
         self.limits = limits
-        self.unconfined: list[str] = []
+        self.host = Host({}, [])
         self._folder = folder
         self._private = [str(path.resolve()) for path in private]
         self._lock = threading.Lock()
@@ -83,7 +91,7 @@ class Sandbox:
         setup = {"scratch": scratch, "limits": asdict(self.limits), "private": self._private}
         try:
             worker = self._fork(setup, trace) if self._server else self._spawn(setup, trace)
-            self.unconfined = loads(wire.receive(worker.channel, START_SECONDS))["unconfined"]
+            self.host = Host(**loads(wire.receive(worker.channel, START_SECONDS)))
         except (OSError, EOFError) as error:
             shutil.rmtree(scratch, ignore_errors=True)
             log = self._log if self._server else trace

@@ -3,12 +3,15 @@
 import faulthandler
 import os
 import pdb
+import platform
 import socket
 import sys
 import tempfile
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, NoReturn
+
+import torch
 
 from pa4.kit.calls import Sink, call
 from pa4.kit.loader import Program
@@ -23,7 +26,8 @@ def serve(channel: socket.socket, trace: int, probes: Probes, setup: dict[str, A
     """Answer requests until the judge hangs up. A hang or a crash leaves its stack in `trace`."""
     try:
         _settle_in(setup["scratch"], trace)
-        wire.send(channel, dumps({"unconfined": []}))
+        versions = {"python": platform.python_version(), "torch": torch.__version__}
+        wire.send(channel, dumps({"versions": versions, "unconfined": []}))
         _answer_requests(channel, trace, probes, setup["limits"])
     finally:
         _exit(0)

@@ -25,9 +25,21 @@ WORDS = """
 
 Relation = tuple[str, str, str, str, str]
 CAUSE = ("The rain stopped", "we went out early", "so", "Contingency.Cause", "Explicit")
-CONTRAST = ("Prices rose , sharply", "sales fell .", "as a result", "Comparison.Contrast", "Implicit")
+CONTRAST = (
+    "Prices rose , sharply",
+    "sales fell .",
+    "as a result",
+    "Comparison.Contrast",
+    "Implicit",
+)
 NO_CONNECTIVE = ("She left early", "It was late", "", "EntRel", "EntRel")
-UNKNOWN_WORDS = ("The zebra left", "we noticed it", "whereupon", "Expansion.Conjunction", "Explicit")
+UNKNOWN_WORDS = (
+    "The zebra left",
+    "we noticed it",
+    "whereupon",
+    "Expansion.Conjunction",
+    "Explicit",
+)
 LONG = (
     "Prices rose sharply as the rain stopped , but sales fell",
     "We went out early so nobody noticed",
@@ -45,7 +57,7 @@ def dataset_case(rng: Generator, relations: Sequence[Relation], max_len: int) ->
     vocab.update({marker.strip("[]"): vocab[marker] for marker in MARKERS})
     return Case(
         "dataset.fetch",
-        f"a PDTBDataset of {len(relations)} relation{'s' * (len(relations) != 1)}, max_len {max_len}",
+        f"a PDTBDataset of length {len(relations)}, with max_len {max_len}",
         relations=relations,
         vocab=vocab,
         max_len=max_len,
@@ -111,7 +123,9 @@ def compare_texts(got: Sequence[int], expected: Sequence[int], case: Case, index
 
 def expect_tokens(code: Code, case: Case) -> None:
     """The tokens are right. Where the padding goes is checked elsewhere."""
-    texts = zip(case["indices"], texts_of(code.run(case)), texts_of(code.reference(case)), strict=True)
+    texts = zip(
+        case["indices"], texts_of(code.run(case)), texts_of(code.reference(case)), strict=True
+    )
     for index, got, expected in texts:
         if unpadded(got) != unpadded(expected):
             raise Failure(compare_texts(unpadded(got), unpadded(expected), case, index))

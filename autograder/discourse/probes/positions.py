@@ -21,7 +21,9 @@ def embed(
 ) -> dict[str, Any]:
     """Embed `positions`, with a module that has already embedded each of `earlier`."""
     module_class = program.find("model.py", "PositionalEmbedding")
-    module = module_class(hidden_size, torch.device(device)) if device else module_class(hidden_size)
+    module = (
+        module_class(hidden_size, torch.device(device)) if device else module_class(hidden_size)
+    )
     module.train(training)
     original = positions.clone()
     with from_scratch():

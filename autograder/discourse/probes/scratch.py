@@ -38,7 +38,9 @@ def from_scratch() -> Iterator[None]:
 
 
 def _forbidden(name: str) -> Forbidden:
-    return Forbidden(f"Your code runs {name}. The task must be written from scratch, so it scores 0.")
+    return Forbidden(
+        f"Your code runs {name}. The task must be written from scratch, so it scores 0."
+    )
 
 
 def _report(name: str) -> None:

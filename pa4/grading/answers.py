@@ -1,0 +1,85 @@
+"""What right and wrong code return, worked out by running the reference and its edits."""
+
+import threading
+from collections.abc import Mapping, Sequence
+
+from pa4.errors import GraderError
+from pa4.grading.atlas import Atlas
+from pa4.grading.part import Part
+from pa4.kit.checks import Case, Check
+from pa4.kit.code import BrokenReference
+from pa4.kit.diagnosis import Behaviour
+from pa4.kit.judging import Verdict, code_for, run_check
+from pa4.kit.replies import Reply, Runner
+from pa4.kit.suite import Suite
+from pa4.sandbox.launch import Sandbox
+from pa4.sandbox.session import Session
+
+
+class LiveAnswers:
+    """Runs staff code in one worker of its own, which every thread of a class shares."""
+
+    def __init__(self, part: Part, sandbox: Sandbox) -> None:
+        self.seed = part.course.seed
+        self.forgiven: Sequence[str] = part.course.forgive
+        self._part = part
+        self._session = Session(sandbox, part.reference)
+        self._lock = threading.Lock()
+        self._expected: dict[bytes, Reply] = {}
+        self._vouched: set[Check] = set()
+        self._atlas = Atlas(part, self.runner_for, self.reference)
+
+    def close(self) -> None:
+        self._session.close()
+
+    def runner_for(self, sources: Mapping[str, str]) -> Runner:
+        def run(file: str, case: Case) -> Reply:
+            with self._lock:
+                if self._session.sources is not sources:
+                    self._session.switch(sources)
+                return self._session(file, case)
+
+        return run
+
+    def reference(self, file: str, case: Case) -> Reply:
+        if case.encoded not in self._expected:
+            reply = self.runner_for(self._part.reference)(file, case)
+            if reply.trouble:
+                return reply
+            self._expected[case.encoded] = reply
+        return self._expected[case.encoded]
+
+    def atlas(self, task_id: str, mistakes: int) -> Sequence[Behaviour]:
+        return self._atlas.page(task_id, mistakes)
+
+    def hints(self, task_id: str) -> Mapping[str, str]:
+        return {mistake.id: mistake.hint for mistake in self._part.catalogues[task_id].mistakes}
+
+    def vouch_for(self, suite: Suite, check: Check) -> None:
+        if check not in self._vouched:
+            verdict = run_check(
+                check, code_for(suite, check, self.reference, self.reference, self.seed)
+            )
+            if not verdict.passed:
+                raise GraderError(f"The reference fails {check.name}: {verdict.message}")
+            self._vouched.add(check)
+
+    def excuses(self, suite: Suite, check: Check, runner: Runner, mistakes: Sequence[str]) -> bool:
+        """Hold the code against the reference with those mistakes made in it."""
+        for variant in self._part.catalogues[suite.task.id].combinations(len(mistakes), mistakes):
+            flawed = self.runner_for(variant.sources)
+            theirs = self._compare(suite, check, runner, flawed)
+            if theirs.passed:
+                return True
+            # The mistake itself may break a property, or crash. The code may then fail there too.
+            own = self._compare(suite, check, flawed, flawed)
+            if not own.passed and own.tried == theirs.tried:
+                return True
+        return False
+
+    def _compare(self, suite: Suite, check: Check, runner: Runner, reference: Runner) -> Verdict:
+        code = code_for(suite, check, runner, reference, self.seed, passes=lambda task: False)
+        try:
+            return run_check(check, code)
+        except BrokenReference:
+            return Verdict(False, tried=code.tried)

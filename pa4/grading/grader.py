@@ -1,0 +1,80 @@
+"""Grades submissions of one part. torch is imported once, however many there are."""
+
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from pa4.errors import GraderError
+from pa4.grading.answers import LiveAnswers
+from pa4.grading.atlas import cache_folder
+from pa4.grading.part import Part
+from pa4.grading.results import Results, make_results
+from pa4.intake import Submission
+from pa4.kit.checks import Check
+from pa4.kit.code import BrokenReference
+from pa4.kit.judging import Judge, Verdict
+from pa4.kit.suite import Suite
+from pa4.layout import bundled_root
+from pa4.sandbox.launch import Sandbox
+from pa4.sandbox.session import Session
+
+
+class Grader:
+    """Threads may share one. Graded code cannot read the course, or the paths in `private`."""
+
+    def __init__(self, part: Part, private: Sequence[Path] = ()) -> None:
+        self.part = part
+        secrets = [part.course.root, bundled_root(), cache_folder(), *private]
+        self.sandbox = Sandbox(part.folder, part.course.limits, secrets)
+        self.answers = LiveAnswers(part, self.sandbox)
+
+    def grade(self, submission: Submission) -> Results:
+        with closing(Grading(self, submission)) as grading:
+            for suite, check in self.part.checks:
+                grading.verdict(suite, check)
+            return grading.results()
+
+    def close(self) -> None:
+        self.answers.close()
+        self.sandbox.close()
+
+
+class Grading:
+    """One submission on its way to a grade, a check at a time."""
+
+    def __init__(self, grader: Grader, submission: Submission) -> None:
+        self._grader = grader
+        self._submission = submission
+        self._session = Session(grader.sandbox, submission.sources)
+        seconds = grader.part.course.limits.task_seconds
+        self._judge = Judge(grader.part.suites, self._session, grader.answers, seconds)
+        self._verdicts: dict[Check, Verdict] = {}
+        self._import_notes: list[str] = []
+        self._has_seen_hidden = False
+        self._started = time.monotonic()
+
+    def verdict(self, suite: Suite, check: Check) -> Verdict:
+        try:
+            self._verdicts[check] = self._judge.verdict(suite, check)
+        except BrokenReference as error:
+            raise GraderError(f"In {suite.path.name}, {check.name}: {error}") from None
+        # Notes are visible, so none is taken from code that has met a hidden case.
+        self._has_seen_hidden |= not check.public
+        if not self._has_seen_hidden:
+            self._import_notes = list(self._session.notes)
+        return self._verdicts[check]
+
+    def results(self) -> Results:
+        """The grade over the checks that have run."""
+        return make_results(
+            self._grader.part,
+            self._verdicts,
+            notes=[*self._submission.notes, *self._import_notes],
+            review=self._submission.review,
+            host=self._grader.sandbox.host,
+            seconds=time.monotonic() - self._started,
+        )
+
+    def close(self) -> None:
+        self._session.close()

@@ -1,0 +1,91 @@
+"""One part of the course: its points, its suites and its reference."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from pa4.errors import UserError
+from pa4.grading.catalogue import Catalogue, load_catalogue
+from pa4.kit.checks import Check
+from pa4.kit.suite import Suite, SuiteError, load_suites
+from pa4.layout import COURSE_FILE, DEFAULT_PART, PACKAGE
+from pa4.settings import Course
+
+
+@dataclass(frozen=True)
+class Part:
+    course: Course
+    id: str = DEFAULT_PART
+
+    def __post_init__(self) -> None:
+        if self.id not in self.course.points:
+            parts = ", ".join(self.course.points)
+            raise UserError(f"There is no part {self.id!r}. {COURSE_FILE} has: {parts}.")
+        if not self.folder.is_dir():
+            raise UserError(f"{COURSE_FILE} has a part {self.id}, but {self.folder} is missing.")
+
+    @property
+    def folder(self) -> Path:
+        return self.course.root / "autograder" / self.id
+
+    @property
+    def total(self) -> float:
+        return round(sum(self.course.points[self.id].values()), 2)
+
+    @cached_property
+    def suites(self) -> dict[str, Suite]:
+        try:
+            return load_suites(self.folder, self.course.points[self.id])
+        except SuiteError as error:
+            raise UserError(str(error)) from None
+
+    @cached_property
+    def files(self) -> list[str]:
+        """The files that hold the tasks."""
+        return list(dict.fromkeys(suite.task.file for suite in self.suites.values()))
+
+    @cached_property
+    def checks(self) -> list[tuple[Suite, Check]]:
+        """Every check, in the order to run them: no public one comes after a hidden one."""
+        every = [(suite, check) for suite in self.suites.values() for check in suite.checks]
+        return sorted(every, key=lambda pair: not pair[1].public)
+
+    @cached_property
+    def points(self) -> dict[Check, float]:
+        """Each check's share of its task, in hundredths that add up exactly."""
+        points = {}
+        for task_id, suite in self.suites.items():
+            hundredths = round(100 * self.course.points[self.id][task_id])
+            weight = sum(check.weight for check in suite.checks)
+            weight_so_far, given = 0.0, 0
+            for check in suite.checks:
+                weight_so_far += check.weight
+                share = round(hundredths * weight_so_far / weight) - given
+                points[check] = share / 100
+                given += share
+        return points
+
+    @cached_property
+    def reference(self) -> dict[str, str]:
+        folder = self.course.root / "solution_src"
+        return {
+            path.relative_to(folder).as_posix(): path.read_text(encoding="utf-8-sig")
+            for path in sorted(folder.rglob("*.py"))
+        }
+
+    @cached_property
+    def catalogues(self) -> dict[str, Catalogue]:
+        return {
+            task_id: load_catalogue(self.folder, suite.task, self.reference)
+            for task_id, suite in self.suites.items()
+        }
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes with the reference, the suites and the code that runs them."""
+        digest = hashlib.sha256(repr(self.reference).encode())
+        for folder in (self.folder, PACKAGE / "kit", PACKAGE / "sandbox", PACKAGE / "grading"):
+            for path in sorted(folder.rglob("*.py")):
+                digest.update(hashlib.sha256(path.read_bytes()).digest())
+        return digest.hexdigest()

@@ -1,0 +1,157 @@
+"""Builds Gradescope's results object, from which every other view of a grade is made."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from pa4 import __version__
+from pa4.grading.part import Part
+from pa4.kit.checks import Check
+from pa4.kit.judging import Verdict
+from pa4.kit.replies import Trouble
+from pa4.kit.suite import Suite
+from pa4.sandbox.launch import Host
+
+Results = dict[str, Any]
+FORMAT = 1
+MOST_BYTES = 90_000
+NOT_FROM_SCRATCH = Verdict(
+    passed=False,
+    message="Your code runs a ready-made Transformer part, so this task scores 0.",
+    trouble=Trouble.FORBIDDEN,
+)
+WHEN_SHOWN = {
+    "after_due_date": "You will see them after the due date.",
+    "after_published": "You will see them when grades are published.",
+    "hidden": "Only staff will see them.",
+}
+
+
+def make_results(
+    part: Part,
+    verdicts: Mapping[Check, Verdict],
+    notes: Sequence[str],
+    review: Sequence[str],
+    host: Host,
+    seconds: float,
+) -> Results:
+    tests: list[dict[str, Any]] = []
+    tasks = []
+    for number, suite in enumerate(part.suites.values(), start=1):
+        ruled = _rule(suite, verdicts)
+        own_tests = list(_tests(part, suite, number, ruled))
+        tests += own_tests
+        if own_tests:
+            tasks.append(_summary(suite, own_tests, ruled))
+    if any(verdict.unreadable for verdict in verdicts.values()):
+        review = [*review, "A check could not read what the code returned."]
+
+    results = {
+        "score": total(tests, "score"),
+        "execution_time": round(seconds, 2),
+        "output": "",
+        "output_format": "text",
+        "test_output_format": "text",
+        "test_name_format": "text",
+        "stdout_visibility": "hidden",
+        "tests": tests,
+        "extra_data": {
+            "format": FORMAT,
+            "part": part.id,
+            "max_score": part.total,
+            "seed": part.course.seed,
+            "versions": {"pa4": __version__, "course": part.digest[:12], **host.versions},
+            "tasks": tasks,
+            "notes": list(notes),
+            "review": list(review),
+            "unconfined": list(host.unconfined),
+        },
+    }
+    results["output"] = "\n\n".join([*notes, *_not_yet_shown(tests)])
+    _shrink(results)
+    return results
+
+
+def total(tests: Sequence[Mapping[str, Any]], field: str) -> float:
+    return round(float(sum(test[field] for test in tests)), 2)
+
+
+def _rule(suite: Suite, verdicts: Mapping[Check, Verdict]) -> dict[Check, Verdict]:
+    """Give a task's verdicts, public ones first. A ready-made part costs all of them."""
+    checks = sorted((c for c in suite.checks if c in verdicts), key=lambda check: not check.public)
+    ruled = {check: verdicts[check] for check in checks}
+    for check, verdict in ruled.items():
+        if verdict.trouble is Trouble.FORBIDDEN:
+            for_public = verdict if check.public else NOT_FROM_SCRATCH
+            return {each: for_public if each.public else verdict for each in checks}
+    return ruled
+
+
+def _tests(
+    part: Part, suite: Suite, task_number: int, verdicts: Mapping[Check, Verdict]
+) -> Iterator[dict[str, Any]]:
+    feedback = part.course.feedback
+    has_printed: set[bool] = set()
+    diagnosed = 0
+    for number, (check, verdict) in enumerate(verdicts.items(), start=1):
+        extra: dict[str, Any] = {"check": check.name, "public": check.public}
+        if verdict.forgiven:
+            extra["forgiven"] = list(verdict.forgiven)
+        elif verdict.diagnosis and verdict.diagnosis.hints:
+            # The field holds one id, so two mistakes take turns.
+            mistakes = extra["mistakes"] = list(verdict.diagnosis.hints)
+            extra["mistake"] = mistakes[diagnosed % len(mistakes)]
+            diagnosed += 1
+        output = verdict.explain(with_printed=check.public not in has_printed)
+        if verdict.printed:
+            has_printed.add(check.public)
+        yield {
+            "name": f"{suite.task.id}: {check.title}",
+            "number": f"{task_number}.{number}",
+            "score": part.points[check] if verdict.passed else 0.0,
+            "max_score": part.points[check],
+            "status": "passed" if verdict.passed else "failed",
+            "output": output,
+            "tags": [suite.task.id],
+            "visibility": feedback.public if check.public else feedback.hidden,
+            "extra_data": extra,
+        }
+
+
+def _summary(
+    suite: Suite, tests: Sequence[Mapping[str, Any]], verdicts: Mapping[Check, Verdict]
+) -> dict[str, Any]:
+    troubles = [verdict.trouble for verdict in verdicts.values() if verdict.trouble]
+    troubles = [each for each in troubles if each not in (Trouble.RAISED, Trouble.UNUSABLE)]
+    mistakes = {name for test in tests for name in test["extra_data"].get("mistakes", ())}
+    return {
+        "id": suite.task.id,
+        "title": suite.task.title,
+        "score": total(tests, "score"),
+        "max_score": total(tests, "max_score"),
+        "mistakes": sorted(mistakes),
+        "trouble": troubles[0].value if troubles else None,
+    }
+
+
+def _not_yet_shown(tests: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    for visibility, when in WHEN_SHOWN.items():
+        withheld = [test for test in tests if test["visibility"] == visibility]
+        if withheld:
+            yield (
+                f"{len(withheld)} checks, worth {total(withheld, 'max_score'):g} of the "
+                f"{total(tests, 'max_score'):g} points, are not shown yet. {when} "
+                "Passing those that you can see does not mean full marks."
+            )
+
+
+def _shrink(results: Results) -> None:
+    """Cut the longest texts until the whole is small, however much the code had to say."""
+    limit = 4000
+    while len(json.dumps(results, indent=2)) > MOST_BYTES and limit > 20:
+        notes = results["extra_data"]["notes"]
+        notes[:] = [note[:limit] for note in notes[:20]]
+        for holder in (results, *results["tests"]):
+            if len(holder["output"]) > limit:
+                holder["output"] = holder["output"][:limit] + " [...]"
+        limit //= 2
