@@ -20,7 +20,7 @@ test: lint
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy pa4 autograder
+	$(BIN)/mypy --explicit-package-bases pa4 autograder
 	$(BIN)/mypy solution_src benchmarks
 	$(BIN)/mypy starter_src
 

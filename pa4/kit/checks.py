@@ -58,7 +58,7 @@ class Case:
     def __getitem__(self, name: str) -> Any:
         return self.inputs[name]
 
-    def but(self, change: str, probe: str | None = None, **inputs: Any) -> "Case":
+    def but(self, change: str, probe: str | None = None, /, **inputs: Any) -> "Case":
         """Give a copy with some inputs replaced. `change` says what is different."""
         tried = f"{self.tried}; {change}" if change else self.tried
         return Case(probe or self.probe, tried, **{**self.inputs, **inputs})

@@ -68,7 +68,8 @@ def expect_close(
     message = f"In {name}, at {place}: got {got[first]:.6g}, expected {expected[first]:.6g}."
     expect(np.isfinite(got[first]), message)
 
-    compared = np.broadcast_to(where, wrong.shape)
+    # A zero that matches, such as the weight of a padded key, says nothing.
+    compared = where & (expected != 0)
     for number, axis in enumerate(axes):
         others = tuple(other for other in range(wrong.ndim) if other != number)
         right = np.flatnonzero(compared.any(axis=others) & ~wrong.any(axis=others)).tolist()

@@ -14,8 +14,11 @@ class Placeholder:
         self._on_use()
         return self
 
-    __call__ = __getitem__ = __setitem__ = __setattr__ = __enter__ = _use  # type: ignore[assignment]
+    __call__ = __getitem__ = __setitem__ = __enter__ = _use
     __or__ = __ror__ = __add__ = __radd__ = __mul__ = __rmul__ = __contains__ = _use
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self._on_use()
 
     def __getattr__(self, name: str) -> Any:
         if name == "__all__":

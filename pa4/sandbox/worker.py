@@ -45,7 +45,7 @@ def _settle_in(scratch: str, trace: int) -> None:
 
     # A forgotten debugger is stepped over.
     sys.breakpointhook = pdb.set_trace = lambda *args, **kwargs: None
-    os._exit = partial(_exit_politely, os.getpid())  # type: ignore[assignment]
+    os._exit = partial(_exit_politely, os.getpid())
 
 
 def _exit_politely(worker_pid: int, status: int) -> NoReturn:

@@ -111,14 +111,16 @@ def expect_reference(code: Code, case: Case, tolerance: float = 1e-4) -> None:
     got, expected = code.run(case), code.reference(case)
     real = real_queries(case)
     expect_close(
-        *(weights_of(result, case) for result in (got, expected)),
+        weights_of(got, case),
+        weights_of(expected, case),
         name="the weights",
         axes=WEIGHT_AXES,
         where=real[:, None, :, None],
         tolerance=tolerance,
     )
     expect_close(
-        *(output_of(result, case) for result in (got, expected)),
+        output_of(got, case),
+        output_of(expected, case),
         name="the output (the weights are right)",
         axes=OUTPUT_AXES,
         where=real[:, :, None],

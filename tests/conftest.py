@@ -1,0 +1,50 @@
+import shutil
+from contextlib import closing
+
+import pytest
+from hypothesis import settings
+from support import ROOT
+
+from pa4.grading.grader import Grader
+from pa4.grading.part import Part
+from pa4.intake import Submission
+from pa4.settings import load_course
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """One cache for the whole run, which pytest-xdist's processes share."""
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if base.name.startswith("popen-gw") else base
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PA4_CACHE", str(shared / "cache"))
+        yield
+
+
+@pytest.fixture(scope="session")
+def part():
+    return Part(load_course(ROOT))
+
+
+@pytest.fixture(scope="session")
+def grader(part):
+    with closing(Grader(part)) as grader:
+        yield grader
+
+
+@pytest.fixture(scope="session")
+def grade(grader):
+    return lambda sources: grader.grade(Submission(sources))
+
+
+@pytest.fixture
+def course_copy(tmp_path):
+    """A course that a test may edit."""
+    root = tmp_path / "course"
+    for folder in ("autograder", "solution_src"):
+        shutil.copytree(ROOT / folder, root / folder, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(ROOT / "course.toml", root)
+    return root

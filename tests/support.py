@@ -1,0 +1,61 @@
+"""What several test files share: edited references, commands, and readings of a result."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from pa4.grading.catalogue import apply_edit
+from pa4.starter import starter_files
+
+ROOT = Path(__file__).resolve().parents[1]
+POINTS = {"dataset": 15, "positions": 10, "attention": 15, "encoder": 10}
+FILES = ("corpus.py", "model.py")
+
+
+def solved(*tasks):
+    """The starter's two graded files, with these tasks done."""
+    files = starter_files(ROOT, keep=tasks)
+    return {name: files[name] for name in FILES}
+
+
+def edited(edit, file="model.py"):
+    """A right submission, after an edit."""
+    sources = solved(*POINTS)
+    return {**sources, file: apply_edit(sources[file], edit)}
+
+
+def before_attention(code):
+    """A right submission, whose attention first runs `code`."""
+    return edited({"q = self.queries(query)": f"{code}\nq = self.queries(query)"})
+
+
+def write(folder, files):
+    for name, content in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return folder
+
+
+def replace_in(path, old, new):
+    text = path.read_text(encoding="utf-8")
+    assert old in text
+    path.write_text(text.replace(old, new), encoding="utf-8")
+
+
+def python(*arguments, cwd=ROOT, **options):
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, cwd=cwd, capture_output=True, encoding="utf-8", **options)
+
+
+def scores(results):
+    return {task["id"]: task["score"] for task in results["extra_data"]["tasks"]}
+
+
+def named(results):
+    return {name for task in results["extra_data"]["tasks"] for name in task["mistakes"]}
+
+
+def feedback(results, task=None):
+    tests = [test for test in results["tests"] if task in (None, *test["tags"])]
+    return "\n".join([results["output"], *(test["output"] for test in tests)])
