@@ -11,6 +11,8 @@ from pa4.errors import GraderError, UserError
 
 COMMANDS = {
     "grade": "Grade one submission.",
+    "verify": "Hold the suites against every known mistake and right way.",
+    "mutate": "Hold the suites against mechanical changes of the reference.",
     "data": "Download or import a corpus.",
     "starter": "Generate starter_src/ from the reference.",
 }

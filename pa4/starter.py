@@ -27,7 +27,7 @@ _NEARLY_A_MARKER = re.compile(r"#\s*(BEGIN|END)[\s_-]*(SOLUTION|STAFF)", re.IGNO
 
 
 @dataclass(frozen=True)
-class _Region:
+class Region:
     begin: int  # the line numbers of its two markers, from 1
     end: int
     indent: str
@@ -41,7 +41,7 @@ def strip_solutions(text: str, file: str, keep: Collection[str] = ()) -> str:
     """
     lines = io.StringIO(text, newline=None).readlines()
     # From the bottom up, so that no edit moves the regions still to come.
-    for region in reversed(list(_regions(lines, file))):
+    for region in reversed(list(regions(lines, file))):
         if region.task is None:
             replacement = []
         elif region.task in keep:
@@ -74,7 +74,7 @@ def read_sources(folder: Path) -> dict[str, str]:
     return sources
 
 
-def _regions(lines: Sequence[str], file: str) -> Iterator[_Region]:
+def regions(lines: Sequence[str], file: str) -> Iterator[Region]:
     opening, begin = None, 0
     for number, line in enumerate(lines, start=1):
         if not _NEARLY_A_MARKER.search(line):
@@ -88,7 +88,7 @@ def _regions(lines: Sequence[str], file: str) -> Iterator[_Region]:
                 raise _error(file, number, f"regions cannot nest, and line {begin} has opened one")
             opening, begin = marker, number
         elif opening and marker["closes"] == ("SOLUTION" if opening["task"] else "STAFF"):
-            yield _Region(begin, number, opening["indent"], opening["task"])
+            yield Region(begin, number, opening["indent"], opening["task"])
             opening = None
         else:
             raise _error(file, number, f"no `# BEGIN {marker['closes']}` is open here")
@@ -114,7 +114,7 @@ def _function_at(line: int, text: str, file: str) -> str:
     return ".".join(scope.name for scope in scopes)
 
 
-def _gap(region: _Region, function: str, file: str) -> list[str]:
+def _gap(region: Region, function: str, file: str) -> list[str]:
     todo = f"# TODO (task {region.task}): write this, as the docstring above describes."
     message = f'"Task {region.task} is not started: write {function} in {file}."'
     statement = [f"raise NotImplementedError({message})"]

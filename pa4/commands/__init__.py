@@ -4,6 +4,7 @@ import argparse
 import sys
 from typing import TYPE_CHECKING
 
+from pa4.errors import UserError
 from pa4.layout import DEFAULT_PART, bundled_root, find_root
 from pa4.settings import Course, load_course
 
@@ -13,6 +14,16 @@ if TYPE_CHECKING:
 
 def add_part_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--part", default=DEFAULT_PART, help="default: %(default)s")
+
+
+def add_task_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--task", help="default: every task of the part")
+
+
+def chosen_tasks(part: "Part", task: str | None) -> list[str]:
+    if task is not None and task not in part.suites:
+        raise UserError(f"Part {part.id} has no task {task!r}. It has: {', '.join(part.suites)}.")
+    return [task] if task else list(part.suites)
 
 
 def current_course() -> Course:

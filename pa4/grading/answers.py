@@ -1,5 +1,6 @@
 """What right and wrong code return, worked out by running the reference and its edits."""
 
+import copy
 import threading
 from collections.abc import Mapping, Sequence
 
@@ -26,11 +27,17 @@ class LiveAnswers:
         self._session = Session(sandbox, part.reference)
         self._lock = threading.Lock()
         self._expected: dict[bytes, Reply] = {}
-        self._vouched: set[Check] = set()
+        self._vouched: set[tuple[Check, int]] = set()
         self._atlas = Atlas(part, self.runner_for, self.reference)
 
     def close(self) -> None:
         self._session.close()
+
+    def strict(self, seed: int | None = None) -> "LiveAnswers":
+        """Give a view that forgives nothing, and shares what has been worked out."""
+        view = copy.copy(self)
+        view.forgiven, view.seed = (), self.seed if seed is None else seed
+        return view
 
     def runner_for(self, sources: Mapping[str, str]) -> Runner:
         def run(file: str, case: Case) -> Reply:
@@ -56,13 +63,13 @@ class LiveAnswers:
         return {mistake.id: mistake.hint for mistake in self._part.catalogues[task_id].mistakes}
 
     def vouch_for(self, suite: Suite, check: Check) -> None:
-        if check not in self._vouched:
+        if (check, self.seed) not in self._vouched:
             verdict = run_check(
                 check, code_for(suite, check, self.reference, self.reference, self.seed)
             )
             if not verdict.passed:
                 raise GraderError(f"The reference fails {check.name}: {verdict.message}")
-            self._vouched.add(check)
+            self._vouched.add((check, self.seed))
 
     def excuses(self, suite: Suite, check: Check, runner: Runner, mistakes: Sequence[str]) -> bool:
         """Hold the code against the reference with those mistakes made in it."""

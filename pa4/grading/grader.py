@@ -1,5 +1,6 @@
 """Grades submissions of one part. torch is imported once, however many there are."""
 
+import os
 import time
 from collections.abc import Sequence
 from contextlib import closing
@@ -20,10 +21,16 @@ from pa4.sandbox.launch import Sandbox
 from pa4.sandbox.session import Session
 
 
+def cores() -> int:
+    """Count the cores that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 class Grader:
     """Threads may share one. Graded code cannot read the course, or the paths in `private`."""
 
     def __init__(self, part: Part, private: Sequence[Path] = ()) -> None:
+        part.check_forgiven()
         self.part = part
         secrets = [part.course.root, bundled_root(), cache_folder(), *private]
         self.sandbox = Sandbox(part.folder, part.course.limits, secrets)

@@ -1,5 +1,6 @@
 """One part of the course: its points, its suites and its reference."""
 
+import difflib
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
@@ -80,6 +81,17 @@ class Part:
             task_id: load_catalogue(self.folder, suite.task, self.reference)
             for task_id, suite in self.suites.items()
         }
+
+    def check_forgiven(self) -> None:
+        """Refuse a misspelt id, which would otherwise forgive nothing, and silently."""
+        if not self.course.forgive:
+            return
+        parts = (Part(self.course, part_id) for part_id in self.course.points)
+        catalogues = (catalogue for part in parts for catalogue in part.catalogues.values())
+        known = {mistake.id for catalogue in catalogues for mistake in catalogue.mistakes}
+        for name in set(self.course.forgive) - known:
+            near = "".join(f" Is it {id!r}?" for id in difflib.get_close_matches(name, known, 1))
+            raise UserError(f"{COURSE_FILE} forgives {name!r}, which is no mistake's id.{near}")
 
     @cached_property
     def digest(self) -> str:

@@ -63,12 +63,20 @@ def name_mistakes(
     def agreeing(known: Sequence[Behaviour], clue: int) -> list[Behaviour]:
         return [k for k in known if _agree(k.sketches[clue], seen.sketches[clue], tolerance)]
 
+    def possible(mistakes: int) -> list[Behaviour]:
+        """A mistake that has a symptom is never named without it."""
+        return [
+            known
+            for known in agreeing(atlas(mistakes), 0)
+            if set(known.mistakes) & set(known.symptoms) <= set(seen.symptoms)
+        ]
+
     if seen.sketches[0] is None:
         return list(seen.symptoms)
     tie_breakers = range(1, len(seen.sketches))
-    candidates = agreeing(atlas(1), 0)
+    candidates = possible(1)
     if not any(all(agreeing([known], clue) for clue in tie_breakers) for known in candidates):
-        candidates += agreeing(atlas(2), 0)
+        candidates += possible(2)
     if not candidates:
         return list(seen.symptoms)
     for clue in tie_breakers:

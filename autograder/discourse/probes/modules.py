@@ -4,6 +4,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
 from pa4.kit.probing import Unusable, snapshot
 
@@ -18,8 +19,9 @@ def call_module(module: nn.Module, arguments: dict[str, Any], twice: bool) -> di
         returned = module(*given.values())
     result = {"returned": snapshot(returned)}
     if twice:
-        with from_scratch():
+        with from_scratch(), _WatchRandomness() as watch:
             result["again"] = snapshot(module(*_copies(arguments).values()))
+        result["random_calls"] = sorted(watch.names)
         result["grew"] = len(list(module.parameters())) > parameters_before
         result["changed"] = [
             name
@@ -49,6 +51,23 @@ def warm_up() -> None:
     layers = nn.Sequential(nn.Embedding(4, 4), nn.Linear(4, 4), nn.LayerNorm(4), nn.ELU())
     vectors = layers(torch.arange(4).unsqueeze(0))
     snapshot((vectors @ vectors.mT).masked_fill(vectors > 0, 0).softmax(dim=-1).sin())
+
+
+class _WatchRandomness(TorchFunctionMode):
+    """Notes the torch functions that draw random numbers, to tell dropout from a new layer."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.names: set[str] = set()
+
+    def __torch_function__(
+        self, function: Any, types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        before = torch.get_rng_state()
+        result = function(*args, **(kwargs or {}))
+        if not before.equal(torch.get_rng_state()):
+            self.names.add(getattr(function, "__name__", ""))
+        return result
 
 
 def _copies(arguments: dict[str, Any]) -> dict[str, Any]:

@@ -1,0 +1,65 @@
+"""`pa4 verify`: hold the suites against every known mistake and right way."""
+
+import argparse
+import itertools
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+
+from pa4.commands import add_part_argument, add_task_argument, chosen_part, chosen_tasks
+from pa4.errors import UserError
+from pa4.grading.grader import Grader
+from pa4.proof.verify import Trial, verify
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_part_argument(parser)
+    add_task_argument(parser)
+    parser.add_argument(
+        "--seeds", type=int, default=1, metavar="N", help="the course's seed and N-1 others"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.seeds < 1:
+        raise UserError("--seeds must be at least 1.")
+    part = chosen_part(args.part)
+    seeds = range(part.course.seed, part.course.seed + args.seeds)
+    with closing(Grader(part)) as grader:
+        trials = verify(grader, chosen_tasks(part, args.task), seeds)
+    print(*_table(trials), sep="\n")
+
+    problems = [
+        f"{trial.task}: {trial.variant.name} {problem}."
+        for trial in trials
+        for problem in trial.problems()
+    ]
+    wrong = [trial for trial in trials if trial.variant.mistakes]
+    right = [trial for trial in trials if not trial.variant.mistakes]
+    print(
+        f"\nOn {len(seeds)} seed{'s' * (len(seeds) > 1)}: of {len(wrong)} wrong programs, "
+        f"{sum(all(trial.lost) for trial in wrong)} are caught and "
+        f"{sum(trial.is_named for trial in wrong)} named. Of {len(right)} right ones, "
+        f"{sum(not any(trial.problems()) for trial in right)} score in full."
+    )
+    print(*dict.fromkeys(problems) or ["The suites hold."], sep="\n")
+    return 1 if problems else 0
+
+
+def _table(trials: Sequence[Trial]) -> Iterator[str]:
+    rows = [("task", "mistake", "caught", "named", "points lost")]
+    wrong = (trial for trial in trials if trial.variant.mistakes)
+    for (task, name), group in itertools.groupby(wrong, lambda t: (t.task, t.variant.name)):
+        forms = list(group)
+        lost = sorted(points for trial in forms for points in trial.lost)
+        rows.append(
+            (
+                task,
+                name,
+                f"{sum(all(trial.lost) for trial in forms)}/{len(forms)}",
+                f"{sum(trial.is_named for trial in forms)}/{len(forms)}",
+                f"{lost[0]:g}" if lost[0] == lost[-1] else f"{lost[0]:g} to {lost[-1]:g}",
+            )
+        )
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        yield "  ".join(map(str.ljust, row, widths)).rstrip()

@@ -1,0 +1,1 @@
+"""Shows that the suites pass right code and fail wrong code."""

@@ -1,0 +1,82 @@
+"""Grades every entry of the catalogue, and says where the suites fall short of it."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass
+
+from tqdm import tqdm
+
+from pa4.grading.catalogue import Catalogue, Variant
+from pa4.grading.grader import Grader, cores
+from pa4.kit.judging import Judge
+from pa4.sandbox.session import Session
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What happened to one form of one entry."""
+
+    task: str
+    variant: Variant
+    lost: Sequence[float]  # on its own task, for each seed
+    lost_elsewhere: float
+    named: frozenset[str]
+
+    @property
+    def is_named(self) -> bool:
+        return self.named == set(self.variant.mistakes)
+
+    def problems(self) -> Iterator[str]:
+        if self.variant.mistakes and not all(self.lost):
+            yield "keeps full marks"
+        if not self.variant.mistakes and any(self.lost):
+            yield "is right, but loses points"
+        if self.lost_elsewhere:
+            yield "loses points on another task"
+        if len(set(self.lost)) > 1:
+            yield f"loses {min(self.lost):g} to {max(self.lost):g} points, depending on the seed"
+        if wrong_names := self.named - set(self.variant.mistakes):
+            yield f"is taken for {', '.join(sorted(wrong_names))}"
+
+
+def entries(catalogue: Catalogue) -> Iterator[Variant]:
+    """Yield each form of each mistake, then each right way. A stale edit raises."""
+    for mistake in catalogue.mistakes:
+        for way in mistake.ways:
+            catalogue.variant(mistake.id, [mistake.id], way)
+    yield from catalogue.combinations(1)
+    yield catalogue.variant("the reference", [])
+    for right_way in catalogue.right_ways:
+        yield catalogue.variant(right_way.name, [], right_way.edit)
+
+
+def verify(grader: Grader, tasks: Sequence[str], seeds: Sequence[int]) -> list[Trial]:
+    jobs = [(task, each) for task in tasks for each in entries(grader.part.catalogues[task])]
+    with ThreadPoolExecutor(cores()) as pool:
+        trials = pool.map(lambda job: try_entry(grader, *job, seeds), jobs)
+        return list(tqdm(trials, total=len(jobs), unit="program", disable=None, leave=False))
+
+
+def try_entry(grader: Grader, task: str, variant: Variant, seeds: Sequence[int]) -> Trial:
+    """Grade it whole on the first seed. Only its own task's hidden checks need the others."""
+    part, suite = grader.part, grader.part.suites[task]
+    with closing(Session(grader.sandbox, variant.sources)) as session:
+        judge = Judge(part.suites, session, grader.answers.strict(seeds[0]))
+        verdicts = {check: judge.verdict(each, check) for each, check in part.checks}
+        failed = [{check for check, verdict in verdicts.items() if not verdict.passed}]
+        for seed in seeds[1:]:
+            judge = Judge(part.suites, session, grader.answers.strict(seed), diagnose=False)
+            hidden = (check for check in suite.checks if not check.public)
+            failed.append({check for check in hidden if not judge.verdict(suite, check).passed})
+            failed[-1] |= {check for check in failed[0] if check.public}
+
+    own = set(suite.checks)
+    diagnoses = (verdict.diagnosis for verdict in verdicts.values() if verdict.diagnosis)
+    return Trial(
+        task,
+        variant,
+        lost=[round(sum(part.points[check] for check in each & own), 2) for each in failed],
+        lost_elsewhere=sum(part.points[check] for check in failed[0] - own),
+        named=frozenset(name for diagnosis in diagnoses for name in diagnosis.hints),
+    )
