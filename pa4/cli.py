@@ -13,6 +13,7 @@ COMMANDS = {
     "grade": "Grade one submission.",
     "verify": "Hold the suites against every known mistake and right way.",
     "mutate": "Hold the suites against mechanical changes of the reference.",
+    "build": "Make everything that is handed out.",
     "data": "Download or import a corpus.",
     "starter": "Generate starter_src/ from the reference.",
 }

@@ -142,6 +142,8 @@ def test_unequal_lengths(code: Code) -> None:
     case = attention_case(code.rng, batch=3, length=5, heads=2, head_dim=4, distinct=True)
     for query_length in (1, 9):
         expect_reference(code, with_query_length(code.rng, case, query_length))
+    shared = case.but("the keys given as the values too", values=case["keys"])
+    expect_reference(code, with_query_length(code.rng, shared, 3))
 
 
 @check(weight=2)

@@ -111,6 +111,8 @@ def test_truncation_at_every_length(code: Code) -> None:
     expect_truncation(code, dataset_case(code.rng, relations, 12))
     relations = [random_relation(code.rng, *shape) for shape in [(41, 40, 2), (29, 29, 1)]]
     expect_truncation(code, dataset_case(code.rng, relations, 61))
+    no_room_for_arguments = [random_relation(code.rng, 3, 2, 2)]
+    expect_truncation(code, dataset_case(code.rng, no_room_for_arguments, 6))
 
 
 @check(weight=0.5)

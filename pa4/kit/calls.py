@@ -1,11 +1,13 @@
 """Runs one probe on a program, and turns whatever happens into a reply."""
 
 import io
+import os
 import random
 import traceback
 from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ from .loader import NotDefined, Program, Unavailable
 from .probing import Forbidden, Unusable
 from .replies import Reply, Trouble
 from .source import line_of
+from .suite import load_probes
 
 
 class Sink(io.TextIOWrapper):
@@ -40,6 +43,20 @@ class _Nowhere(io.BytesIO):
 
     def close(self) -> None:
         """Stay open, even when a wrapper of the student's is collected."""
+
+
+def prepare_probes(folder: Path) -> dict[str, Callable[..., Any]]:
+    """Load a part's probes, before any graded code is loaded."""
+    # A parent that has used two threads hangs its children.
+    torch.set_num_threads(1)
+    # Grading is on the CPU, so code that picks the best device must find no other.
+    os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
+    torch.backends.mps.is_available = lambda: False  # type: ignore[assignment]
+    probes = load_probes(folder)
+    for name, probe in probes.items():
+        if name.endswith(".warm_up"):
+            probe()
+    return probes
 
 
 def call(program: Program, probe: Callable[..., Any], inputs: dict[str, Any], limit: int) -> Reply:

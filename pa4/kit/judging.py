@@ -7,6 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
+import numpy as np
+
 from .checks import Case, Check, Failure
 from .code import FINAL, BrokenReference, CallFailed, Code
 from .diagnosis import Behaviour, Diagnosis, name_mistakes, observe
@@ -29,7 +31,7 @@ class Verdict:
     forgiven: tuple[str, ...] = ()
     diagnosis: Diagnosis | None = None
 
-    def explain(self, with_printed: bool = True) -> str:
+    def explain(self, with_printed: bool = True, with_diagnosis: bool = True) -> str:
         """The paragraphs that a student reads. There are none for a plain pass."""
         found = self.diagnosis or Diagnosis()
         if self.passed:
@@ -37,6 +39,7 @@ class Verdict:
             return "\n\n".join(notes)
         if self.trouble in (Trouble.NOT_STARTED, Trouble.MISSING):
             return self.message
+        found = found if with_diagnosis else Diagnosis()
         paragraphs = [f"Likely cause ({id}): {hint}" for id, hint in found.hints.items()]
         paragraphs.append(f"Tried: {self.tried}.\n{self.message}" if self.tried else self.message)
         if found.advice:
@@ -82,7 +85,8 @@ def code_for(
 
 def run_check(check: Check, code: Code) -> Verdict:
     try:
-        check.function(code)
+        with np.errstate(all="ignore"):  # Wrong code may return NaN.
+            check.function(code)
     except AssertionError as failure:
         return Verdict(
             passed=False,
@@ -155,7 +159,8 @@ class Judge:
     def _diagnose(self, suite: Suite) -> Diagnosis:
         if suite.task.id not in self._diagnoses:
             try:
-                diagnosis = self._examine(suite)
+                with np.errstate(all="ignore"):
+                    diagnosis = self._examine(suite)
             except (Failure, ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
                 diagnosis = Diagnosis()  # The check's own message stands, and no points change.
             self._diagnoses[suite.task.id] = diagnosis

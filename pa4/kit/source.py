@@ -8,6 +8,12 @@ from types import CodeType
 NOTEBOOK_COMMAND = re.compile(r"\s*(!|%{1,2})[A-Za-z./]")
 MERGE_MARKER = re.compile(r"(<{7}|>{7})( |$)|={7}$")
 MOST_NOTEBOOK_COMMANDS = 50
+CLUTTER = ("__macosx", "__pycache__", "site-packages", "dist-packages", "node_modules", "venv")
+
+
+def is_clutter(name: str) -> bool:
+    """Whether a file or folder is hidden, a cache, or a store of other people's code."""
+    return name.startswith(".") or name.lower() in CLUTTER
 
 
 def compile_file(file: str, text: str, stop: int | None = None) -> tuple[CodeType, list[int]]:

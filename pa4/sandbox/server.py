@@ -34,20 +34,10 @@ def main() -> None:
 
 
 def _prepare(folder: Path) -> "Probes":
-    import torch
-
     import pa4.sandbox.worker  # noqa: F401
-    from pa4.kit.suite import load_probes
+    from pa4.kit.calls import prepare_probes
 
-    # A parent that has used two threads hangs its children.
-    torch.set_num_threads(1)
-    # Grading is on the CPU, so code that picks the best device must find no other.
-    torch.backends.mps.is_available = lambda: False  # type: ignore[assignment]
-    probes = load_probes(folder)
-    for name, probe in probes.items():
-        if name.endswith(".warm_up"):
-            probe()
-    return probes
+    return prepare_probes(folder)
 
 
 def _become_worker(port: int, probes: "Probes") -> None:

@@ -35,7 +35,7 @@ def fill_with(value: str) -> Edit:
 
 
 def after_softmax(code: str) -> Edit:
-    return {"gathered = ": f"{code}\ngathered = "}
+    return {f"gathered = {GATHER}": f"{code}\ngathered = {GATHER}"}
 
 
 def before_scores(code: str) -> Edit:
@@ -50,14 +50,15 @@ MISTAKES = [
     Mistake(
         "scale-by-width",
         """You divide by √embed_size; each head's scores need √head_dim. A score sums over one
-        head's columns only, so yours come out too small and the weights too even. Look at step 3.""",
+        head's columns only, so yours come out too small and the weights too even. Look at step
+        3.""",
         divide_by("math.sqrt(self.embed_size)"),
     ),
     Mistake(
         "no-scale",
-        """Your scores reach the softmax unscaled. A dot product grows with the head's width, so
-        the weights get too sharp and their gradients vanish. See step 3, and check that you keep
-        the result of the division.""",
+        """Your scores reach the softmax unscaled. A dot product grows with the head's width, so the
+        weights get too sharp and their gradients vanish. See step 3, and check that you keep the
+        result of the division.""",
         UNSCALED,
     ),
     Mistake(
@@ -129,8 +130,8 @@ MISTAKES = [
     ),
     Mistake(
         "einsum-sums-out",
-        """Your weights are right, but they never meet the values: every query gets the plain sum
-        of all the values. In an einsum this happens when the key axis has one letter in the weights
+        """Your weights are right, but they never meet the values: every query gets the plain sum of
+        all the values. In an einsum this happens when the key axis has one letter in the weights
         and another in the values. Look at step 6.""",
         {GATHER: "torch.einsum('bhqk,bhld->bhqd', attention, v)"},
     ),
@@ -191,8 +192,8 @@ MISTAKES = [
     ),
     Mistake(
         "no-output-projection",
-        """You return the merged heads as they are. Without fc_out, nothing mixes what the
-        different heads found. See step 7, and check that you return its result.""",
+        """You return the merged heads as they are. Without fc_out, nothing mixes what the different
+        heads found. See step 7, and check that you return its result.""",
         {PROJECT: "merged"},
     ),
     Mistake(
@@ -295,7 +296,8 @@ MISTAKES = [
     Mistake(
         "weights-transposed",
         """Your weights are transposed, where you use them or where you return them. They are
-        (B, heads, Lq, Lk): a row belongs to a query, and the sum over values runs along the keys.""",
+        (B, heads, Lq, Lk): a row belongs to a query, and the sum over values runs along the
+        keys.""",
         {GATHER: "attention.transpose(-2, -1) @ v"},
         {RETURN: f"{RETURN}.transpose(-2, -1)"},
         after_softmax("attention = attention.transpose(-2, -1)"),
@@ -322,9 +324,9 @@ MISTAKES = [
     ),
     Mistake(
         "unstable-softmax",
-        """Your softmax overflows: exp of a score above about 88 is infinite in float32, and the
-        weights become NaN. Shifting all of a row's scores by the same amount changes no weight, so
-        find a shift that keeps exp small, or use PyTorch's softmax.""",
+        """Your softmax fails on extreme scores: in float32, exp of 90 is infinite and exp of -110
+        is 0, and the weights become NaN. Shifting all of a row's scores by the same amount changes
+        no weight, so find a shift for each row that keeps exp small, or use PyTorch's softmax.""",
         {SOFTMAX: "scores.exp() / scores.exp().sum(dim=-1, keepdim=True)"},
     ),
     Mistake(
@@ -391,8 +393,9 @@ RIGHT_WAYS = [
         "one fused product",
         before_scores(
             "layers = (self.queries, self.keys, self.values)\n"
-            "fused = torch.cat([query, keys, values], 1) @ torch.cat([f.weight for f in layers]).T\n"
-            "parts = (fused + torch.cat([f.bias for f in layers])).split([query_len, key_len, key_len], 1)\n"
+            "weight, bias = map(torch.cat, zip(*(layer.parameters() for layer in layers)))\n"
+            "fused = torch.cat([query, keys, values], 1) @ weight.T + bias\n"
+            "parts = fused.split([query_len, key_len, key_len], 1)\n"
             "q, k, v = (part.chunk(3, -1)[i] for i, part in enumerate(parts))"
         ),
     ),
@@ -422,7 +425,8 @@ RIGHT_WAYS = [
     RightWay(
         "a stable softmax by hand",
         {
-            SOFTMAX: "(scores - scores.amax(-1, True)).exp()\nattention = attention / attention.sum(-1, True)"
+            SOFTMAX: "(scores - scores.amax(-1, True)).exp()\n"
+            "attention = attention / attention.sum(-1, True)"
         },
     ),
     RightWay(

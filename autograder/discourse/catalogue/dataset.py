@@ -3,9 +3,10 @@
 from pa4.grading.catalogue import Edit, Mistake, RightWay
 
 FEATURES = "arg1, arg2, connective = relation.features"
+LAYOUT = "[SOS, *arg1, SEP, *arg2, SEP, *connective, EOS]"
 ENCODE = "ids = encode(tokens, self.vocab)"
 PAD = "text = pad_or_truncate_sequences([ids], self.max_len)[0]"
-LABEL = "label = torch.tensor(self.label_to_index[relation.label])"
+LABEL = "self.label_to_index[relation.label]"
 ROOM = "room = max(self.max_len - len(connective) - 4, 0)"
 RETURN = "return label, text"
 NO_TRIM = {ROOM: "room = len(arg1) + len(arg2)"}
@@ -90,8 +91,8 @@ MISTAKES = [
     ),
     Mistake(
         "truncated-before-markers",
-        """You cut the words to fit and add markers afterwards, so a long item comes out longer
-        than max_len. The limit counts everything: markers, both arguments and the connective.""",
+        """You cut the words to fit and add markers afterwards, so a long item comes out longer than
+        max_len. The limit counts everything: markers, both arguments and the connective.""",
         {ROOM: "room = self.max_len - len(connective)", **PAD_ONLY},
         {
             **NO_TRIM,
@@ -159,9 +160,7 @@ MISTAKES = [
         "misspelt-markers",
         """Your markers come out as <UNK>, so they are not spelled as the vocabulary spells them.
         Use the constants at the top of corpus.py.""",
-        {
-            "[SOS, *arg1, SEP, *arg2, SEP, *connective, EOS]": "['<s>', *arg1, '|', *arg2, '|', *connective, '</s>']"
-        },
+        {LAYOUT: "['<s>', *arg1, '|', *arg2, '|', *connective, '</s>']"},
     ),
     Mistake(
         "hard-coded-marker-ids",
@@ -192,7 +191,8 @@ MISTAKES = [
     Mistake(
         "float-dtype",
         """You return floats. Ids index an embedding table and labels index classes, so both must be
-        long. `torch.Tensor` with a capital T, and `torch.zeros`, make floats unless told not to.""",
+        long. `torch.Tensor` with a capital T, and `torch.zeros`, make floats unless told not
+        to.""",
         {RETURN: "return label, text.float()"},
         {RETURN: "return label.float(), text"},
     ),
@@ -208,19 +208,24 @@ MISTAKES = [
         "own-label-ids",
         """You number the labels yourself. Train, dev and test hold different sets of labels, so
         they would disagree on what an id means. Use the label_to_index that you are given.""",
-        {
-            LABEL: "label = torch.tensor(sorted({r.label for r in self.relations}).index(relation.label))"
-        },
-        {LABEL: "label = torch.tensor(sorted(self.label_to_index).index(relation.label))"},
+        {LABEL: "sorted({r.label for r in self.relations}).index(relation.label)"},
+        {LABEL: "sorted(self.label_to_index).index(relation.label)"},
     ),
     Mistake(
         "own-vocabulary",
         """You give words ids of your own. The model's embedding table is laid out by the vocabulary
-        of train, so dev and test must use that one, unchanged. Use the vocab that you are given.""",
-        {
-            "self.vocab = vocab": "self.vocab = build_vocab(p for r in relations for p in r.features)"
-        },
+        of train, so dev and test must use that one, unchanged. Use the vocab that you are
+        given.""",
+        {"self.vocab = vocab": "self.vocab = build_vocab(sum(r.features, []) for r in relations)"},
         {ENCODE: "ids = [self.vocab.setdefault(token, len(self.vocab)) for token in tokens]"},
+    ),
+    Mistake(
+        "shared-between-datasets",
+        """What one dataset stores shows up in the next, so dev would be given train's items. A list
+        or dict made in the class body, at the top of the file or as a default argument is shared by
+        all of them. Make it in __init__.""",
+        {RETURN: "return globals().setdefault(f'item {index}', (label, text))"},
+        {ENCODE: "ids = globals().setdefault(' '.join(tokens), encode(tokens, self.vocab))"},
     ),
 ]
 
@@ -236,14 +241,13 @@ RIGHT_WAYS = [
     ),
     RightWay(
         "markers without brackets",
-        {
-            "[SOS, *arg1, SEP, *arg2, SEP, *connective, EOS]": "['SOS', *arg1, 'SEP', *arg2, 'SEP', *connective, 'EOS']"
-        },
+        {LAYOUT: "['SOS', *arg1, 'SEP', *arg2, 'SEP', *connective, 'EOS']"},
     ),
     RightWay(
         "splitting the raw text",
         {
-            FEATURES: "arg1, arg2, connective = map(str.split, (relation.arg1, relation.arg2, relation.connective))"
+            FEATURES: "arg1, arg2 = relation.arg1.split(), relation.arg2.split()\n"
+            "connective = relation.connective.split()"
         },
     ),
     RightWay(
@@ -251,7 +255,7 @@ RIGHT_WAYS = [
         {
             "self.label_to_index = label_to_index": "self.label_to_index = label_to_index\n"
             "self.items = [self.make(i) for i in range(len(relations))]",
-            "def __getitem__(": "def __getitem__(self, index):\n    return self.items[index]\ndef make(",
+            "def __getitem__(": "def __getitem__(self, i):\n    return self.items[i]\ndef make(",
         },
     ),
     RightWay(
@@ -263,6 +267,6 @@ RIGHT_WAYS = [
     ),
     RightWay(
         "padding by torch",
-        {PAD: "text = torch.nn.functional.pad(torch.tensor(ids), (0, self.max_len - len(ids)))"},
+        {PAD: "text = torch.nn.ConstantPad1d((0, self.max_len - len(ids)), 0)(torch.tensor(ids))"},
     ),
 ]

@@ -62,8 +62,8 @@ MISTAKES = [
     Mistake(
         "mask-missing-axis",
         """Your mask has too few axes. Broadcasting lines axes up from the right, so its batch axis
-        meets the heads or the queries: an error, or silently the wrong row's mask. See the shape
-        in the attention block's docstring.""",
+        meets the heads or the queries: an error, or silently the wrong row's mask. See the shape in
+        the attention block's docstring.""",
         {MASK_SHAPE: ".unsqueeze(1)"},
         {MASK_SHAPE: ""},
     ),
@@ -124,9 +124,7 @@ MISTAKES = [
         """You multiply the embeddings by √H, as the original paper does. The graded encoder has no
         such scale. For the bonus, put it behind an argument that defaults to off.""",
         {EMBED: f"{EMBED} * math.sqrt(self.embedding.embedding_dim)"},
-        {
-            "attended, attention =": "tokens = tokens * tokens.shape[-1] ** 0.5\nattended, attention ="
-        },
+        {"attended, attention =": "tokens *= tokens.shape[-1] ** 0.5\nattended, attention ="},
     ),
     Mistake(
         "extra-norm",
@@ -137,8 +135,8 @@ MISTAKES = [
     ),
     Mistake(
         "squeezes-batch",
-        """Your code loses the batch axis when there is one row. A squeeze with no axis named removes
-        every axis of size 1, and the last batch of an epoch may have just one example.""",
+        """Your code loses the batch axis when there is one row. A squeeze with no axis named
+        removes every axis of size 1, and the last batch of an epoch may have just one example.""",
         {"return logits,": "return logits.squeeze(),"},
         {RETURN: f"{RETURN}.squeeze(0)"},
     ),

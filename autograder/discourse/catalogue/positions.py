@@ -68,7 +68,8 @@ MISTAKES = [
     Mistake(
         "growing-frequencies",
         """Your frequencies grow from 1 towards 10000, where they should decay. The formula divides
-        the position by the power. Check the exponent's sign, and whether you multiply or divide.""",
+        the position by the power. Check the exponent's sign, and whether you multiply or
+        divide.""",
         {"exp(-math": "exp(math"},
     ),
     Mistake(
@@ -88,20 +89,20 @@ MISTAKES = [
     Mistake(
         "starts-at-one",
         """You count from 1 where the formula counts from 0: either the positions or the pairs are
-        shifted by one. Position 0 should give only zeros and ones, and the first frequency is 1.""",
+        shifted by one. Position 0 should give only zeros and ones, and the first frequency is
+        1.""",
         {"x.unsqueeze(-1)": "(x + 1).unsqueeze(-1)"},
         {"arange(half,": "arange(1, half + 1,"},
     ),
     Mistake(
         "integer-division",
         """A division of yours rounds down, so fractions are lost and frequencies or phases collapse
-        to the same few values. Look for `//`, or an integer dtype, in the exponent and the phases.""",
+        to the same few values. Look for `//`, or an integer dtype, in the exponent and the
+        phases.""",
         {"pair_index / half": "(pair_index // half)"},
         {PHASES: f"torch.floor({PHASES} + 1e-4)"},
         {"pair_index / half": "pair_index // half"},
-        {
-            "-math.log(10000.0) * pair_index / half": "2 * pair_index * (-math.log(10000.0) // self.dim)"
-        },
+        {FREQUENCIES: "torch.exp(2 * pair_index * (-math.log(10000.0) // self.dim))"},
     ),
     Mistake(
         "ignores-input",

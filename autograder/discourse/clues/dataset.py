@@ -45,11 +45,32 @@ def clues(code: Code) -> list[Any]:
 
 def symptoms(code: Code) -> Iterator[str]:
     text = _text(code, _case(CAUSE))
-    if text:
+    if text and _remembers_other_datasets(code):
+        yield "shared-between-datasets"  # It spoils every other sign.
+    elif text:
         yield from _format(code)
         yield from _padding(code, text)
         yield from _lookups(code, text)
         yield from _cutting(code)
+
+
+def _remembers_other_datasets(code: Code) -> bool:
+    there, back = (
+        read(code, _case(*order).but("", indices=[0, 1, 0]), lambda result, _: texts_of(result))
+        for order in ((CAUSE, CONTRAST), (CONTRAST, CAUSE))
+    )
+    if there and there == back and there[0] == there[2] != there[1]:
+        return True
+    # No check uses this relation, so nothing can be stored for it yet.
+    new = _case(("nobody noticed", "sales rose", "But", "EntRel", "Explicit"))
+    first = _text(code, new)
+    is_right = first == texts_of(code.reference(new))[0]
+    return is_right and first == _text(code, _with_other_ids(new))
+
+
+def _with_other_ids(case: Case) -> Case:
+    shifted = {token: index + 100 * (index > 1) for token, index in case["vocab"].items()}
+    return case.but("", vocab=shifted)
 
 
 def _format(code: Code) -> Iterator[str]:
@@ -88,11 +109,10 @@ def _padding(code: Code, text: list[int]) -> Iterator[str]:
 def _lookups(code: Code, text: list[int]) -> Iterator[str]:
     case = _case(CAUSE)
     vocab = case["vocab"]
-    shifted = {token: index + 100 * (index > 1) for token, index in vocab.items()}
     unknown = _case(UNKNOWN_WORDS)
     reply = code.attempt(unknown)
     has_grown = not reply.trouble and "vocab" in reply.value["changed"]
-    if has_grown or (len(set(text)) > 8 and text == _text(code, case.but("", vocab=shifted))):
+    if has_grown or (len(set(text)) > 8 and text == _text(code, _with_other_ids(case))):
         yield "own-vocabulary"
     elif len({vocab[letter] for letter in string.ascii_lowercase} & set(text)) > 8:
         yield "characters-not-words"

@@ -71,6 +71,8 @@ def _masking(code: Code) -> Iterator[str]:
         yield "mask-from-embeddings"
     elif mask.ndim < 4:
         yield "mask-missing-axis"
+    elif mask.shape[2:] == (PADDED["ids"].shape[1], 1):
+        yield "mask-on-queries"
 
 
 def _gradients(code: Code) -> Iterator[str]:
@@ -90,7 +92,8 @@ def advice(code: Code) -> str:
     """Follow the data through the encoder, and stop at the first stage that differs."""
     case = encoder_case(np.random.default_rng(0), batch=2, length=4, heads=3)
     seen, expected = _trace(code, case), code.reference(case.but("", "encoder.trace"))
-    return f"On the ids {case['ids'].tolist()}: {_inputs_problem(seen, expected) or _results_problem(code, case)}"
+    problem = _inputs_problem(seen, expected) or _results_problem(code, case)
+    return f"On the ids {case['ids'].tolist()}: {problem}"
 
 
 def _inputs_problem(seen: dict[str, Any], expected: dict[str, Any]) -> str:

@@ -35,6 +35,9 @@ def attend(
         with from_scratch():
             module(*earlier_arguments)
 
+    # Equal inputs are one tensor, as in the encoder: code may have a path of its own for that.
+    keys = query if keys.equal(query) else keys
+    values = keys if values.equal(keys) else values
     inputs = {"values": values, "keys": keys, "query": query}
     if signal is None:
         return call_module(module, {**inputs, "mask": mask}, twice)

@@ -5,6 +5,8 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from pa4.kit.probing import Program, snapshot
 
 
@@ -46,9 +48,16 @@ def fetch(
     # A DataLoader holds a whole batch before it reads any item, so this does too.
     items = [dataset[index] for index in indices]
     return {
-        "items": [snapshot(item) for item in items],
+        "items": [snapshot(_without_numpy(item)) for item in items],
         "changed": [name for name, value in arguments().items() if value != before[name]],
     }
+
+
+def _without_numpy(item: Any) -> Any:
+    """Make NumPy's values lists, so that the wrong type is charged once and the ids still count."""
+    if not isinstance(item, tuple | list):
+        return item
+    return [part.tolist() if isinstance(part, np.ndarray | np.generic) else part for part in item]
 
 
 def count(

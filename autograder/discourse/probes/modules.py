@@ -71,4 +71,6 @@ class _WatchRandomness(TorchFunctionMode):
 
 
 def _copies(arguments: dict[str, Any]) -> dict[str, Any]:
-    return {name: None if value is None else value.clone() for name, value in arguments.items()}
+    """Arguments that are one tensor stay one tensor."""
+    clones = {id(value): value.clone() for value in arguments.values() if value is not None}
+    return {name: clones.get(id(value)) for name, value in arguments.items()}

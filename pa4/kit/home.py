@@ -1,0 +1,55 @@
+"""Runs the public checks on a student's own machine, in this process."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from .checks import Case
+from .judging import Judge
+from .loader import Program
+from .recorded import RecordedAnswers
+from .replies import Reply
+from .source import is_clutter
+from .suite import load_suites
+from .values import dumps, loads
+
+PRINTED_CHARS = 4000
+NOT_FULL_MARKS = (
+    "These are the public checks. Passing them does not mean full marks: the grader also has "
+    "hidden ones, for every behaviour that the docstrings state."
+)
+
+
+def read_work(folder: Path) -> dict[str, str]:
+    """Read the student's Python files."""
+    sources = {}
+    for parent, folders, files in os.walk(folder):
+        here = Path(parent)
+        folders[:] = [
+            name
+            for name in folders
+            if not (is_clutter(name) or name == "checks" or (here / name / "pyvenv.cfg").exists())
+        ]
+        for path in (here / name for name in files if name.endswith(".py")):
+            text = path.read_text(encoding="utf-8-sig", errors="replace")
+            sources[path.relative_to(folder).as_posix()] = text
+    return sources
+
+
+class Home:
+    """One part's public checks, and the verdicts on one program."""
+
+    def __init__(self, folder: Path, sources: Mapping[str, str]) -> None:
+        from . import calls  # It imports torch, which `pytest --help` need not wait for.
+
+        probes = calls.prepare_probes(folder)
+        self.program = Program(sources)
+
+        def run(file: str, case: Case) -> Reply:
+            inputs = loads(case.encoded)["inputs"]
+            reply = calls.call(self.program, probes[case.probe], inputs, PRINTED_CHARS)
+            return Reply(**{**vars(reply), "value": loads(dumps(reply.value))})
+
+        answers = RecordedAnswers(folder)
+        self.suites = load_suites(folder, answers.tasks)
+        self.judge = Judge(self.suites, run, answers)

@@ -1,0 +1,87 @@
+"""The checks that students run at home: the suites without their hidden checks or catalogue."""
+
+import ast
+import re
+from collections.abc import Collection
+
+from pa4.grading.grader import Grader
+from pa4.kit import recorded
+from pa4.layout import PACKAGE
+from pa4.release.recording import record
+
+PUBLIC_FOLDERS = ("cases", "probes", "clues")
+CONFTEST = '''"""Runs the public checks. `pytest -m TASK` runs one task's."""
+
+from .kit.home_plugin import *
+'''
+PYTEST_INI = """[pytest]
+testpaths = checks
+addopts = -p no:cacheprovider -q -rs
+# A check takes well under a second. After this long, show where the code is stuck.
+faulthandler_timeout = 30
+"""
+
+
+def shared_files() -> dict[str, bytes]:
+    files = {f"checks/kit/{path.name}": path.read_bytes() for path in PACKAGE.glob("kit/*.py")}
+    texts = {"checks/__init__.py": "", "checks/conftest.py": CONFTEST, "pytest.ini": PYTEST_INI}
+    return files | {name: text.encode() for name, text in texts.items()}
+
+
+def part_files(grader: Grader) -> dict[str, bytes]:
+    part = grader.part
+    texts = {
+        path.relative_to(part.folder).as_posix(): path.read_text("utf-8-sig")
+        for folder in PUBLIC_FOLDERS
+        for path in part.folder.glob(f"{folder}/*.py")
+    }
+    for suite in part.suites.values():
+        hidden = {check.name for check in suite.checks if not check.public}
+        texts[suite.path.name] = without(suite.path.read_text("utf-8-sig"), hidden)
+    texts = _without_unused_helpers(texts)
+    files = {
+        name: re.sub(r"\b(from|import) pa4\.kit\b", r"\1 checks.kit", text).encode()
+        for name, text in texts.items()
+    }
+    files[recorded.FILE] = record(grader)
+    return {f"checks/{part.id}/{name}": content for name, content in files.items()}
+
+
+def without(text: str, names: Collection[str]) -> str:
+    """Cut these definitions, with the comments above them and the imports that they alone used."""
+    lines, body = text.splitlines(keepends=True), ast.parse(text).body
+    kept = [node for node in body if _name_of(node) not in names]
+    used = {inner.id for node in kept for inner in ast.walk(node) if isinstance(inner, ast.Name)}
+    pieces, start = [], 0
+    for node in body:
+        piece = "".join(lines[start : node.end_lineno])
+        if isinstance(node, ast.ImportFrom):
+            needed = [alias for alias in node.names if (alias.asname or alias.name) in used]
+            if needed != node.names:
+                node.names = needed
+                piece = "".join(lines[start : node.lineno - 1]) + f"{ast.unparse(node)}\n"
+                piece *= bool(needed)
+        pieces.append(piece if node in kept else "")
+        start = node.end_lineno or start
+    return "".join(pieces)
+
+
+def _name_of(node: ast.stmt) -> str | None:
+    if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
+        return node.targets[0].id
+    return node.name if isinstance(node, ast.FunctionDef) else None
+
+
+def _without_unused_helpers(texts: dict[str, str]) -> dict[str, str]:
+    """A helper or a constant that only hidden checks use is part of a hidden case."""
+    everything = "\n".join(texts.values())
+    trimmed = {}
+    for file, text in texts.items():
+        names = filter(None, map(_name_of, ast.parse(text).body))
+        unused = {name for name in names if len(re.findall(rf"\b{name}\b", everything)) == 1}
+        if file.startswith(("cases/", "test_")):
+            text = without(
+                text, {name for name in unused if not name.startswith(("test_", "TASK"))}
+            )
+        trimmed[file] = text
+    return texts if trimmed == texts else _without_unused_helpers(trimmed)

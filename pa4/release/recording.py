@@ -1,0 +1,64 @@
+"""Records what the public checks and the hints need, so that they run without the reference."""
+
+import gzip
+from typing import Any
+
+from pa4.errors import GraderError
+from pa4.grading.grader import Grader
+from pa4.kit.checks import Case
+from pa4.kit.diagnosis import observe
+from pa4.kit.judging import code_for, run_check
+from pa4.kit.recorded import FORMAT, case_key
+from pa4.kit.replies import Reply, Runner
+from pa4.kit.suite import Suite
+from pa4.kit.values import dumps
+
+
+def record(grader: Grader) -> bytes:
+    part, answers = grader.part, grader.answers
+    values: dict[str, Any] = {}
+    forgiven: dict[str, list[str]] = {}
+
+    def reference(file: str, case: Case) -> Reply:
+        reply = answers.reference(file, case)
+        values[case_key(case)] = reply.value
+        return reply
+
+    def failed_checks(suite: Suite, runner: Runner) -> list[str]:
+        if suite.clues:
+            code = code_for(suite, None, runner, reference)
+            observe(suite.clues, code)
+            suite.clues.advice(code)
+        return [
+            f"{suite.task.id} {check.name}"
+            for check in suite.checks
+            if check.public
+            and not run_check(check, code_for(suite, check, runner, reference)).passed
+        ]
+
+    for task, suite in part.suites.items():
+        if failed := failed_checks(suite, answers.reference):
+            raise GraderError(f"The reference fails {failed[0]}.")
+        # Wrong code takes other branches of a check, which may ask for other values.
+        tried = set()
+        for variant in part.catalogues[task].combinations(1):
+            if variant.name in answers.forgiven:
+                failed = failed_checks(suite, answers.runner_for(variant.sources))
+                forgiven[variant.name] = sorted({*forgiven.get(variant.name, ()), *failed})
+            elif variant.name not in tried:
+                tried.add(variant.name)
+                failed_checks(suite, answers.runner_for(variant.sources))
+
+    diagnosed = [task for task, suite in part.suites.items() if suite.clues]
+    recording = {
+        "format": FORMAT,
+        "tasks": list(part.suites),
+        "values": dict(sorted(values.items())),
+        "forgiven": forgiven,
+        "hints": {task: answers.hints(task) for task in diagnosed},
+        "atlas": {
+            task: [[vars(known) for known in answers.atlas(task, count)] for count in (1, 2)]
+            for task in diagnosed
+        },
+    }
+    return gzip.compress(dumps(recording), mtime=0)
