@@ -1,5 +1,6 @@
 import shutil
-from contextlib import closing
+from contextlib import ExitStack, closing
+from functools import cache
 
 import pytest
 from hypothesis import settings
@@ -25,14 +26,21 @@ def private_cache(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def part():
-    return Part(load_course(ROOT))
+def part(grader):
+    return grader.part
 
 
 @pytest.fixture(scope="session")
-def grader(part):
-    with closing(Grader(part)) as grader:
-        yield grader
+def graders():
+    """Gives the one grader of a part."""
+    course = load_course(ROOT)
+    with ExitStack() as stack:
+        yield cache(lambda id: stack.enter_context(closing(Grader(Part(course, id)))))
+
+
+@pytest.fixture(scope="session")
+def grader(graders):
+    return graders("discourse")
 
 
 @pytest.fixture(scope="session")

@@ -46,7 +46,8 @@ class Diagnosis:
 
 def sketch_clues(clues: ModuleType, code: Code) -> list[Sketch]:
     try:
-        return [_sketch(clue) for clue in clues.clues(code)]
+        with np.errstate(all="ignore"):  # Wrong code may return NaN.
+            return [_sketch(clue) for clue in clues.clues(code)]
     except Failure:
         return [None]
 

@@ -54,7 +54,7 @@ def entries(catalogue: Catalogue) -> Iterator[Variant]:
 def verify(grader: Grader, tasks: Sequence[str], seeds: Sequence[int]) -> list[Trial]:
     jobs = [(task, each) for task in tasks for each in entries(grader.part.catalogues[task])]
     with ThreadPoolExecutor(cores()) as pool:
-        trials = pool.map(lambda job: try_entry(grader, *job, seeds), jobs)
+        trials = pool.map(lambda job: try_entry(grader, job[0], job[1], seeds), jobs)
         return list(tqdm(trials, total=len(jobs), unit="program", disable=None, leave=False))
 
 

@@ -1,0 +1,117 @@
+import dataclasses
+from contextlib import closing
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import POINTS, before_attention, edited, feedback, named, scores, solved
+
+from pa4.errors import UserError
+from pa4.grading.grader import Grader
+from pa4.grading.part import Part
+from pa4.intake import Submission
+
+WIDTH_SCALE = {"sqrt(self.head_dim)": "sqrt(self.embed_size)"}
+MINUS_ONE = {"/ half)": "/ (half - 1))"}
+HALVES = {"cosines], dim=-1)": "cosines], dim=-2)"}
+
+
+def way(part, task, mistake_id):
+    return next(each.ways[0] for each in part.catalogues[task].mistakes if each.id == mistake_id)
+
+
+def test_a_wrong_scale_is_named_and_charged_once(grade):
+    results = grade(edited(WIDTH_SCALE))
+    assert scores(results) == {**POINTS, "attention": 11}
+    assert "You divide by √embed_size; each head's scores need √head_dim" in feedback(results)
+    failed = [test for test in results["tests"] if test["status"] == "failed"]
+    assert {test["extra_data"]["mistake"] for test in failed} == {"scale-by-width"}
+
+
+@settings(max_examples=12)
+@given(
+    st.sampled_from(["scale-by-width", "no-scale", "scale-by-length", "no-output-projection"]),
+    st.sampled_from(["tiny-fill", "mask-ignored", "merge-without-transpose", "nan-gradients"]),
+)
+def test_two_mistakes_in_one_task_are_both_named(grade, part, first, second):
+    edit = {**way(part, "attention", first), **way(part, "attention", second)}
+    assert named(grade(edited(edit))) == {first, second}
+
+
+def test_two_mistakes_are_named_in_the_other_layout(grade):
+    edit = {**HALVES, "(10000.0)": "(1000.0)", "x.unsqueeze(-1)": "(x + 1).unsqueeze(-1)"}
+    assert named(grade(edited(edit))) == {"wrong-base", "starts-at-one"}
+
+
+@pytest.mark.parametrize(
+    ("edit", "file", "advice"),
+    [
+        ({"sqrt(self.head_dim)": "sqrt(4 * self.head_dim)"}, "model.py", "are 0.5 times what"),
+        ({"fc_out(merged)": "fc_out(merged).relu()"}, "model.py", "weights are right; the output"),
+        ({"(10000.0)": "(5000.0)"}, "model.py", "smallest failure is with the second frequency"),
+        ({"(tokens, tokens, tokens": "(words, tokens, tokens"}, "model.py", "argument `values`"),
+        ({"*arg2, SEP": "*arg2[::-1], SEP"}, "corpus.py", "has several words in an argument"),
+    ],
+)
+def test_an_unlisted_mistake_gets_advice_and_no_name(grade, edit, file, advice):
+    results = grade(edited(edit, file))
+    assert not named(results)
+    assert advice in feedback(results)
+
+
+def test_a_path_for_self_attention_alone_is_checked(grade):
+    results = grade(before_attention("if query is keys:\n    values = 2 * values"))
+    assert [task for task in POINTS if scores(results)[task] < POINTS[task]] == ["attention"]
+
+
+@pytest.mark.parametrize("make", ["zeros", "rand"])
+def test_empty_work_earns_only_the_shape_checks(grade, make):
+    sources = edited(
+        {
+            "half = self": f"return torch.{make}(*x.shape, self.dim)\nhalf = self",
+            "q = self.queries": f"weights = torch.{make}(batch, self.heads, query_len, key_len)\n"
+            f"return torch.{make}(query.shape), weights.softmax(-1)\nq = self.queries",
+            "words = self": f"return torch.{make}(batch, length, self.fc_out.out_features), "
+            f"torch.{make}(batch, self.multihead_attn_block.heads, length, length)\nwords = self",
+        }
+    )
+    item = f"return torch.tensor(0), (50 * torch.{make}(self.max_len)).long()"
+    sources["corpus.py"] = edited({"return label, text": item}, "corpus.py")["corpus.py"]
+    results = grade(sources)
+    passed = [test["extra_data"]["check"] for test in results["tests"] if test["score"]]
+    assert all("shape" in name or name == "test_format" for name in passed), passed
+    assert not named(results)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "from torch.nn.functional import scaled_dot_product_attention as f\nf(query, keys, values)",
+        "torch._C._nn.scaled_dot_product_attention(query, keys, values)",
+        "try:\n    nn.MultiheadAttention(self.embed_size, 1)(query, query, query)\nexcept: pass",
+    ],
+)
+def test_running_a_ready_made_part_costs_the_task(grade, code):
+    results = grade(before_attention(code))
+    assert scores(results) == {**POINTS, "attention": 0}
+    assert "must be written from scratch" in feedback(results)
+
+
+def forgiving(part, *ids):
+    return Part(dataclasses.replace(part.course, forgive=ids))
+
+
+def test_a_forgiven_mistake_alone_scores_in_full_with_a_note(part):
+    with closing(Grader(forgiving(part, "half-dim-minus-one", "scale-by-width"))) as grader:
+        for edit in (MINUS_ONE, {**MINUS_ONE, **HALVES}, WIDTH_SCALE):
+            results = grader.grade(Submission(edited(edit)))
+            assert results["score"] == 50
+            assert "Forgiven by your course" in feedback(results)
+        for other in ({"(10000.0)": "(1000.0)"}, {"x.unsqueeze": "x.clamp(max=99).unsqueeze"}):
+            assert grader.grade(Submission(edited({**MINUS_ONE, **other})))["score"] < 50
+        assert grader.grade(Submission(solved()))["score"] == 0
+
+
+def test_a_misspelt_forgiven_id_is_refused(part):
+    with pytest.raises(UserError, match="Is it 'no-scale'"):
+        Grader(forgiving(part, "no-scael"))

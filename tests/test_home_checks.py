@@ -1,0 +1,58 @@
+import gzip
+import os
+
+import pytest
+from support import POINTS, edited, python, solved, write
+
+from pa4.release import home_checks
+
+
+@pytest.fixture(scope="module")
+def checks(grader):
+    return home_checks.shared_files() | home_checks.part_files(grader)
+
+
+@pytest.fixture
+def at_home(checks, tmp_path):
+    def run(sources, *arguments):
+        # A student has no pa4, so any import of it must fail.
+        write(tmp_path, {**checks, **sources, "pa4.py": "raise SystemExit('pa4 was imported')"})
+        environment = {**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+        return python("-m", "pytest", *arguments, cwd=tmp_path, env=environment)
+
+    return run
+
+
+def test_right_code_passes_and_is_told_that_there_is_more(at_home):
+    done = at_home(solved(*POINTS))
+    assert done.returncode == 0, done.stdout
+    assert "skipped" not in done.stdout
+    assert "does not mean full marks" in done.stdout
+
+
+def test_one_task_can_be_run_and_its_mistake_is_named(at_home):
+    done = at_home(edited({"sqrt(self.head_dim)": "sqrt(self.embed_size)"}), "-m", "attention")
+    assert done.returncode == 1
+    assert done.stdout.count("Likely cause (scale-by-width)") == 1
+    assert "dataset" not in done.stdout
+
+
+def test_unlisted_mistakes_get_advice_and_unwritten_tasks_are_not_started(at_home):
+    sources = {**edited({"(10000.0)": "(5000.0)"}), "corpus.py": solved()["corpus.py"]}
+    done = at_home(sources)
+    assert "smallest failure is with the second frequency" in done.stdout
+    assert "dataset          not started" in done.stdout
+    assert "skipped" not in done.stdout
+
+
+def test_they_hold_no_hidden_check_and_no_edit(checks, part):
+    text = "\n".join(
+        (gzip.decompress(content) if name.endswith(".gz") else content).decode()
+        for name, content in checks.items()
+    )
+    public = {check.title for _, check in part.checks if check.public}
+    for _, check in part.checks:
+        assert (check.title in text) == (check.title in public)
+    assert "random_relation" not in text
+    assert "catalogue" not in " ".join(checks)
+    assert "masked_fill(~mask" not in text
