@@ -115,3 +115,25 @@ def test_a_forgiven_mistake_alone_scores_in_full_with_a_note(part):
 def test_a_misspelt_forgiven_id_is_refused(part):
     with pytest.raises(UserError, match="Is it 'no-scale'"):
         Grader(forgiving(part, "no-scael"))
+
+
+@pytest.mark.parametrize(
+    ("edit", "file", "task"),
+    [
+        (
+            {"relations = relations": "relations = [r for r in relations if r.arg1]"},
+            "corpus.py",
+            "dataset",
+        ),
+        ({"[relation.label])": "[to_level(relation.label)])"}, "corpus.py", "dataset"),
+        (
+            {"= relation.features": "= vars(self).setdefault(relation.arg1, relation.features)"},
+            "corpus.py",
+            "dataset",
+        ),
+        ({"values(values)": "values(keys if keys is query else values)"}, "model.py", "attention"),
+    ],
+)
+def test_a_mistake_that_needs_a_rare_input_is_caught(grade, edit, file, task):
+    got = scores(grade(edited(edit, file)))
+    assert [each for each in POINTS if got[each] < POINTS[each]] == [task]

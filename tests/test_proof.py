@@ -67,3 +67,10 @@ def test_an_edit_that_no_longer_matches_is_named(course_copy):
     done = python("-m", "pa4", "verify", "--task", "positions", cwd=course_copy)
     assert done.returncode == 2
     assert "wrong-base" in done.stderr
+
+
+@pytest.mark.parametrize(("part_id", "task"), TASKS)
+def test_the_stored_atlas_is_current(graders, part_id, task):
+    grader = graders(part_id)
+    stored = {path.name for path in grader.part.folder.glob(f"atlas/{task}.*")}
+    assert stored == set(grader.answers.pages.files(task)), "Run `pa4 verify`."

@@ -3,6 +3,8 @@
 Only the checks of values depend on the scale, so that one wrong divisor is charged once.
 """
 
+import itertools
+
 import numpy as np
 
 from pa4.kit import Code, Task, check, close, expect, expect_close, expect_tensor
@@ -22,6 +24,7 @@ from .cases.attention import (
     weights_of,
     weights_shape,
     with_large_scores,
+    with_loud_padding,
     with_low_scores,
     with_query_length,
     with_signal,
@@ -54,11 +57,14 @@ def test_weights_sum_to_one(code: Code) -> None:
 
 @check(weight=1, public=True)
 def test_padded_keys_are_hidden(code: Code) -> None:
-    """Padded keys get no weight, however low the real keys score."""
+    """Padded keys get no weight, however they and the real keys score."""
     expect_real_work(code)
     usual = attention_case(code.rng)
-    for case in (usual, with_low_scores(usual)):
+    for case in (usual, with_low_scores(usual), with_loud_padding(usual)):
         weights = weights_of(code.run(case), case)
+        if case["keys"] is not usual["keys"]:
+            # Masking the weights and summing them to 1 again is right, though it gives 0/0 here.
+            weights = np.nan_to_num(weights)
         nothing = np.zeros_like(weights)
         expect_close(weights, nothing, "the weights", WEIGHT_AXES, ~case["mask"], tolerance=1e-7)
 
@@ -135,6 +141,11 @@ def test_values_at_many_sizes(code: Code) -> None:
     ]
     expect_reference(code, case.but("after two calls on other inputs", earlier=earlier))
 
+    distinct = attention_case(code.rng, distinct=True)
+    for one, other in itertools.combinations(INPUTS, 2):
+        shared = distinct.but(f"then one tensor as {one} and {other}", **{one: distinct[other]})
+        expect_reference(code, shared)
+
 
 @check(weight=0.5)
 def test_unequal_lengths(code: Code) -> None:
@@ -142,8 +153,6 @@ def test_unequal_lengths(code: Code) -> None:
     case = attention_case(code.rng, batch=3, length=5, heads=2, head_dim=4, distinct=True)
     for query_length in (1, 9):
         expect_reference(code, with_query_length(code.rng, case, query_length))
-    shared = case.but("the keys given as the values too", values=case["keys"])
-    expect_reference(code, with_query_length(code.rng, shared, 3))
 
 
 @check(weight=2)

@@ -9,6 +9,7 @@ from .cases.dataset import (
     LONG,
     NO_CONNECTIVE,
     UNKNOWN_WORDS,
+    changed,
     dataset_case,
     expect_padding,
     expect_real_work,
@@ -47,7 +48,8 @@ def test_labels(code: Code) -> None:
     case = dataset_case(code.rng, [CAUSE, NO_CONNECTIVE, CONTRAST], 16)
     for relation, got in zip(case["relations"], labels_of(code.run(case)), strict=True):
         label = relation[3]
-        expect(got == [LABELS[label]], f"{label} has the id {LABELS[label]}, but got {got[:9]}.")
+        shown = got[0] if len(got) == 1 else got[:9]
+        expect(got == [LABELS[label]], f"{label} has the id {LABELS[label]}, but got {shown}.")
 
 
 @check(weight=1.5, public=True)
@@ -97,7 +99,10 @@ def test_fetching_changes_nothing(code: Code) -> None:
 def test_tokens_of_many_relations(code: Code) -> None:
     """Texts are right for relations of many shapes."""
     shapes = [(1, 1, 1), (9, 2, 0), (2, 11, 3), (5, 5, 2), (70, 4, 1), (3, 66, 5), (6, 7, 0)]
-    relations = [random_relation(code.rng, *shape) for shape in shapes]
+    relations = [random_relation(code.rng, *shape) for shape in [*shapes, (0, 3, 1), (3, 0, 0)]]
+    # Relations that are alike, or the same, are still items of their own.
+    original = random_relation(code.rng, 3, 4, 1)
+    relations += [original, original, *(changed(original, field) for field in range(3))]
     relations.append(("  We  left\tearly ", "RAIN , Café\nrain", " But  so ", "EntRel", "Implicit"))
     expect_tokens(code, dataset_case(code.rng, relations, 90))
 
@@ -137,7 +142,11 @@ def test_items_in_any_order(code: Code) -> None:
     for read in (texts_of, labels_of):
         is_same = read(mixed) == [read(result)[0] for result in alone]
         expect(is_same, "An item depends on the other items fetched, or on the other dataset.")
-    shuffled = dict(zip(LABELS, code.rng.permutation(len(LABELS)).tolist(), strict=True))
-    labels = labels_of(code.run(case.but("other label ids", labels=shuffled)))
+
+    senses = [*LABELS, "Contingency.Cause.Reason", "Contingency.Cause.Result", "Temporal"]
+    shuffled = dict(zip(senses, code.rng.permutation(len(senses)).tolist(), strict=True))
+    relations = [(*relations[0][:3], sense, "Implicit") for sense in senses]
+    case = case.but("one text under senses of every level", relations=relations, labels=shuffled)
+    labels = labels_of(code.run(case))
     expected = [[shuffled[relation[3]]] for relation in relations]
     expect(labels == expected, f"Expected the labels {expected}, but got {str(labels)[:80]}.")

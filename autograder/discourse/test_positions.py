@@ -50,7 +50,9 @@ def test_earlier_calls(code: Code) -> None:
     case = positions_case(6, counting(2, 7))
     fresh = vectors_of(code.run(case), case)
     for earlier in (counting(2, 3), counting(3, 9), counting(2, 7)[:, ::-1]):
-        later = case.but(f"after a call on other positions {earlier.shape}", earlier=[earlier])
+        later = case.but(
+            f"after a call on other positions, of shape {earlier.shape}", earlier=[earlier]
+        )
         name = "the result, against a new module's"
         expect_close(code.run(later)["vectors"], fresh, name, AXES, True, TOLERANCE)
 

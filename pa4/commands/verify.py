@@ -8,6 +8,7 @@ from contextlib import closing
 from pa4.commands import add_part_argument, add_task_argument, chosen_part, chosen_tasks
 from pa4.errors import UserError
 from pa4.grading.grader import Grader
+from pa4.layout import is_installed
 from pa4.proof.verify import Trial, verify
 
 
@@ -25,7 +26,10 @@ def run(args: argparse.Namespace) -> int:
     part = chosen_part(args.part)
     seeds = range(part.course.seed, part.course.seed + args.seeds)
     with closing(Grader(part)) as grader:
-        trials = verify(grader, chosen_tasks(part, args.task), seeds)
+        tasks = chosen_tasks(part, args.task)
+        trials = verify(grader, tasks, seeds)
+        for task in () if is_installed(part.course.root) else tasks:
+            grader.answers.pages.store(task)
     print(*_table(trials), sep="\n")
 
     problems = [

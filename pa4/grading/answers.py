@@ -28,7 +28,7 @@ class LiveAnswers:
         self._lock = threading.Lock()
         self._expected: dict[bytes, Reply] = {}
         self._vouched: set[tuple[Check, int]] = set()
-        self._atlas = Atlas(part, self.runner_for, self.reference)
+        self.pages = Atlas(part, self.runner_for, self.reference)
 
     def close(self) -> None:
         self._session.close()
@@ -57,7 +57,7 @@ class LiveAnswers:
         return self._expected[case.encoded]
 
     def atlas(self, task_id: str, mistakes: int) -> Sequence[Behaviour]:
-        return self._atlas.page(task_id, mistakes)
+        return self.pages.page(task_id, mistakes)
 
     def hints(self, task_id: str) -> Mapping[str, str]:
         return {mistake.id: mistake.hint for mistake in self._part.catalogues[task_id].mistakes}

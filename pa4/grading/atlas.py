@@ -1,21 +1,30 @@
-"""How each known mistake behaves on its task's clues. It is worked out once, and kept on disk."""
+"""How each known mistake behaves on its task's clues.
 
+Working that out takes seconds, so `pa4 verify` stores it in the part's atlas/ folder. When what is
+stored there is out of date, grading works it out again and keeps it in the user's cache.
+"""
+
+import gzip
+import hashlib
 import json
 import os
-import tempfile
 import threading
+import zlib
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
 
+from pa4.files import write_whole
 from pa4.grading.catalogue import Variant
 from pa4.grading.part import Part
 from pa4.kit.code import Code
 from pa4.kit.diagnosis import Behaviour, observe, sketch_clues
 from pa4.kit.judging import code_for
 from pa4.kit.replies import Runner
+from pa4.kit.suite import module_name
+from pa4.layout import PACKAGE
 
 
 def cache_folder() -> Path:
@@ -36,14 +45,49 @@ class Atlas:
         """Page 1 has the programs with at most one mistake, and page 2 those with two."""
         with self._lock:
             if (task_id, mistakes) not in self._pages:
-                path = cache_folder() / f"{self._part.digest[:24]}-{task_id}-{mistakes}.json"
-                try:
-                    page = [Behaviour(**fields) for fields in json.loads(path.read_bytes())]
-                except (OSError, ValueError, TypeError):
+                name = self._file_name(task_id, mistakes)
+                page = _read(self._part.folder / "atlas" / name) or _read(cache_folder() / name)
+                if page is None:
                     page = self._singles(task_id) if mistakes == 1 else self._pairs(task_id)
-                    _store(path, page)
+                    with suppress(OSError):  # Without a cache, grading is only slower.
+                        write_whole(cache_folder() / name, _pack(page))
                 self._pages[task_id, mistakes] = page
             return self._pages[task_id, mistakes]
+
+    def files(self, task_id: str) -> dict[str, bytes]:
+        """A task's pages, as they are stored."""
+        counts = (1, 2) if self._part.suites[task_id].clues else ()
+        return {self._file_name(task_id, n): _pack(self.page(task_id, n)) for n in counts}
+
+    def store(self, task_id: str) -> None:
+        folder, files = self._part.folder / "atlas", self.files(task_id)
+        for path in folder.glob(f"{task_id}.*.json.gz"):
+            if path.name not in files:
+                path.unlink()
+        for name, content in files.items():
+            if not (folder / name).exists():
+                write_whole(folder / name, content)
+
+    def _file_name(self, task_id: str, mistakes: int) -> str:
+        """The name holds a digest of all that the page depends on."""
+        folder, catalogue = self._part.folder, self._part.catalogues[task_id]
+        others = {f"{module_name(other)}.py" for other in self._part.suites if other != task_id}
+        paths = [
+            *(
+                path
+                for kind in ("cases", "clues", "probes")
+                for path in folder.glob(f"{kind}/*.py")
+            ),
+            PACKAGE / "kit/diagnosis.py",
+        ]
+        inputs = [
+            self._part.reference[catalogue.task.file],
+            [(mistake.id, mistake.ways) for mistake in catalogue.mistakes],
+            [way.edit for way in catalogue.right_ways if way.layout],
+            sorted(path.read_text("utf-8-sig") for path in paths if path.name not in others),
+        ]
+        digest = hashlib.sha256(json.dumps(inputs).encode()).hexdigest()
+        return f"{task_id}.{mistakes}.{digest[:12]}.json.gz"
 
     def _singles(self, task_id: str) -> list[Behaviour]:
         catalogue, clues = self._part.catalogues[task_id], self._part.suites[task_id].clues
@@ -77,9 +121,12 @@ class Atlas:
         return code_for(self._part.suites[task_id], None, runner, self._reference)
 
 
-def _store(path: Path, page: Sequence[Behaviour]) -> None:
-    with suppress(OSError):  # Without a cache, grading is only slower.
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as file:
-            json.dump([vars(behaviour) for behaviour in page], file)
-        Path(file.name).replace(path)
+def _pack(page: Sequence[Behaviour]) -> bytes:
+    return gzip.compress(json.dumps([vars(behaviour) for behaviour in page]).encode(), mtime=0)
+
+
+def _read(path: Path) -> list[Behaviour] | None:
+    try:
+        return [Behaviour(**fields) for fields in json.loads(gzip.decompress(path.read_bytes()))]
+    except (OSError, EOFError, ValueError, TypeError, zlib.error):
+        return None

@@ -1,7 +1,7 @@
 """What checks are written with. Students get a copy, so it holds no answers and no tasks."""
 
 from .checks import Case, Failure, Task, check, expect
-from .code import Code
+from .code import Code, once
 from .compare import close, describe, expect_close, expect_tensor, is_tensor
 from .values import Array
 
@@ -18,4 +18,5 @@ __all__ = [
     "expect_close",
     "expect_tensor",
     "is_tensor",
+    "once",
 ]

@@ -1,5 +1,6 @@
 """The `code` argument of a check: its one way to reach the student's code and the reference."""
 
+import functools
 import math
 import time
 from collections.abc import Callable
@@ -40,6 +41,7 @@ class Code:
         self.tried = ""
         self.printed = ""
         self.seconds_left = seconds
+        self.held: set[object] = set()  # the `once` functions that this program has passed
         self._file = task.file
         self._runner = runner
         self._reference = reference
@@ -76,3 +78,15 @@ class Code:
     def passes(self, task: str) -> bool:
         """Whether the student passes every check of an earlier task. For hidden checks only."""
         return self._passes(task)
+
+
+def once(precondition: Callable[[Code], None]) -> Callable[[Code], None]:
+    """Skip a function that several checks start with, once it has held for a program."""
+
+    @functools.wraps(precondition)
+    def unless_held(code: Code) -> None:
+        if precondition not in code.held:
+            precondition(code)
+            code.held.add(precondition)
+
+    return unless_held

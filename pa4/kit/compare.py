@@ -73,7 +73,8 @@ def expect_close(
     for number, axis in enumerate(axes):
         others = tuple(other for other in range(wrong.ndim) if other != number)
         right = np.flatnonzero(compared.any(axis=others) & ~wrong.any(axis=others)).tolist()
-        if right:
+        # One slice among many can be right by chance, unless it is the first.
+        if right and (right[0] == 0 or 2 * len(right) >= wrong.shape[number]):
             listed = ", ".join(map(str, right[:8])) + (", ..." if len(right) > 8 else "")
             raise Failure(f"{message} All is right at {axis} {listed}.")
     raise Failure(message)

@@ -117,6 +117,7 @@ class Judge:
         self._answers = answers
         self._task_seconds = task_seconds
         self._seconds_left = dict.fromkeys(suites, task_seconds)
+        self._held: set[object] = set()
         self._stopped: dict[str, Verdict] = {}
         self._verdicts: dict[Check, Verdict] = {}
         self._diagnoses = {} if diagnose else dict.fromkeys(suites, Diagnosis())
@@ -140,6 +141,7 @@ class Judge:
         code = code_for(
             suite, check, self._runner, answers.reference, answers.seed, passes, seconds
         )
+        code.held = self._held
         verdict = run_check(check, code)
         self._seconds_left[task_id] = code.seconds_left
         if verdict.passed:

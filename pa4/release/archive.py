@@ -4,13 +4,13 @@ import zipfile
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
+from pa4.files import replacing
+
 
 def write_zip(path: Path, files: Mapping[str, bytes], executable: Collection[str] = ()) -> None:
-    unfinished = path.with_suffix(".partial")
-    with zipfile.ZipFile(unfinished, "w") as archive:
+    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
         for name in sorted(files):
             entry = zipfile.ZipInfo(name)  # Dated 1980, not now.
             entry.create_system = 3  # Unix, so that the mode is read.
             entry.external_attr = (0o100755 if name in executable else 0o100644) << 16
             archive.writestr(entry, files[name], zipfile.ZIP_DEFLATED)
-    unfinished.replace(path)

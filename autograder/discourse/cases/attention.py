@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from pa4.kit import Array, Case, Code, close, expect, expect_close, expect_tensor
+from pa4.kit import Array, Case, Code, close, expect, expect_close, expect_tensor, once
 
 from .draws import linear, normal, pair, real_tokens
 
@@ -35,7 +35,7 @@ def attention_case(
     real = real_tokens(batch, length) if padded else np.ones((batch, length), bool)
     tried = (
         f"MultiHeadSelfAttention({width}, {heads}) on "
-        f"{'three different inputs' if distinct else 'one input, given three times,'} of shape "
+        f"{'three different inputs' if distinct else 'one tensor as values, keys and query,'} of shape "
         f"{tokens.shape}, with {real.sum(axis=1).tolist()} real tokens in the rows"
     )
     mask = real[:, None, None, :]
@@ -69,6 +69,12 @@ def with_low_scores(case: Case) -> Case:
         "keys": [0.02 * weights["keys"][0], -push],
     }
     return case.but("weights that make every score about -1500", weights={**weights, **pushed})
+
+
+def with_loud_padding(case: Case) -> Case:
+    """Padded keys outscore the real ones by hundreds, for some queries."""
+    keys = np.where(case["mask"][:, 0, 0, :, None], case["keys"], 400 * case["keys"])
+    return case.but("padded keys 400 times as large", keys=keys)
 
 
 def with_signal(rng: Generator, case: Case) -> Case:
@@ -132,6 +138,7 @@ def is_right(code: Code, case: Case) -> bool:
     return close(output_of(code.run(case), case), output_of(code.reference(case), case))
 
 
+@once
 def expect_real_work(code: Code) -> None:
     """Zeros and noise have most good properties, so a check of a property starts here."""
     rng = np.random.default_rng(0)

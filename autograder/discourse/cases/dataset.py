@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from pa4.kit import Array, Case, Code, Failure, describe, expect, is_tensor
+from pa4.kit import Array, Case, Code, Failure, describe, expect, is_tensor, once
 
 MARKERS = ("[SOS]", "[SEP]", "[EOS]")
 # Ids are neither alphabetical nor in order of use, and one label is never used.
@@ -72,6 +72,12 @@ def random_relation(rng: Generator, *lengths: int) -> Relation:
     arg1, arg2, connective = (" ".join(next(words) for _ in range(count)) for count in lengths)
     stype = ("Explicit", "Implicit", "AltLex")[rng.integers(3)] if connective else "EntRel"
     return arg1, arg2, connective, list(LABELS)[rng.integers(len(LABELS))], stype
+
+
+def changed(relation: Relation, field: int) -> Relation:
+    """The same relation, with one more word in Arg1, Arg2 or the connective."""
+    arg1, arg2, connective = (text + " so" * (n == field) for n, text in enumerate(relation[:3]))
+    return arg1, arg2, connective, *relation[3:]
 
 
 def size_of(value: Any) -> int:
@@ -158,6 +164,7 @@ def expect_truncation(code: Code, case: Case) -> None:
         expect(is_cut_only, f"Item {index} is not its full text with tokens only removed.{shown}")
 
 
+@once
 def expect_real_work(code: Code) -> None:
     """Zeros and noise have most good properties, so a check of a property starts here."""
     rng = np.random.default_rng(0)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from pa4.kit import Array, Case, Code, close, expect, expect_close, expect_tensor, is_tensor
+from pa4.kit import Array, Case, Code, close, expect, expect_close, expect_tensor, is_tensor, once
 
 from .draws import linear, normal, pair, real_tokens
 
@@ -77,6 +77,7 @@ def expect_weights(code: Code, case: Case) -> None:
     expect_close(got, expected, "the attention weights", WEIGHT_AXES, real, TOLERANCE)
 
 
+@once
 def expect_real_work(code: Code) -> None:
     """Zeros and noise have most good properties, so a check of a property starts here."""
     rng = np.random.default_rng(0)

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pa4.kit import Array, Case, Code, close, expect, expect_close, expect_tensor
+from pa4.kit import Array, Case, Code, close, expect, expect_close, expect_tensor, once
 
-AXES = ("row", "place", "column")
+AXES = ("row", "token", "column")
 TOLERANCE = 2e-4
 
 
@@ -46,6 +46,7 @@ def expect_formula(code: Code, case: Case) -> None:
     expect_close(got, expected, "the result", AXES, tolerance=TOLERANCE)
 
 
+@once
 def expect_real_work(code: Code) -> None:
     """Zeros and noise have most good properties, so a check of a property starts here."""
     case = positions_case(6, counting(2, 4))

@@ -216,6 +216,7 @@ MISTAKES = [
         still, the padding gets the weight. It must be far below any real score.""",
         fill_with("-100.0"),
         fill_with("-1e3"),
+        {FILL: "scores - 100.0 * ~mask"},
     ),
     Mistake(
         "mask-ignored",
@@ -420,6 +421,15 @@ RIGHT_WAYS = [
         for fill in ("-1e4", "-1e9", "-1e20", "torch.finfo(scores.dtype).min")
     ),
     RightWay("an additive mask", {FILL: "scores + (1 - mask.float()) * -1e4"}),
+    RightWay(
+        "masking the weights, then summing them to 1 again",
+        {
+            FILL: "scores",
+            **after_softmax(
+                f"{GUARD}\n    attention = attention * mask / (attention * mask).sum(-1, True)"
+            ),
+        },
+    ),
     RightWay("torch.where", {FILL: "torch.where(mask, scores, -1e9)"}),
     RightWay("mask == 0, in place", {FILL: "scores.masked_fill_(mask == 0, -math.inf)"}),
     RightWay(

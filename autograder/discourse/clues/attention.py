@@ -15,6 +15,7 @@ from ..cases.attention import (
     real_queries,
     weights_of,
     with_large_scores,
+    with_loud_padding,
     with_low_scores,
     with_query_length,
     with_signal,
@@ -84,9 +85,10 @@ def _masking(code: Code, plain: Case) -> Iterator[str]:
     rows, keys = real_queries(MASKED)[:, None, :, None], MASKED["mask"]
     if close(masked, free, rows & keys) and not close(masked, free, rows & ~keys):
         yield "mask-after-softmax"
-    low = read(code, with_low_scores(MASKED), weights_of)
-    if low is not None and _padding_share(masked) < 1e-3 and _padding_share(low) > 0.5:
-        yield "weak-fill"
+    for harder in (with_low_scores(MASKED), with_loud_padding(MASKED)):
+        weights = read(code, harder, weights_of)
+        if weights is not None and _padding_share(masked) < 1e-3 < _padding_share(weights):
+            yield "weak-fill"
 
 
 def _padding_share(weights: Array) -> float:
@@ -117,7 +119,7 @@ def advice(code: Code) -> str:
     rng = np.random.default_rng(0)
 
     def case(batch: int, length: int, heads: int, distinct: bool = False) -> Case:
-        return attention_case(rng, batch, length, heads, 4, distinct=distinct)
+        return attention_case(rng, batch, length, heads, 5, distinct=distinct)
 
     ladder = {
         "one token, where only `values` and `fc_out` matter": without_mask(case(1, 1, 1)),
@@ -134,8 +136,8 @@ def advice(code: Code) -> str:
             return f"{so_far}It first goes wrong with {what}: {step.tried}. {problem}"
         so_far = f"Your values are right up to {what}. "
     return (
-        "Your values are right on small, ordinary inputs. Look at dtypes, sizes of 1, extreme "
-        "scores, where the padding is, gradients, and what a call changes or keeps."
+        "Your values are right on seven simpler inputs, so start from what is special in the one "
+        "above: its sizes, its scores, where its padding is, or the calls before it."
     )
 
 

@@ -37,7 +37,7 @@ def attend(
 
     # Equal inputs are one tensor, as in the encoder: code may have a path of its own for that.
     keys = query if keys.equal(query) else keys
-    values = keys if values.equal(keys) else values
+    values = next((other for other in (keys, query) if other.equal(values)), values)
     inputs = {"values": values, "keys": keys, "query": query}
     if signal is None:
         return call_module(module, {**inputs, "mask": mask}, twice)

@@ -3,12 +3,13 @@
 They are not solutions. Each notes what it was given, so that feedback can point to it.
 """
 
+from functools import cache
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from pa4.kit.probing import snapshot
+from pa4.kit.probing import Unusable, snapshot
 
 
 class StandInPositions(nn.Module):
@@ -31,9 +32,7 @@ class StandInAttention(nn.Module):
         self.embed_size = embed_size
         self.heads = heads
         self.head_dim = embed_size // heads
-        self.values, self.keys, self.queries, self.fc_out = (
-            nn.Linear(embed_size, embed_size) for _ in range(4)
-        )
+        self.values, self.keys, self.queries, self.fc_out = _unused_layers(embed_size)
         self.seen: dict[str, Any] = {}
 
     def forward(
@@ -53,6 +52,19 @@ class StandInAttention(nn.Module):
         offered = keys[..., -self.heads :].transpose(1, 2).unsqueeze(-2)  # (B, heads, 1, L)
         nearness = 1 / (1 + (asked - offered) ** 2)
         if mask is not None:
+            _refuse_misfit(mask, nearness)
             nearness = nearness * (mask != 0)
         weights = nearness / (nearness.sum(dim=-1, keepdim=True) + 1e-9)
         return query.roll(1, dims=-1).tanh() + weights.mean(dim=1) @ values, weights
+
+
+@cache
+def _unused_layers(width: int) -> list[nn.Linear]:
+    return [nn.Linear(width, width) for _ in range(4)]
+
+
+def _refuse_misfit(mask: Tensor, weights: Tensor) -> None:
+    sizes = zip(mask.shape[::-1], weights.shape[::-1], strict=False)
+    if any(size not in (1, wanted) for size, wanted in sizes):
+        shape = (len(weights), 1, 1, weights.shape[-1])
+        raise Unusable(f"The attention block got a mask of shape {tuple(mask.shape)}, not {shape}.")
