@@ -60,6 +60,17 @@ def starter_files(root: Path, keep: Collection[str] = ()) -> dict[str, str]:
     return {file: strip_solutions(text, file, keep) for file, text in sources.items()}
 
 
+def written_names(text: str, file: str) -> set[str]:
+    """The classes and functions in a file of the reference that hold a solution region."""
+    lines = [region.begin for region in regions(text.splitlines(True), file) if region.task]
+    return {
+        node.name
+        for node in ast.parse(text).body
+        if isinstance(node, ast.ClassDef | ast.FunctionDef)
+        and any(node.lineno < line < (node.end_lineno or 0) for line in lines)
+    }
+
+
 def read_sources(folder: Path) -> dict[str, str]:
     """The code and notes below `folder`, without caches and hidden files."""
     sources = {}

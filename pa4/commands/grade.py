@@ -7,19 +7,24 @@ from pathlib import Path
 
 from pa4.commands import add_part_argument, chosen_part
 from pa4.grading.grader import Grader
-from pa4.grading.terminal import render
+from pa4.grading.terminal import render, render_for_student
 from pa4.intake import read_submission
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("path", type=Path, metavar="PATH", help="the submission")
+    parser.add_argument("path", type=Path, metavar="PATH", help="a folder, a zip or a notebook")
     add_part_argument(parser)
-    parser.add_argument("--json", action="store_true", help="print Gradescope's results object")
+    view = parser.add_mutually_exclusive_group()
+    view.add_argument("--json", action="store_true", help="print Gradescope's results object")
+    view.add_argument("--as-student", action="store_true", help="show what a student sees at once")
 
 
 def run(args: argparse.Namespace) -> int:
     part = chosen_part(args.part)
     with closing(Grader(part, private=[args.path])) as grader:
         results = grader.grade(read_submission(args.path, part))
-    print(json.dumps(results, indent=2) if args.json else render(results))
+    if args.json:
+        print(json.dumps(results, indent=2))
+    else:
+        print(render_for_student(results) if args.as_student else render(results))
     return 0

@@ -12,6 +12,7 @@ from pa4.kit.checks import Check
 from pa4.kit.suite import Suite, SuiteError, load_suites
 from pa4.layout import COURSE_FILE, DEFAULT_PART, PACKAGE
 from pa4.settings import Course
+from pa4.starter import strip_solutions, written_names
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,23 @@ class Part:
             path.relative_to(folder).as_posix(): path.read_text(encoding="utf-8-sig")
             for path in sorted(folder.rglob("*.py"))
         }
+
+    @cached_property
+    def starter(self) -> dict[str, str]:
+        """The files that hold the tasks, as students get them."""
+        return {file: strip_solutions(self.reference[file], file) for file in self.files}
+
+    @cached_property
+    def written_names(self) -> dict[str, set[str]]:
+        """What students write in each file, by the path of any part's file of the same name."""
+        names = {Path(file).name for file in self.files}
+        files = (file for file in self.reference if Path(file).name in names)
+        return {file: written_names(self.reference[file], file) for file in files}
+
+    def namesakes(self, file: str) -> set[str]:
+        """What students write in the other files that are called as this one is."""
+        others = (other for other in self.written_names if Path(other).name == Path(file).name)
+        return {name for other in others if other != file for name in self.written_names[other]}
 
     @cached_property
     def catalogues(self) -> dict[str, Catalogue]:

@@ -1,11 +1,18 @@
-"""Turns an upload into the source files to grade."""
+"""Turns an upload, however messy, into the source files to grade."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from pa4.errors import UserError
 from pa4.grading.part import Part
+from pa4.intake.choosing import Chooser
+from pa4.intake.listing import File, Refused, list_path
+from pa4.kit.values import printable
+
+MOST_NOTES = 12
 
 
 @dataclass(frozen=True)
@@ -13,15 +20,26 @@ class Submission:
     sources: Mapping[str, str]  # by paths such as "model.py"
     notes: Sequence[str] = ()  # for the student
     review: Sequence[str] = ()  # why a person should look
+    report: Mapping[str, Any] = field(default_factory=dict)  # what shows the experiments were run
 
 
 def read_submission(path: Path, part: Part) -> Submission:
-    if not path.is_dir():
-        raise UserError(f"There is no folder at {path}.")
-    return Submission(
-        {
-            file.relative_to(path).as_posix(): file.read_text("utf-8-sig", errors="replace")
-            for file in sorted(path.rglob("*.py"))
-            if not file.is_symlink()
-        }
+    if not path.exists():
+        raise UserError(f"There is no folder or file at {path}.")
+    with ExitStack() as opened:
+        return take_in(lambda: list_path(path.resolve(), opened), part)
+
+
+def take_in(list_files: Callable[[], Sequence[File]], part: Part) -> Submission:
+    """An upload that is refused gives a submission too, which is empty and says why."""
+    try:
+        chooser = Chooser(list_files(), part)
+        sources = chooser.sources()
+    except Refused as refusal:
+        reason = printable(f"The upload was refused: {refusal}.", 400)
+        return Submission({}, [f"{reason} Upload only your code and your report."], [reason])
+    notes, review = (
+        [printable(text, 400) for text in dict.fromkeys(texts)][:MOST_NOTES]
+        for texts in (chooser.notes, chooser.review)
     )
+    return Submission(sources, notes, review)

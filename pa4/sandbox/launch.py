@@ -28,6 +28,7 @@ SET_VARIABLES = {
     "OMP_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
+    "MALLOC_ARENA_MAX": "1",  # Or each thread reserves much of the memory limit.
     "MPLBACKEND": "Agg",
     "PYTHONHASHSEED": "0",
     "PYTHONUTF8": "1",
@@ -87,7 +88,7 @@ class Sandbox:
     def start_worker(self) -> Worker:
         trace = tempfile.TemporaryFile()  # noqa: SIM115
         scratch = tempfile.mkdtemp(prefix="pa4-worker-")
-        setup = {"scratch": scratch, "limits": asdict(self.limits), "private": self._private}
+        setup = {"scratch": scratch, "limits": asdict(self.limits)}
         try:
             worker = self._fork(setup, trace) if self._server else self._spawn(setup, trace)
             self.host = Host(**loads(wire.receive(worker.channel, START_SECONDS)))
@@ -114,7 +115,7 @@ class Sandbox:
         path = [entry for entry in sys.path if entry and Path(entry).resolve() != Path.cwd()]
         boot = BOOT.format(path=[*path, str(PACKAGE.parent)])
         return subprocess.Popen(
-            [sys.executable, "-c", boot, mode, str(self._folder), str(address)],
+            [sys.executable, "-c", boot, mode, str(self._folder), str(address), *self._private],
             env={**kept, **SET_VARIABLES},
             stdout=subprocess.DEVNULL,
             stderr=log,

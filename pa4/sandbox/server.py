@@ -11,49 +11,49 @@ import shutil
 import signal
 import socket
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, NoReturn
 
 from pa4.sandbox import wire
 
-if TYPE_CHECKING:
-    from pa4.sandbox.worker import Probes
+Serve = Callable[[socket.socket, int, dict[str, Any]], NoReturn]
 
 
 def main() -> None:
-    mode, folder, address = sys.argv[1:]
+    mode, folder, address, *private = sys.argv[1:]
     gc.disable()  # Collecting while torch is imported costs a fifth of the time, and frees nothing.
-    probes = _prepare(Path(folder))
+    serve = _prepare(Path(folder), [Path(path) for path in private])
     gc.freeze()
     gc.enable()
     if mode == "fork":
-        _fork_on_request(socket.socket(fileno=int(address)), probes)
+        _fork_on_request(socket.socket(fileno=int(address)), serve)
     else:
-        _become_worker(int(address), probes)
+        _become_worker(int(address), serve)
     os._exit(0)  # Unloading torch is slow, and of no use.
 
 
-def _prepare(folder: Path) -> "Probes":
-    import pa4.sandbox.worker  # noqa: F401
+def _prepare(folder: Path, private: list[Path]) -> Serve:
     from pa4.kit.calls import prepare_probes
-
-    return prepare_probes(folder)
-
-
-def _become_worker(port: int, probes: "Probes") -> None:
-    from pa4.kit.values import loads
+    from pa4.sandbox.confine import Confinement
     from pa4.sandbox.worker import serve
+
+    return partial(serve, prepare_probes(folder), Confinement(private))
+
+
+def _become_worker(port: int, serve: Serve) -> None:
+    from pa4.kit.values import loads
 
     setup = loads(sys.stdin.buffer.read())
     channel = socket.create_connection(("127.0.0.1", port))
     wire.send(channel, setup.pop("token").encode())
-    serve(channel, os.dup(sys.stderr.fileno()), probes, setup)
+    serve(channel, os.dup(sys.stderr.fileno()), setup)
 
 
-def _fork_on_request(control: socket.socket, probes: "Probes") -> None:
+def _fork_on_request(control: socket.socket, serve: Serve) -> None:
     """Serve the judge. However it goes, `kill -9` included, its workers go too."""
     from pa4.kit.values import dumps, loads
-    from pa4.sandbox.worker import serve
 
     scratches: dict[int, str] = {}
     with contextlib.suppress(EOFError, OSError):
@@ -67,7 +67,7 @@ def _fork_on_request(control: socket.socket, probes: "Probes") -> None:
             if pid == 0:
                 control.close()
                 os.setsid()
-                serve(socket.socket(fileno=descriptors[0]), descriptors[1], probes, request)
+                serve(socket.socket(fileno=descriptors[0]), descriptors[1], request)
             scratches[pid] = request["scratch"]
             for descriptor in descriptors:
                 os.close(descriptor)
@@ -85,7 +85,3 @@ def _stop(pid: int, scratch: str) -> int:
     with contextlib.suppress(RecursionError):
         shutil.rmtree(scratch, ignore_errors=True)
     return os.waitstatus_to_exitcode(status)
-
-
-if __name__ == "__main__":
-    main()

@@ -2,6 +2,7 @@
 
 import re
 import signal
+import time
 from collections.abc import Mapping
 from typing import Any
 
@@ -70,19 +71,20 @@ class Session:
 
     def _exchange(self, request: bytes) -> Reply:
         self._worker = self._worker or self._sandbox.start_worker()
-        seconds = self._sandbox.limits.call_seconds
+        seconds, started = self._sandbox.limits.call_seconds, time.monotonic()
         try:
             wire.send(self._worker.channel, request, seconds)
             message = wire.receive(
                 self._worker.channel, seconds + GRACE_SECONDS, wire.MOST_REPLY_BYTES
             )
             reply = self._read(loads(message))
-        except TimeoutError:
-            self._stop()
-            error = f"Your code was still running after {seconds:g} seconds, and was stopped."
-            return Reply(trouble=Trouble.TIMEOUT, error=error, where=self._where())
         except (EOFError, OSError):
-            error = f"Your code ended the Python process ({_describe_exit(self._stop())})."
+            is_late = time.monotonic() - started >= seconds
+            exit_code = self._stop()
+            if is_late:
+                error = f"Your code was still running after {seconds:g} seconds, and was stopped."
+                return Reply(trouble=Trouble.TIMEOUT, error=error, where=self._where())
+            error = f"Your code ended the Python process ({_describe_exit(exit_code)})."
             return Reply(trouble=Trouble.DIED, error=error, where=self._where())
         except ValueError:
             self._stop()

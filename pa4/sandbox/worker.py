@@ -4,11 +4,13 @@ import faulthandler
 import os
 import pdb
 import platform
+import signal
 import socket
 import sys
 import tempfile
 from collections.abc import Callable, Mapping
 from functools import partial
+from pathlib import Path
 from typing import Any, NoReturn
 
 import torch
@@ -17,17 +19,25 @@ from pa4.kit.calls import Sink, call
 from pa4.kit.loader import Program
 from pa4.kit.values import dumps, loads
 from pa4.sandbox import wire
+from pa4.sandbox.confine import Confinement
 
 Probes = Mapping[str, Callable[..., Any]]
 _exit = os._exit
 
 
-def serve(channel: socket.socket, trace: int, probes: Probes, setup: dict[str, Any]) -> NoReturn:
+def serve(
+    probes: Probes,
+    confinement: Confinement,
+    channel: socket.socket,
+    trace: int,
+    setup: dict[str, Any],
+) -> NoReturn:
     """Answer requests until the judge hangs up. A hang or a crash leaves its stack in `trace`."""
     try:
         _settle_in(setup["scratch"], trace)
+        gaps = confinement.enter(Path(setup["scratch"]), setup["limits"])
         versions = {"python": platform.python_version(), "torch": torch.__version__}
-        wire.send(channel, dumps({"versions": versions, "unconfined": []}))
+        wire.send(channel, dumps({"versions": versions, "unconfined": gaps}))
         _answer_requests(channel, trace, probes, setup["limits"])
     finally:
         _exit(0)
@@ -42,6 +52,8 @@ def _settle_in(scratch: str, trace: int) -> None:
     sys.stdout = sys.stderr = Sink(0)
     sys.argv = ["submission"]
     faulthandler.enable(trace)
+    if sys.platform != "win32":
+        faulthandler.register(signal.SIGALRM, trace, chain=True)
 
     # A forgotten debugger is stepped over.
     sys.breakpointhook = pdb.set_trace = lambda *args, **kwargs: None
@@ -55,6 +67,16 @@ def _exit_politely(worker_pid: int, status: int) -> NoReturn:
     _exit(status)
 
 
+def _end_after(seconds: float, trace: int) -> None:
+    """Write the stack and die, even if the judge is gone by then. 0 calls that off."""
+    if sys.platform != "win32":
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+    elif seconds:
+        faulthandler.dump_traceback_later(seconds, file=trace, exit=True)
+    else:
+        faulthandler.cancel_dump_traceback_later()
+
+
 def _answer_requests(
     channel: socket.socket, trace: int, probes: Probes, limits: dict[str, Any]
 ) -> None:
@@ -65,7 +87,7 @@ def _answer_requests(
         if "sources" in request:
             program.close()
             program = Program(request["sources"], request["stops"])
-        faulthandler.dump_traceback_later(limits["call_seconds"], file=trace)
+        _end_after(limits["call_seconds"], trace)
         if "import" in request:
             program.load(request["import"])
             reply: dict[str, Any] = {"value": program.notes}
@@ -74,5 +96,5 @@ def _answer_requests(
             reply = vars(call(program, probe, request["inputs"], limits["output_chars"]))
         if os.getpid() != own_pid:
             return  # Graded code forked, and only the original may answer.
-        faulthandler.cancel_dump_traceback_later()
+        _end_after(0, trace)
         wire.send(channel, dumps(reply))

@@ -33,10 +33,10 @@ def attention_case(
     tokens = normal(rng, batch, length, width)
     inputs = {name: normal(rng, *tokens.shape) if distinct else tokens for name in INPUTS}
     real = real_tokens(batch, length) if padded else np.ones((batch, length), bool)
+    kind = "three different inputs" if distinct else "one tensor as values, keys and query,"
     tried = (
         f"MultiHeadSelfAttention({width}, {heads}) on "
-        f"{'three different inputs' if distinct else 'one tensor as values, keys and query,'} of shape "
-        f"{tokens.shape}, with {real.sum(axis=1).tolist()} real tokens in the rows"
+        f"{kind} of shape {tokens.shape}, with {real.sum(axis=1).tolist()} real tokens in the rows"
     )
     mask = real[:, None, None, :]
     weights = layer_weights(rng, width)

@@ -1,0 +1,156 @@
+"""Lists the files of a folder or a zip. Nothing is unpacked to disk, and no link is followed."""
+
+import io
+import lzma
+import os
+import stat
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from pa4.kit.source import is_clutter
+
+MB = 2**20
+MOST_FILES = 10_000  # not counting clutter and environments
+MOST_DEPTH = 30
+MOST_INDEX_MB = 24  # a zip's list of entries: about 200,000 of them
+MOST_INNER_ZIP_MB = 100
+ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+DAMAGE = (
+    OSError,
+    EOFError,
+    ValueError,
+    RuntimeError,
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+)
+
+
+class Refused(Exception):
+    """The upload is damaged, or past a limit. The message continues "was refused: "."""
+
+
+@dataclass(frozen=True)
+class File:
+    path: PurePosixPath
+    size: int
+    open: Callable[[], IO[bytes]]
+
+    @property
+    def suffix(self) -> str:
+        return self.path.suffix.lower()
+
+    def read(self, most_mb: float) -> bytes:
+        if self.size > most_mb * MB:
+            raise Refused(f"{self.path} is larger than {most_mb:g} MB")
+        try:
+            with self.open() as stream:
+                return stream.read(self.size)
+        except DAMAGE as error:
+            raise Refused(f"{self.path} cannot be read ({str(error)[:100]})") from None
+
+    def text(self, most_mb: float) -> str:
+        return io.TextIOWrapper(io.BytesIO(self.read(most_mb)), "utf-8-sig", "replace").read()
+
+    def at(self, path: PurePosixPath | str) -> "File":
+        return replace(self, path=PurePosixPath(path))
+
+
+def list_path(path: Path, opened: ExitStack) -> list[File]:
+    """List a folder, a zip, or a file on its own. A zip stays readable until `opened` closes."""
+    if path.is_dir():
+        return counted(_walk(path, PurePosixPath()))
+    if path.suffix.lower() == ".zip":
+        return counted(iter(list_zip(opened.enter_context(open_zip(path)), path.name)))
+    return [File(PurePosixPath(path.name), path.stat().st_size, partial(path.open, "rb"))]
+
+
+def counted(files: Iterator[File]) -> list[File]:
+    listed = [file for _, file in zip(range(MOST_FILES + 1), files, strict=False)]
+    if len(listed) > MOST_FILES:
+        raise Refused(f"it has more than {MOST_FILES:,} files")
+    return sorted(listed, key=lambda file: file.path.parts)
+
+
+def _walk(folder: Path, inside: PurePosixPath) -> Iterator[File]:
+    try:
+        with os.scandir(folder) as listing:
+            entries = list(listing)
+    except OSError as error:
+        raise Refused(f"the folder {inside} cannot be read ({error.strerror})") from None
+    is_environment = inside.parts and any(entry.name in ENVIRONMENT_MARKS for entry in entries)
+    if is_environment or len(inside.parts) > MOST_DEPTH:
+        return
+    for entry in entries:
+        if is_clutter(entry.name):
+            continue
+        if entry.is_dir(follow_symlinks=False):
+            yield from _walk(Path(entry), inside / entry.name)
+        elif entry.is_file(follow_symlinks=False):
+            yield File(inside / entry.name, entry.stat().st_size, partial(Path(entry).open, "rb"))
+
+
+class _Bounded(io.BufferedReader):
+    """zipfile reads a zip's whole index in one go, so this refuses an index that is too long."""
+
+    most_mb = MOST_INDEX_MB
+
+    def read(self, size: int | None = -1) -> bytes:
+        if size and size > self.most_mb * MB:
+            raise Refused("the zip has too many entries")
+        return super().read(size)
+
+
+def open_zip(source: Path | bytes, most_index_mb: int = MOST_INDEX_MB) -> _Bounded:
+    stream = _Bounded(io.FileIO(source) if isinstance(source, Path) else io.BytesIO(source))
+    stream.most_mb = most_index_mb
+    return stream
+
+
+def list_zip(stream: _Bounded, name: str, environment_depth: int = 1) -> list[File]:
+    try:
+        archive = zipfile.ZipFile(stream)
+    except DAMAGE as error:
+        raise Refused(f"{name} is not a whole zip ({str(error)[:100]})") from None
+    stream.most_mb = 2**20  # From here on, each read is bounded by its file's own limit.
+
+    entries = [(info.filename.replace("\\", "/").split("/"), info) for info in archive.infolist()]
+    environments = {
+        tuple(parts[: parts.index(mark)])
+        for parts, _ in entries
+        for mark in ENVIRONMENT_MARKS
+        if mark in parts[environment_depth:]
+    }
+    return [
+        File(PurePosixPath(*parts), info.file_size, partial(_open_entry, archive, info))
+        for parts, info in entries
+        if _is_plain_and_inside(parts, info)
+        and not any(tuple(parts[:depth]) in environments for depth in range(len(parts)))
+    ]
+
+
+def _is_plain_and_inside(parts: Sequence[str], info: zipfile.ZipInfo) -> bool:
+    """Rule out folders, links, absolute paths, clutter, and `..`, which counts as hidden."""
+    if not parts[0] or not parts[-1] or parts[0].endswith(":") or len(parts) > MOST_DEPTH:
+        return False
+    is_link = stat.S_ISLNK(info.external_attr >> 16)
+    return not is_link and not any(is_clutter(part) and part != "." for part in parts)
+
+
+def _open_entry(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> IO[bytes]:
+    # zipfile unpacks the other methods without a bound on the result.
+    if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError("it uses an unusual compression; make an ordinary zip")
+    return archive.open(info)
+
+
+def list_inner_zip(file: File) -> list[File]:
+    stream = open_zip(file.read(MOST_INNER_ZIP_MB))
+    inner = counted(iter(list_zip(stream, str(file.path))))
+    return [each.at(file.path / each.path) for each in inner]
