@@ -11,6 +11,8 @@ demo: $(INSTALLED)
 		printf '\n$$ pa4 grade %s\n' "$${example%/}"; \
 		$(BIN)/pa4 grade "$${example%/}" || exit; \
 	done
+	@printf '\n$$ pa4 grade-class examples --out build/demo\n'
+	@$(BIN)/pa4 grade-class examples --out build/demo
 
 test: lint
 	$(BIN)/pytest tests -n 2

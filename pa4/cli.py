@@ -11,6 +11,7 @@ from pa4.errors import GraderError, UserError
 
 COMMANDS = {
     "grade": "Grade one submission.",
+    "grade-class": "Grade a folder of submissions, or an export.",
     "verify": "Hold the suites against every known mistake and right way.",
     "mutate": "Hold the suites against mechanical changes of the reference.",
     "build": "Make everything that is handed out.",

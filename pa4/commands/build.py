@@ -9,6 +9,7 @@ from pa4.grading.grader import Grader
 from pa4.grading.part import Part
 from pa4.release import home_checks
 from pa4.release.archive import write_zip
+from pa4.release.gradescope_zip import write_gradescope_zip
 from pa4.starter import starter_files
 
 
@@ -24,6 +25,9 @@ def run(args: argparse.Namespace) -> int:
     for part_id in course.points:
         with closing(Grader(Part(course, part_id))) as grader:
             files |= home_checks.part_files(grader)
+            path = args.out / f"gradescope-{part_id}.zip"
+            write_gradescope_zip(grader, path)
+            print(f"Wrote {path}. On Gradescope, enter {grader.part.total:g} autograder points.")
     write_zip(args.out / "student.zip", files)
     print(f"Wrote {args.out / 'student.zip'}")
     return 0

@@ -1,0 +1,54 @@
+"""Grades every upload of a class, on all cores, and keeps each grade as soon as it is made."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import asdict
+
+from tqdm import tqdm
+
+from pa4.classroom.store import Store
+from pa4.classroom.uploads import Upload
+from pa4.grading.grader import Grader
+from pa4.grading.part import Part
+from pa4.intake import Submission, take_in
+from pa4.kit.values import printable
+
+
+def fingerprint(part: Part, submission: Submission) -> str:
+    """Changes with anything that could change the grade or its feedback."""
+    settings = {**asdict(part.course), "root": None}
+    inputs = [part.id, part.digest, settings, asdict(submission)]
+    return hashlib.sha256(json.dumps(inputs).encode()).hexdigest()
+
+
+def grade_all(grader: Grader, uploads: Sequence[Upload], store: Store, jobs: int) -> Counter[str]:
+    """Count the uploads that were "graded", "unchanged", or "failed" by our own fault."""
+
+    def grade(upload: Upload) -> str:
+        key = upload.entry.key
+        try:
+            with ExitStack() as opened:
+                submission = take_in(lambda: upload.list_files(opened), grader.part)
+            stamp, stored = fingerprint(grader.part, submission), store.results(key)
+            if stored and stored["extra_data"]["fingerprint"] == stamp:
+                return "unchanged"
+            store.results_path(key).unlink(missing_ok=True)
+            results = grader.grade(submission)
+            results["extra_data"]["fingerprint"] = stamp
+            store.save_results(key, results)
+        except Exception as error:  # One upload's trouble must not cost the others their grades.
+            store.results_path(key).unlink(missing_ok=True)
+            upload.entry.review.append(f"The grader failed: {printable(repr(error), 400)}")
+            return "failed"
+        return "graded"
+
+    pool = ThreadPoolExecutor(jobs)
+    try:
+        outcomes = pool.map(grade, uploads)
+        return Counter(tqdm(outcomes, "Grading", len(uploads), unit="upload", disable=None))
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)

@@ -1,0 +1,34 @@
+"""The zip that an instructor uploads to Gradescope: the grader, the course and two scripts."""
+
+from pathlib import Path
+
+from pa4.grading.grader import Grader
+from pa4.layout import COURSE_FILE, PACKAGE, bundled_root
+from pa4.release.archive import write_zip
+
+TEMPLATES = Path(__file__).with_name("templates")
+SCRIPTS = ("setup.sh", "run_autograder")
+GRADING_PACKAGES = ("grading", "intake", "kit", "sandbox")
+
+
+def write_gradescope_zip(grader: Grader, path: Path) -> None:
+    part, root = grader.part, grader.part.course.root
+    modules = [*PACKAGE.glob("*.py")]
+    modules += (path for name in GRADING_PACKAGES for path in (PACKAGE / name).rglob("*.py"))
+    files = {path.relative_to(PACKAGE.parent).as_posix(): path.read_bytes() for path in modules}
+
+    course = [
+        root / COURSE_FILE,
+        *root.glob("autograder/**/*.py"),
+        *root.glob("solution_src/**/*.py"),
+    ]
+    files |= {path.relative_to(root).as_posix(): path.read_bytes() for path in course}
+    for task in part.suites:
+        pages = grader.answers.pages.files(task)
+        files |= {f"autograder/{part.id}/atlas/{name}": page for name, page in pages.items()}
+
+    for name in (*SCRIPTS, "requirements.txt"):
+        text = (TEMPLATES / name).read_text(encoding="utf-8")
+        files[name] = text.replace("@PART@", part.id).encode()
+    files["constraints.txt"] = (bundled_root() / "constraints.txt").read_bytes()
+    write_zip(path, files, executable=SCRIPTS)

@@ -1,0 +1,89 @@
+"""Reads and writes the CSV files that staff open in a spreadsheet."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pa4.errors import UserError
+from pa4.files import write_whole
+
+SEPARATORS = ",;\t|"
+MOST_BYTES = 20 * 2**20
+MOST_LINES_ABOVE_HEADER = 10
+# A spreadsheet takes these for the start of a formula. Ours get an apostrophe in front.
+FORMULA = re.compile(r"'*(\s*[=+\-@＝＋－＠]|[\t\r])")
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    cells: dict[str, str]  # by `heading` of the column's name
+    written: dict[str, str]  # by the name as it was written
+
+
+def heading(name: str) -> str:
+    """Make "SIS User ID" and "sis_user_id" the same."""
+    return "_".join(re.findall(r"[^\W_]+", name.casefold()))
+
+
+def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    text = io.StringIO()
+    csv.writer(text).writerows([_cell(value) for value in row] for row in (header, *rows))
+    write_whole(path, text.getvalue().encode("utf-8-sig", "replace"))  # Excel needs the mark.
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:g}"
+    if isinstance(value, str) and FORMULA.match(value):
+        return f"'{value}"
+    return "" if value is None else str(value)
+
+
+def read_table(path: Path, is_header: Callable[[Collection[str]], bool], wanted: str) -> list[Row]:
+    """Give the rows below the header. `wanted` says, for an error, what a header holds."""
+    if path.stat().st_size > MOST_BYTES:
+        raise UserError(f"{path} is larger than {MOST_BYTES // 2**20} MB.")
+    try:
+        lines = io.StringIO(path.read_bytes().decode("utf-8-sig"), newline="").readlines()
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise UserError(f'{path}, line {line}, is not UTF-8. Save it as "CSV UTF-8".') from None
+
+    filled = [number for number, line in enumerate(lines) if line.strip()]
+    for start in filled[:MOST_LINES_ABOVE_HEADER]:
+        separator = max(SEPARATORS, key=lines[start].count)
+        names = [heading(name) for name in lines[start].split(separator)]
+        if is_header(names):
+            return _rows(path, lines, start, separator)
+    raise UserError(f"{path} has no header row with {wanted}.")
+
+
+def _rows(path: Path, lines: Sequence[str], start: int, separator: str) -> list[Row]:
+    reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=True)
+    rows, line = [], start + 1
+    try:
+        header = [name.strip() for name in next(reader)]
+        names = [heading(name) for name in header]
+        if twice := [name for name in names if name and names.count(name) > 1]:
+            raise csv.Error(f"the column {twice[0]} is there twice")
+        line = start + reader.line_num + 1
+        for cells in reader:
+            cells = [_text(cell) for cell in cells]
+            if any(cells) and [heading(cell) for cell in cells] != names:
+                if any(cells[len(names) :]):
+                    raise csv.Error(f"it has {len(cells)} cells, and the header has {len(names)}")
+                cells = (cells + [""] * len(names))[: len(names)]
+                by_heading, written = (dict(zip(n, cells, strict=True)) for n in (names, header))
+                rows.append(Row(line, by_heading, written))
+            line = start + reader.line_num + 1
+    except csv.Error as error:
+        raise UserError(f"{path}, line {line}: {error}.") from None
+    return rows
+
+
+def _text(cell: str) -> str:
+    return (cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell).strip()
