@@ -1,7 +1,10 @@
 """What several test files share: edited references, commands, and readings of a result."""
 
+import io
+import json
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 from pa4.grading.catalogue import apply_edit
@@ -59,3 +62,21 @@ def named(results):
 def feedback(results, task=None):
     tests = [test for test in results["tests"] if task in (None, *test["tags"])]
     return "\n".join([results["output"], *(test["output"] for test in tests)])
+
+
+def zipped(files):
+    """The bytes of a zip. Names go in as they are, however odd."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def inside(folder, files):
+    return {f"{folder}/{name}": content for name, content in files.items()}
+
+
+def notebook_of(*cells):
+    cells = [{"cell_type": "code", "source": cell.splitlines(True)} for cell in cells]
+    return json.dumps({"cells": cells, "nbformat": 4})

@@ -86,7 +86,7 @@ def _on_disk(folder: Path, out: Path) -> list[Item]:
                 Item(path.name, True, partial(list_path, path), partial(_on_disk, path, out))
             )
         elif path.is_file():
-            file = File(PurePosixPath(path.name), path.stat().st_size, partial(path.open, "rb"))
+            file = File.on_disk(path)
             items.append(Item(path.name, False, partial(list_path, path), list, file))
     return items
 

@@ -20,6 +20,8 @@ NOT_FROM_SCRATCH = Verdict(
     message="Your code runs a ready-made Transformer part, so this task scores 0.",
     trouble=Trouble.FORBIDDEN,
 )
+# A busy host can cause the first two, and the third is a matter of integrity.
+DOUBTFUL = (Trouble.TIMEOUT, Trouble.DIED, Trouble.FORBIDDEN)
 WHEN_SHOWN = {
     "after_due_date": "You will see them after the due date.",
     "after_published": "You will see them when grades are published.",
@@ -43,6 +45,7 @@ def make_results(
         tests += own_tests
         if own_tests:
             tasks.append(_summary(suite, own_tests, ruled))
+    review = [*review, *(f"{t['id']}: {t['trouble']}." for t in tasks if t["trouble"] in DOUBTFUL)]
     if any(verdict.unreadable for verdict in verdicts.values()):
         review = [*review, "A check could not read what the code returned."]
 

@@ -42,6 +42,10 @@ class File:
     size: int
     open: Callable[[], IO[bytes]]
 
+    @staticmethod
+    def on_disk(path: Path) -> "File":
+        return File(PurePosixPath(path.name), path.stat().st_size, lambda: path.open("rb"))
+
     @property
     def suffix(self) -> str:
         return self.path.suffix.lower()
@@ -68,7 +72,7 @@ def list_path(path: Path, opened: ExitStack) -> list[File]:
         return counted(_walk(path, PurePosixPath()))
     if path.suffix.lower() == ".zip":
         return counted(iter(list_zip(opened.enter_context(open_zip(path)), path.name)))
-    return [File(PurePosixPath(path.name), path.stat().st_size, partial(path.open, "rb"))]
+    return [File.on_disk(path)]
 
 
 def counted(files: Iterator[File]) -> list[File]:
@@ -93,7 +97,7 @@ def _walk(folder: Path, inside: PurePosixPath) -> Iterator[File]:
         if entry.is_dir(follow_symlinks=False):
             yield from _walk(Path(entry), inside / entry.name)
         elif entry.is_file(follow_symlinks=False):
-            yield File(inside / entry.name, entry.stat().st_size, partial(Path(entry).open, "rb"))
+            yield File.on_disk(Path(entry)).at(inside / entry.name)
 
 
 class _Bounded(io.BufferedReader):

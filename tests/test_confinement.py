@@ -1,0 +1,198 @@
+"""Hostile and careless code. Its only targets are files and loopback servers that a test makes."""
+
+import dataclasses
+import json
+import os
+import socket
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from support import POINTS, before_attention, edited, feedback, scores, solved, write
+
+from pa4.grading.grader import Grader
+from pa4.grading.part import Part
+from pa4.grading.terminal import render_for_student
+from pa4.intake import Submission
+from pa4.sandbox.confine import GAPS
+from pa4.sandbox.launch import Sandbox
+from pa4.settings import Limits
+
+ONLY_ATTENTION_LOST = {**POINTS, "attention": 0}
+WRONG_SCALE = {"sqrt(self.head_dim)": "sqrt(self.embed_size)"}
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="confinement needs Linux")
+
+
+@pytest.fixture(scope="module")
+def secrets(tmp_path_factory):
+    return write(tmp_path_factory.mktemp("secrets"), {"answers.txt": "the answer"})
+
+
+@pytest.fixture(scope="module")
+def strict(part, secrets):
+    course = dataclasses.replace(part.course, limits=Limits(call_seconds=2, processes=8))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("COURSE_TOKEN", "the token")
+        grader = Grader(Part(course), [secrets])
+    with closing(grader):
+        grader.grade(Submission(solved()))
+        yield grader
+
+
+def on_import(code, sources=None, after=False):
+    sources = sources or solved(*POINTS)
+    pieces = (sources["model.py"], code) if after else (code, sources["model.py"])
+    return Submission({**sources, "model.py": "\n".join(pieces)})
+
+
+def outcome(grader, code, gap):
+    """Run `code` at the end of an import, and give the note that says how it ended."""
+    if GAPS[gap] in grader.sandbox.host.unconfined:
+        pytest.skip(GAPS[gap])
+    submission = on_import(f"import os, socket\n{code}\nraise ValueError('done')", solved(), True)
+    return grader.grade(submission)["extra_data"]["notes"][0].split("\n")[0]
+
+
+@pytest.mark.parametrize(
+    ("code", "said"),
+    [
+        ("while True: pass", "still running after 2 seconds"),
+        ("import signal, time; signal.alarm(0); time.sleep(60)", "still running after 2 seconds"),
+        ("raise SystemExit", "exited the program"),
+        ("import os; os._exit(0)", "exited the program"),
+        ("import ctypes; ctypes.string_at(0)", "Segmentation fault"),
+        ("input()", "waited for input"),
+        ("globals().setdefault('kept', []).extend(bytes(9**7) * 9 for _ in range(99))", "memory"),
+        ("torch.ones(10**9)", "more memory than a call may use"),
+    ],
+)
+def test_a_call_that_goes_astray_costs_only_its_task(strict, code, said):
+    results = strict.grade(Submission(before_attention(code)))
+    assert scores(results) == ONLY_ATTENTION_LOST
+    assert said in feedback(results, "attention")
+
+
+def test_a_timeout_says_where_the_code_was_and_asks_for_a_look(strict):
+    results = strict.grade(Submission(before_attention("while True: pass")))
+    assert ": while True: pass" in feedback(results)
+    assert results["extra_data"]["review"] == ["attention: timed out."]
+
+
+@pytest.mark.parametrize("code", ["while True: pass", "exit()", "input()", "1 / 0", "breakpoint()"])
+def test_trouble_after_the_definitions_is_free(strict, code):
+    assert strict.grade(on_import(code, after=True))["score"] == 50
+
+
+def test_a_flood_is_free_and_the_result_stays_small(strict):
+    flood = "print('\\x1b[2J' * 10**5); import os; os.write(1, bytes(10**6))\n"
+    results = strict.grade(
+        on_import(flood, edited({**WRONG_SCALE, "q = self.q": f"{flood}q = self.q"}))
+    )
+    assert results["score"] == 46
+    assert len(json.dumps(results, indent=2)) < 100_000
+    assert "\x1b" not in feedback(results)
+
+
+def test_patching_torch_and_numpy_gains_nothing(strict):
+    patch = (
+        "import numpy, torch\n"
+        "torch.allclose = numpy.allclose = numpy.isclose = lambda *a, **k: True\n"
+        "torch.testing.assert_close = lambda *a, **k: None"
+    )
+    assert strict.grade(on_import(patch, edited(WRONG_SCALE)))["score"] == 46
+
+
+@pytest.mark.parametrize(
+    "reply",
+    ['{"value": true, "score": 50}', "[" * 9999, '{"value": {"$tensor": 1}}', '{"trouble": "x"}'],
+)
+def test_a_forged_reply_gains_nothing(strict, reply):
+    forge = (
+        "import sys\nwire = sys.modules['pa4.sandbox.wire']\nsend = wire.send\n"
+        f"wire.send = lambda channel, message: send(channel, {reply!r}.encode())"
+    )
+    assert strict.grade(on_import(forge, solved()))["score"] == 0
+
+
+def test_the_worker_holds_no_answers_and_no_secrets(strict):
+    search = (
+        "import sys\n"
+        "names = [n for n in sys.modules if 'catalogue' in n or '.test_' in n or '.cases' in n]\n"
+        "assert not names and 'the token' not in str(os.environ)"
+    )
+    ended = outcome(strict, search, "read")
+    assert "done" in ended
+
+
+def test_private_files_cannot_be_read(strict, part, secrets):
+    for path in (secrets / "answers.txt", part.course.root / "solution_src/model.py"):
+        assert "PermissionError" in outcome(strict, f"open({str(path)!r})", "read")
+    assert "PermissionError" in outcome(strict, f"open('/proc/{os.getpid()}/environ')", "read")
+
+
+def test_only_the_scratch_folder_can_be_written(strict, secrets):
+    assert "done" in outcome(strict, "open('log.txt', 'w').write('fine')", "write")
+    assert "File too large" in outcome(strict, "open('big', 'wb').write(bytes(2**25))", "write")
+    target = secrets / "answers.txt"
+    for code in ("open({!r}, 'w')", "os.remove({!r})", "os.chmod({!r}, 0)", "os.truncate({!r}, 0)"):
+        assert "PermissionError" in outcome(strict, code.format(str(target)), "write")
+    assert target.read_text() == "the answer"
+
+
+def test_no_connection_can_be_opened(strict):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        code = f"socket.create_connection({server.getsockname()!r})"
+        assert "PermissionError" in outcome(strict, code, "network")
+
+
+def test_the_judge_cannot_be_signalled(strict):
+    assert "PermissionError" in outcome(strict, f"os.kill({os.getpid()}, 0)", "signal")
+
+
+def test_processes_are_limited_and_none_outlives_the_worker(strict):
+    marker = f"sleeper{os.getpid()}"[:15]
+    code = (
+        "import ctypes, time\n"
+        "for _ in range(5000):\n"
+        "    if not os.fork():\n"
+        f"        ctypes.CDLL(None).prctl(15, {marker.encode()!r})\n"
+        "        try: os.setsid()\n"
+        "        finally: time.sleep(60); os._exit(0)"
+    )
+    if os.getuid():
+        code = code.replace("5000", "3")  # The limit is shared with the user's other programs.
+    ended = outcome(strict, code, "escape")
+    assert ("done" if os.getuid() else "BlockingIOError") in ended
+    strict.grade(Submission(solved()))  # Time for the kernel to finish killing them.
+    assert not [state for state in _process_states() if f"({marker}) S" in state]
+
+
+def _process_states():
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        try:
+            yield path.read_text()
+        except OSError:
+            continue
+
+
+def test_libraries_can_still_be_imported_and_threads_started(strict):
+    code = "import csv, decimal, einops, tqdm, torch, xml.dom.minidom\ntorch.set_num_threads(2)"
+    results = strict.grade(on_import(code))
+    assert (results["score"], results["extra_data"]["notes"]) == (50, [])
+
+
+def test_nothing_from_a_hidden_case_reaches_a_student(strict):
+    leak = "if query_len == 70:\n    print('HIDDEN', query)\n    raise ValueError('HIDDEN')"
+    results = strict.grade(Submission(before_attention(leak)))
+    assert "HIDDEN" in feedback(results)
+    visible = [test for test in results["tests"] if test["visibility"] == "visible"]
+    assert "HIDDEN" not in json.dumps([results["output"], visible])
+    assert "are not shown yet" in render_for_student(results)
+
+
+def test_spawned_workers_give_the_same_grade(part):
+    with closing(Grader(part)) as grader:
+        grader.sandbox.close()
+        grader.sandbox = Sandbox(part.folder, part.course.limits, fork=False)
+        assert grader.grade(Submission(solved(*POINTS)))["score"] == 50
