@@ -26,7 +26,8 @@ from pa4.layout import bundled_root
 from pa4.settings import load_course
 
 NBGRADER_CELLS = {
-    "answer": "import torch\ndef half(x):\n    ### BEGIN SOLUTION\n    return x / 2\n    ### END SOLUTION",
+    "answer": "import torch\ndef half(x):\n"
+    "    ### BEGIN SOLUTION\n    return x / 2\n    ### END SOLUTION",
     "test": "assert half(torch.ones(1)).item() == 0.5",
 }
 

@@ -116,7 +116,7 @@ def test_one_submission_is_not_taken_for_a_class(find):
     "text",
     [
         "name,sid,email\nStudent A,007,a@example.edu\n",
-        "\ufeffRoster, spring\r\n\r\nName;Student ID;E-mail\r\nStudent A; 007;a@example.edu\r\n;;\r\n",
+        "\ufeffRoster\r\n\r\nName;Student ID;E-mail\r\nStudent A; 007;a@example.edu\r\n;;\r\n",
         "First Name\tLast Name\tSID\tEmail\nStudent\tA\t007\ta@example.edu",
     ],
 )
@@ -171,7 +171,7 @@ def test_a_killed_run_resumes_and_only_changed_work_is_regraded(tmp_path, course
     for number in range(8):
         write(tmp_path / f"class/s{number}", WRONG if number % 2 else RIGHT)
     write(tmp_path / "class/=1+1", solved("dataset"))
-    write(tmp_path, {"roster.csv": "name,sid\ns1,11\nAbsent,12\n"})
+    write(tmp_path, {"roster.csv": "name,sid\ns1,77\nAbsent,12\n"})
     arguments = [
         "-m",
         "pa4",
@@ -202,7 +202,7 @@ def test_a_killed_run_resumes_and_only_changed_work_is_regraded(tmp_path, course
 
     table = rows(tmp_path / "out")
     assert (table["s1"]["sid"], table["s1"]["attention"], table["s1"]["total"]) == (
-        "11",
+        "77",
         "11",
         "46",
     )

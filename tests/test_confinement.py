@@ -191,8 +191,6 @@ def test_nothing_from_a_hidden_case_reaches_a_student(strict):
     assert "are not shown yet" in render_for_student(results)
 
 
-def test_spawned_workers_give_the_same_grade(part):
-    with closing(Grader(part)) as grader:
-        grader.sandbox.close()
-        grader.sandbox = Sandbox(part.folder, part.course.limits, fork=False)
-        assert grader.grade(Submission(solved(*POINTS)))["score"] == 50
+def test_spawned_workers_give_the_same_grade(grader, part, monkeypatch):
+    monkeypatch.setattr(grader, "sandbox", Sandbox(part.folder, part.course.limits, fork=False))
+    assert grader.grade(Submission(solved(*POINTS)))["score"] == 50

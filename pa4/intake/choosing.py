@@ -17,6 +17,7 @@ MOST_HELPERS = 100
 MOST_HELPER_MB = 4  # in all
 # What browsers, Finder and Canvas add to the name of a second copy.
 COPY_MARKS = re.compile(r"^copy of |( ?\(\d+\)|-\d+|( -)? copy( \d+)?| \d+)+(?=\.py$)|\.txt$")
+IMPORT = re.compile(r"\b(?:from +[\w.]{1,200} +)?import +(?:\([\w\s,]{0,2000}|.*)")
 WORD = re.compile(r"\w+")
 
 
@@ -26,6 +27,10 @@ def plain_name(file: File) -> str:
 
 def _is_same_code(one: str, other: str) -> bool:
     return one.split() == other.split()
+
+
+def _imported_words(text: str) -> set[str]:
+    return set(WORD.findall(" ".join(IMPORT.findall(text))))
 
 
 class Chooser:
@@ -160,7 +165,7 @@ class Chooser:
         return first
 
     def _add_helpers(self, sources: dict[str, str], chosen: dict[str, File]) -> None:
-        """Add the files that graded ones mention, under the paths that they would import."""
+        """Add the files that graded ones import, under the paths that they would import."""
         available: dict[str, File] = {}
         python_files = [file for file in self.files if file.suffix == ".py"]
         for name, graded in chosen.items():
@@ -171,7 +176,7 @@ class Chooser:
                     if file.path.is_relative_to(folder):
                         available.setdefault(str(prefix / file.path.relative_to(folder)), file)
 
-        words = {word for text in sources.values() for word in WORD.findall(text)} | {"__init__"}
+        words = {"__init__"}.union(*map(_imported_words, sources.values()))
         size = 0
         while found := [
             path
@@ -184,4 +189,4 @@ class Chooser:
                     self.notes.append(f"Not read: {path} and more, since there is too much code.")
                     return
                 sources[path] = self._text(available[path])
-                words.update(WORD.findall(sources[path]))
+                words |= _imported_words(sources[path])

@@ -61,14 +61,29 @@ def as_file(cells: Sequence[str], file: str, starter: str, names: Collection[str
         if wanted == needed:
             break
         needed = wanted
-    # Definitions replace the starter's own, and come last so that all they use is there.
-    redefined = {name for each in kept if each.is_definition for name in each.binds}
-    for statement in given:
-        if statement.is_definition and statement.binds & redefined:
-            starter = starter.replace(statement.text, "")
-    known = {each.text for each in given if not each.is_definition}
-    pieces = [starter, *(each.text for each in kept if each.text not in known)]
-    return re.sub(r"\n{4,}", "\n\n\n", "\n\n\n".join(pieces)) + "\n"
+    return _merge(starter, given, kept, frozenset(names))
+
+
+def _merge(
+    starter: str, given: Sequence[Statement], kept: Sequence[Statement], names: frozenset[str]
+) -> str:
+    """Put definitions where the starter has them, and the rest before or after the tasks."""
+    places = {each.binds: each.text for each in given if each.is_definition}
+    known = {each.text for each in given}
+    replacements: dict[str, str] = {}
+    before, after = [], []
+    for statement in kept:
+        if statement.is_definition and statement.binds in places:
+            replacements[places[statement.binds]] = statement.text
+        elif (statement.uses | statement.binds) & names:
+            after.append(statement.text)
+        elif statement.text not in known:
+            before.append(statement.text)
+    first_task = next(text for binds, text in places.items() if binds & names)
+    replacements[first_task] = "\n\n\n".join([*before, replacements.get(first_task, first_task)])
+    for old, new in replacements.items():
+        starter = starter.replace(old, new, 1)
+    return "\n\n\n".join([starter.rstrip(), *after]) + "\n"
 
 
 def _without_gaps(text: str) -> str:

@@ -1,6 +1,6 @@
 """Grades every entry of the catalogue, and says where the suites fall short of it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
@@ -9,7 +9,8 @@ from tqdm import tqdm
 
 from pa4.grading.catalogue import Catalogue, Variant
 from pa4.grading.grader import Grader, cores
-from pa4.kit.judging import Judge
+from pa4.kit.checks import Check
+from pa4.kit.judging import Judge, Verdict
 from pa4.sandbox.session import Session
 
 
@@ -59,24 +60,29 @@ def verify(grader: Grader, tasks: Sequence[str], seeds: Sequence[int]) -> list[T
 
 
 def try_entry(grader: Grader, task: str, variant: Variant, seeds: Sequence[int]) -> Trial:
-    """Grade it whole on the first seed. Only its own task's hidden checks need the others."""
     part, suite = grader.part, grader.part.suites[task]
+    own, hidden = set(suite.checks), {check for check in suite.checks if not check.public}
+
+    def grade(seed: int) -> dict[Check, Verdict]:
+        with closing(Session(grader.sandbox, variant.sources)) as session:
+            judge = Judge(part.suites, session, grader.answers.strict(seed))
+            verdicts = {check: judge.verdict(each, check) for each, check in part.checks}
+        return {check: verdict for check, verdict in verdicts.items() if not verdict.passed}
+
+    def points(checks: Iterable[Check]) -> float:
+        return round(sum(part.points[check] for check in checks), 2)
+
+    failures = grade(seeds[0])
+    lost = [points(own & failures.keys())]
+    # Only hidden checks follow the seed, so they alone are rerun, all in one worker. A difference
+    # may come from what the code kept from the seed before, so a whole grade has to confirm it.
     with closing(Session(grader.sandbox, variant.sources)) as session:
-        judge = Judge(part.suites, session, grader.answers.strict(seeds[0]))
-        verdicts = {check: judge.verdict(each, check) for each, check in part.checks}
-        failed = [{check for check, verdict in verdicts.items() if not verdict.passed}]
         for seed in seeds[1:]:
             judge = Judge(part.suites, session, grader.answers.strict(seed), diagnose=False)
-            hidden = (check for check in suite.checks if not check.public)
-            failed.append({check for check in hidden if not judge.verdict(suite, check).passed})
-            failed[-1] |= {check for check in failed[0] if check.public}
+            failed = {check for check in hidden if not judge.verdict(suite, check).passed}
+            is_same = failed == hidden & failures.keys()
+            lost.append(lost[0] if is_same else points(own & grade(seed).keys()))
 
-    own = set(suite.checks)
-    diagnoses = (verdict.diagnosis for verdict in verdicts.values() if verdict.diagnosis)
-    return Trial(
-        task,
-        variant,
-        lost=[round(sum(part.points[check] for check in each & own), 2) for each in failed],
-        lost_elsewhere=sum(part.points[check] for check in failed[0] - own),
-        named=frozenset(name for diagnosis in diagnoses for name in diagnosis.hints),
-    )
+    diagnoses = (verdict.diagnosis for verdict in failures.values() if verdict.diagnosis)
+    named = frozenset(name for diagnosis in diagnoses for name in diagnosis.hints)
+    return Trial(task, variant, lost, points(failures.keys() - own), named)
