@@ -22,7 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="for the grades")
     add_part_argument(parser)
     parser.add_argument("--roster", type=Path, metavar="CSV", help="adds those who sent nothing")
-    parser.add_argument("--jobs", type=int, default=cores(), help="default: %(default)s, the cores")
+    parser.add_argument(
+        "--jobs", type=int, default=cores() + 2, help="uploads at once (default: %(default)s)"
+    )
 
 
 def run(args: argparse.Namespace) -> int:

@@ -14,7 +14,7 @@ from pa4.sandbox.launch import Host
 
 Results = dict[str, Any]
 FORMAT = 1
-MOST_BYTES = 90_000
+MOST_BYTES = 80_000  # before indenting
 NOT_FROM_SCRATCH = Verdict(
     passed=False,
     message="Your code runs a ready-made Transformer part, so this task scores 0.",
@@ -151,7 +151,7 @@ def _not_yet_shown(tests: Sequence[Mapping[str, Any]]) -> Iterator[str]:
 def _shrink(results: Results) -> None:
     """Cut the longest texts until the whole is small, however much the code had to say."""
     limit = 4000
-    while len(json.dumps(results, indent=2)) > MOST_BYTES and limit > 20:
+    while len(json.dumps(results)) > MOST_BYTES and limit > 20:
         notes = results["extra_data"]["notes"]
         notes[:] = [note[:limit] for note in notes[:20]]
         for holder in (results, *results["tests"]):

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 DTYPES = ("bool", "uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64")
+_NAMES = {np.dtype(name): name for name in DTYPES}  # `dtype.name` is slow.
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def printable(text: object, limit: int) -> str:
 def _encode(value: object) -> Any:
     if isinstance(value, np.ndarray):
         data = base64.b64encode(value.tobytes()).decode("ascii")
-        return {"$tensor": data, "dtype": value.dtype.name, "shape": value.shape}
+        return {"$tensor": data, "dtype": _NAMES.get(value.dtype), "shape": value.shape}
     if isinstance(value, np.generic):
         return value.item()
     if isinstance(value, Opaque):

@@ -1,6 +1,5 @@
 """Calls `PDTBDataset`."""
 
-import copy
 import operator
 from collections.abc import Sequence
 from typing import Any
@@ -35,10 +34,11 @@ def fetch(
     dataset_class = program.find("corpus.py", "PDTBDataset")
     objects = [Relation(*fields) for fields in relations]
 
-    def arguments() -> dict[str, Any]:
-        return {"relations": [vars(each) for each in objects], "vocab": vocab, "labels": labels}
+    def arguments() -> dict[str, str]:
+        given = {"relations": [vars(each) for each in objects], "vocab": vocab, "labels": labels}
+        return {name: repr(value) for name, value in given.items()}
 
-    before = copy.deepcopy(arguments())
+    before = arguments()
     dataset = dataset_class(objects, vocab, max_len, labels)
     if decoy:
         others = [Relation(*fields) for fields in reversed(relations)]

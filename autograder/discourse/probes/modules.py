@@ -13,7 +13,7 @@ from .scratch import from_scratch
 
 def call_module(module: nn.Module, arguments: dict[str, Any], twice: bool) -> dict[str, Any]:
     """Call a module. A second call gets fresh copies, so that it shows only the module's state."""
-    parameters_before = len(list(module.parameters()))
+    parameters_before = len(list(module.parameters())) if twice else 0
     given = _copies(arguments)
     with from_scratch():
         returned = module(*given.values())

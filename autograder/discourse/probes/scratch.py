@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import torch
@@ -55,6 +56,11 @@ def _watch_module(module: nn.Module, inputs: object) -> None:
         _report(kind.__name__)
 
 
+@cache
+def _is_ready_made(function_name: str) -> bool:
+    return bool(READY_MADE_FUNCTION.search(function_name))
+
+
 class _WatchFunctions(TorchFunctionMode):
     """Sees every torch function that this thread calls, under whatever name."""
 
@@ -62,7 +68,7 @@ class _WatchFunctions(TorchFunctionMode):
         self, function: Any, types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
         name = getattr(function, "__name__", "")
-        if READY_MADE_FUNCTION.search(name):
+        if _is_ready_made(name):
             _report(name)
         return function(*args, **(kwargs or {}))
 
