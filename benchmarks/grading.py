@@ -43,7 +43,8 @@ def measure(arguments: Sequence[object], folder: Path, watch: bool = False) -> t
                 parent = psutil.Process(process.pid)
                 family = (parent, *parent.children(recursive=True))
                 peak = max(peak, sum(each.memory_full_info().pss for each in family))
-            time.sleep(1)
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(timeout=3)
     if process.returncode:
         sys.exit(f"Failed: {' '.join(command)}")
     return time.perf_counter() - started, peak / 2**20

@@ -12,6 +12,8 @@ from pa4.errors import GraderError, UserError
 COMMANDS = {
     "grade": "Grade one submission.",
     "grade-class": "Grade a folder of submissions, or an export.",
+    "sheet": "Write the marking sheet of a graded class.",
+    "merge": "Add the marks to the autograded points.",
     "verify": "Hold the suites against every known mistake and right way.",
     "mutate": "Hold the suites against mechanical changes of the reference.",
     "build": "Make everything that is handed out.",

@@ -17,6 +17,7 @@ else:
     import tomli as tomllib
 
 FORMAT = 1
+BONUS = "bonus"
 VISIBILITIES = ("visible", "after_due_date", "after_published", "hidden")
 
 
@@ -48,8 +49,14 @@ class Course:
     seed: int
     forgive: tuple[str, ...]
     points: Mapping[str, Mapping[str, float]]  # by part, then by task
+    report: Mapping[str, Mapping[str, float]]  # by part, then by line of the rubric
     limits: Limits
     feedback: Feedback
+
+    def possible(self, part: str) -> float:
+        """A part's autograded and marked points, without the bonus."""
+        marked = (most for line, most in self.report.get(part, {}).items() if line != BONUS)
+        return round(float(sum(self.points[part].values()) + sum(marked)), 2)
 
 
 def load_course(root: Path) -> Course:
@@ -74,6 +81,7 @@ def load_course(root: Path) -> Course:
         seed=top.number("seed", low=0, whole=True),
         forgive=tuple(forgive),
         points=_read_points(top),
+        report=_read_report(top),
         limits=_read_limits(top.table("limits")),
         feedback=_read_feedback(top.table("feedback")),
     )
@@ -90,6 +98,16 @@ def _read_points(top: "_Table") -> dict[str, dict[str, float]]:
             parts.refuse(part, "has no tasks")
         points[part] = {task: round(tasks.number(task, low=0.5), 2) for task in tasks.values}
     return points
+
+
+def _read_report(top: "_Table") -> dict[str, dict[str, float]]:
+    parts = top.table("report")
+    parts.allow_only(top.table("points").values)
+    tables = {part: parts.table(part) for part in parts.values}
+    return {
+        part: {line: round(lines.number(line, low=0.5), 2) for line in lines.values}
+        for part, lines in tables.items()
+    }
 
 
 def _read_limits(table: "_Table") -> Limits:

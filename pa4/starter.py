@@ -1,7 +1,7 @@
 """Makes the starter from the reference, so that what students see has one source.
 
 # BEGIN SOLUTION <task> ... # END SOLUTION    becomes a TODO and an error that name the task
-# BEGIN STAFF ... # END STAFF                 is dropped
+# BEGIN STAFF ... # END STAFF                 is dropped, as is a file with nothing else in it
 """
 
 import ast
@@ -16,6 +16,7 @@ from pa4.errors import UserError
 SOLUTION_FOLDER = "solution_src"
 STARTER_FOLDER = "starter_src"
 SUFFIXES = (".py", ".md")
+OUTPUT_FOLDERS = ("__pycache__", "results", "runs")
 LINE_LENGTH = 100
 
 _MARKER = re.compile(
@@ -57,7 +58,8 @@ def starter_files(root: Path, keep: Collection[str] = ()) -> dict[str, str]:
     sources = read_sources(root / SOLUTION_FOLDER)
     if not sources:
         raise UserError(f"Found no reference solution in {root / SOLUTION_FOLDER}.")
-    return {file: strip_solutions(text, file, keep) for file, text in sources.items()}
+    stripped = {file: strip_solutions(text, file, keep) for file, text in sources.items()}
+    return {file: text for file, text in stripped.items() if text or not sources[file]}
 
 
 def written_names(text: str, file: str) -> set[str]:
@@ -72,11 +74,11 @@ def written_names(text: str, file: str) -> set[str]:
 
 
 def read_sources(folder: Path) -> dict[str, str]:
-    """The code and notes below `folder`, without caches and hidden files."""
+    """The code and notes below `folder`, without what runs write, and without hidden files."""
     sources = {}
     for path in sorted(folder.rglob("*")):
         relative = path.relative_to(folder)
-        hidden = any(part.startswith(".") or part == "__pycache__" for part in relative.parts)
+        hidden = any(part.startswith(".") or part in OUTPUT_FOLDERS for part in relative.parts)
         if path.suffix in SUFFIXES and path.is_file() and not hidden:
             try:
                 sources[relative.as_posix()] = path.read_text(encoding="utf-8-sig")

@@ -12,7 +12,7 @@ import random
 import sys
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
@@ -32,7 +32,15 @@ HERE = Path(__file__).resolve().parent
 SPLITS = ("train", "dev", "test")
 RECORD_VERSION = 1
 PAD_ID = 0
+GET_THE_CORPUS = "run `python get_data.py gdtb` (staff: `pa4 data gdtb`)"
 CPU_CHUNK_ROWS = 32  # Fewer rows hold less padding, and more rows cost fewer calls.
+# Each gives the share of the learning rate to use, from the share of the epochs that are done.
+SCHEDULES: dict[str, Callable[[float], float]] = {
+    "cosine": lambda done: (1 + math.cos(math.pi * done)) / 2,
+    "constant": lambda done: 1.0,
+    "linear": lambda done: 1 - done,
+    "warmup": lambda done: min(0.1 + 4.5 * done, 1.25 * (1 - done)),
+}
 
 
 class RunError(Exception):
@@ -51,6 +59,7 @@ class Config:
     sense_level: int = setting(2, "levels of the sense to keep in the label", low=1, high=3)
     max_len: int = setting(60, "tokens in an input, its four markers included", low=5)
     min_freq: int = setting(1, "a word seen less often in train becomes <UNK>", low=1)
+    implicit_connectives: bool = setting(True, "keep the connectives that annotators inserted")
 
     hidden_size: int = setting(256, "width of the encoder", low=2)
     heads: int = setting(2, "number of attention heads", low=1)
@@ -59,7 +68,7 @@ class Config:
     epochs: int = setting(25, "passes over the training data", low=1)
     batch_size: int = setting(128, "relations in each step", low=1)
     lr: float = setting(1e-4, "Adam's learning rate at the start")
-    schedule: str = setting("cosine", "how the rate changes", choices=("cosine", "constant"))
+    schedule: str = setting("cosine", "how the rate changes", choices=tuple(SCHEDULES))
     seed: int = setting(0, "seed of the weights and the batches", low=0, high=2**32 - 1)
 
     device: str = setting("auto", "where to train", choices=("auto", "cpu", "cuda", "mps"))
@@ -120,7 +129,14 @@ def find_data() -> Path:
         for root in (HERE, HERE.parent):
             if any((root / "data" / name).glob("*.json")):
                 return root / "data" / name
-    raise RunError("Found no data/pdtb or data/sample. Run `pa4 data gdtb`, or pass --data.")
+    raise RunError(f"Found no data/pdtb or data/sample. Pass --data, or {GET_THE_CORPUS}.")
+
+
+def without_inserted_connective(relation: PDTBRelation) -> PDTBRelation:
+    """An implicit relation's connective is not in the text: an annotator chose it for the sense."""
+    if relation.stype.lower() != "implicit":
+        return relation
+    return PDTBRelation(relation.arg1, relation.arg2, "", relation.label, relation.stype)
 
 
 def read_data(folder: Path, config: Config) -> Data:
@@ -132,6 +148,9 @@ def read_data(folder: Path, config: Config) -> Data:
         splits = load_data(str(folder), config.sense_level)
     except (OSError, ValueError) as error:
         raise RunError(f"Cannot read the corpus: {error}") from None
+    if not config.implicit_connectives:
+        for relations in splits:
+            relations[:] = map(without_inserted_connective, relations)
 
     digest = hashlib.sha256()
     for path, relations in zip(paths, splits, strict=True):
@@ -159,6 +178,17 @@ def read_data(folder: Path, config: Config) -> Data:
 
     train, dev, test = map(encode_split, splits)
     return Data(train, dev, test, vocab, senses, source)
+
+
+def open_data(folder: Path | None, config: Config) -> Data:
+    """Read the corpus that was asked for, or else the one that is found, and say which it is."""
+    folder = folder or find_data()
+    data = read_data(folder, config)
+    print(f"Data: {folder}, {len(data.train.labels):,} to train on, {len(data.senses)} senses")
+    if data.source["sample"]:
+        print("This is the small, model-written sample: its scores do not belong in a report.")
+        print(f"To get the real corpus, {GET_THE_CORPUS}.")
+    return data
 
 
 def chunks(
@@ -320,9 +350,7 @@ class Trainer:
         """Train for one epoch, counted from 1, then score dev. Give a point of the curves."""
         started = time.perf_counter()
         config = self.config
-        lr = config.lr
-        if config.schedule == "cosine":
-            lr *= (1 + math.cos(math.pi * (epoch - 1) / config.epochs)) / 2
+        lr = config.lr * SCHEDULES[config.schedule]((epoch - 1) / config.epochs)
         self.optimizer.param_groups[0]["lr"] = lr
 
         self.model.train()
@@ -376,8 +404,8 @@ def write_atomically(path: Path, content: bytes) -> None:
     partial.replace(path)
 
 
-def run(config: Config, data: Data, out: Path) -> dict[str, Any]:
-    """Train, score test once, and save the weights and the run record in `out`."""
+def run(config: Config, data: Data, out: Path, **extra: Any) -> dict[str, Any]:
+    """Train, score test once, and save the weights and the run record in `out`, with `extra`."""
     trainer = Trainer(config, data)
     out.mkdir(parents=True, exist_ok=True)  # A bad path should fail now, not after training.
     parameters = sum(weight.numel() for weight in trainer.model.parameters())
@@ -397,6 +425,7 @@ def run(config: Config, data: Data, out: Path) -> dict[str, Any]:
         "test": score(trainer.predict(data.test), data.test.labels),
         "baselines": score_baselines(data),
         "curves": curves,
+        **extra,
     }
 
     weights = trainer.model.cpu().state_dict()
@@ -426,7 +455,7 @@ def print_scores(record: dict[str, Any]) -> None:
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description="Train the encoder on discourse relations.")
     parser.add_argument("--data", type=Path, help="corpus folder (default: data/pdtb or sample)")
-    parser.add_argument("--out", type=Path, help="folder for the results (default: below runs/)")
+    parser.add_argument("--out", type=Path, help="folder for the results")
     for option in fields(Config):
         about = f"{option.metadata.get('about', option.name)} (default: {option.default})"
         how: dict[str, Any] = {"type": option.type, "choices": option.metadata.get("choices")}
@@ -441,12 +470,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     folder, out = settings.pop("data"), settings.pop("out")
     try:
         config = Config(**settings)
-        folder = folder or find_data()
-        data = read_data(folder, config)
-        print(f"Data: {folder}, {len(data.train.labels):,} to train on, {len(data.senses)} senses")
-        if data.source["sample"]:
-            print("This is the small, model-written sample: its scores do not belong in a report.")
-            print("To get the real corpus, run `pa4 data gdtb`.")
+        data = open_data(folder, config)
         out = out or default_out(config, data)
         print_scores(run(config, data, out))
     except (RunError, OSError) as error:

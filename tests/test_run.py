@@ -1,4 +1,4 @@
-"""run.py, used as a student uses it: in a folder with only corpus.py and model.py beside it."""
+"""run.py, used as a student uses it: in a folder of its own, far from pa4."""
 
 import copy
 import importlib.util
@@ -62,14 +62,14 @@ def corpus(tmp_path):
 
 @pytest.fixture
 def load(tmp_path, monkeypatch):
-    """Import run.py from a copy of the three files, with model.py edited or tasks unwritten."""
+    """Import run.py from a copy of its files, with model.py edited or tasks unwritten."""
     folder = tmp_path / "student"
     folder.mkdir()
     monkeypatch.chdir(folder)
 
     def load(edits=(), unwritten=(), bfloat16=False):
         with monkeypatch.context() as patch:
-            for name in ("corpus", "model", "run"):
+            for name in ("corpus", "model", "bonus", "run"):
                 source = (SOLUTION / f"{name}.py").read_text(encoding="utf-8")
                 for old, new in dict(edits).items() if name == "model" else ():
                     assert source.count(old) == 1, old
@@ -305,3 +305,21 @@ def test_a_bad_corpus_is_explained(load, corpus, capsys, text, message):
     (corpus / "dev.json").write_text(text, encoding="utf-8")
     assert load().main(FLAGS) == 1
     assert re.search(rf"dev\.json.*{message}", capsys.readouterr().err)
+
+
+@pytest.mark.parametrize(
+    "flag", ["--residuals=pre", "--residuals=post", "--activation=gelu", "--schedule=warmup"]
+)
+def test_each_bonus_flag_changes_a_run_that_still_learns(load, corpus, flag):
+    run = load()
+    changed = losses(train(run, flag, epochs=6))
+    assert changed != losses(train(run, epochs=6))
+    assert changed[-1][0] < changed[0][0]
+
+
+def test_only_inserted_connectives_are_blanked(load, corpus):
+    implicit = relation("so", "Contingency.Cause").replace("Explicit", "Implicit")
+    (corpus / "dev.json").write_text(implicit + relation("so", "Contingency.Cause"))
+    dev = make_trainer(load(), corpus, implicit_connectives=False).data.dev
+    assert [each.connective for each in dev.relations] == ["", "so"]
+    assert dev.lengths.tolist() == [7, 8]

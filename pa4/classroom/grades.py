@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from pa4.classroom.people import Entry, Person
 from pa4.classroom.store import Store
@@ -21,7 +20,7 @@ class Grade:
     tasks: dict[str, float]
     mistakes: list[str]
     review: list[str]
-    report: dict[str, Any]
+    report: dict[str, str]
 
 
 def collect(entries: Sequence[Entry], store: Store) -> list[Grade]:

@@ -17,7 +17,7 @@ from pa4.grading.terminal import render
 
 TEMPLATES = Path(__file__).with_name("templates")
 BINS = 10
-MISTAKES_SHOWN = 10
+MISTAKES_SHOWN = 6
 
 
 def write_page(part: Part, grades: Sequence[Grade], store: Store, gaps: Sequence[str]) -> Path:

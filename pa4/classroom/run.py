@@ -25,14 +25,16 @@ def fingerprint(part: Part, submission: Submission) -> str:
     return hashlib.sha256(json.dumps(inputs).encode()).hexdigest()
 
 
-def grade_all(grader: Grader, uploads: Sequence[Upload], store: Store, jobs: int) -> Counter[str]:
+def grade_all(
+    grader: Grader, uploads: Sequence[Upload], store: Store, jobs: int, with_script: bool = False
+) -> Counter[str]:
     """Count the uploads that were "graded", "unchanged", or "failed" by our own fault."""
 
     def grade(upload: Upload) -> str:
         key = upload.entry.key
         try:
             with ExitStack() as opened:
-                submission = take_in(lambda: upload.list_files(opened), grader.part)
+                submission = take_in(lambda: upload.list_files(opened), grader.part, with_script)
             stamp, stored = fingerprint(grader.part, submission), store.results(key)
             if stored and stored["extra_data"]["fingerprint"] == stamp:
                 return "unchanged"

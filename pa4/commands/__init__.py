@@ -16,6 +16,11 @@ def add_part_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--part", default=DEFAULT_PART, help="default: %(default)s")
 
 
+def add_script_argument(parser: argparse.ArgumentParser) -> None:
+    about = "also run the training script for a few steps, confined; no points hang on it"
+    parser.add_argument("--try-run", action="store_true", help=about)
+
+
 def add_task_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--task", help="default: every task of the part")
 

@@ -10,7 +10,7 @@ from pa4.classroom.people import add_roster, flag_repeats, read_roster
 from pa4.classroom.run import grade_all
 from pa4.classroom.store import Store
 from pa4.classroom.uploads import find_uploads
-from pa4.commands import add_part_argument, chosen_part
+from pa4.commands import add_part_argument, add_script_argument, chosen_part
 from pa4.errors import UserError
 from pa4.grading.grader import Grader, cores
 from pa4.kit.values import printable
@@ -21,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("path", type=Path, metavar="PATH", help="a folder or zip of submissions")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="for the grades")
     add_part_argument(parser)
+    add_script_argument(parser)
     parser.add_argument("--roster", type=Path, metavar="CSV", help="adds those who sent nothing")
     parser.add_argument(
         "--jobs", type=int, default=cores() + 2, help="uploads at once (default: %(default)s)"
@@ -46,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
         flag_repeats(entries)
 
         opened.enter_context(store.locked())
-        counts = grade_all(grader, found.uploads, store, args.jobs)
+        counts = grade_all(grader, found.uploads, store, args.jobs, args.try_run)
         gaps = grader.sandbox.host.unconfined
         grades = collect(entries, store)
         store.save_class(part.id, entries)

@@ -40,6 +40,8 @@ class Grader:
         with closing(Grading(self, submission)) as grading:
             for suite, check in self.part.checks:
                 grading.verdict(suite, check)
+            if submission.tries_script:
+                grading.try_script()
             return grading.results()
 
     def close(self) -> None:
@@ -57,6 +59,7 @@ class Grading:
         seconds = grader.part.course.limits.task_seconds
         self._judge = Judge(grader.part.suites, self._session, grader.answers, seconds)
         self._verdicts: dict[Check, Verdict] = {}
+        self._report = dict(submission.report)
         self._import_notes: list[str] = []
         self._has_seen_hidden = False
         self._started = time.monotonic()
@@ -72,6 +75,16 @@ class Grading:
             self._import_notes = list(self._session.notes)
         return self._verdicts[check]
 
+    def try_script(self) -> None:
+        """Run the training script in a new worker, which has seen no hidden case."""
+        report = self._grader.part.report
+        if report is not None:
+            case = report.trial()
+            with closing(Session(self._grader.sandbox, self._submission.sources)) as session:
+                reply = session(report.SCRIPT, case)
+            outcome = "it ran" if reply.value is True else reply.explanation or reply.printed[-300:]
+            self._report["script"] = f"Tried {case.tried}: {outcome.strip() or 'it failed'}"
+
     def results(self) -> Results:
         """The grade over the checks that have run."""
         return make_results(
@@ -79,6 +92,7 @@ class Grading:
             self._verdicts,
             notes=[*self._submission.notes, *self._import_notes],
             review=self._submission.review,
+            report=self._report,
             host=self._grader.sandbox.host,
             seconds=time.monotonic() - self._started,
         )

@@ -5,11 +5,12 @@ import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from types import ModuleType
 
 from pa4.errors import UserError
 from pa4.grading.catalogue import Catalogue, load_catalogue
 from pa4.kit.checks import Check
-from pa4.kit.suite import Suite, SuiteError, load_suites
+from pa4.kit.suite import Suite, SuiteError, import_from, load_suites
 from pa4.layout import COURSE_FILE, DEFAULT_PART, PACKAGE
 from pa4.settings import Course
 from pa4.starter import strip_solutions, written_names
@@ -92,6 +93,12 @@ class Part:
         """What students write in the other files that are called as this one is."""
         others = (other for other in self.written_names if Path(other).name == Path(file).name)
         return {name for other in others if other != file for name in self.written_names[other]}
+
+    @cached_property
+    def report(self) -> ModuleType | None:
+        """The part's report.py, which reads run records, if the course has a report for it."""
+        has_report = self.id in self.course.report and (self.folder / "report.py").is_file()
+        return import_from(self.folder, "report") if has_report else None
 
     @cached_property
     def catalogues(self) -> dict[str, Catalogue]:

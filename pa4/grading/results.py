@@ -34,6 +34,7 @@ def make_results(
     verdicts: Mapping[Check, Verdict],
     notes: Sequence[str],
     review: Sequence[str],
+    report: Mapping[str, str],
     host: Host,
     seconds: float,
 ) -> Results:
@@ -67,12 +68,20 @@ def make_results(
             "tasks": tasks,
             "notes": list(notes),
             "review": list(review),
+            "report": dict(report),
             "unconfined": list(host.unconfined),
         },
     }
-    results["output"] = "\n\n".join([*notes, *_not_yet_shown(tests)])
+    results["output"] = "\n\n".join([*notes, *_not_yet_shown(tests), *report_note(report)])
     _shrink(results)
     return results
+
+
+def report_note(report: Mapping[str, str]) -> Iterator[str]:
+    if report:
+        opening = "For the report, which a person marks. This takes no points."
+        caution = "Run records can be forged, so they are not proof."
+        yield "\n".join([opening, *(f"- {text}" for text in report.values()), caution])
 
 
 def total(tests: Sequence[Mapping[str, Any]], field: str) -> float:

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from pa4.grading.results import Results, total
+from pa4.grading.results import Results, report_note, total
 
 WIDTH = 100
 FAILURES_IN_FULL = 3
@@ -15,6 +15,7 @@ def render(results: Results) -> str:
     extra = results["extra_data"]
     blocks = [_wrap(f"Note: {note}", "") for note in extra["notes"]]
     blocks += _feedback(results["tests"])
+    blocks += (_wrap(note, "") for note in report_note(extra["report"]))
     return "\n\n".join([*blocks, "\n".join([*score_table(results), *staff_notes(results)])])
 
 

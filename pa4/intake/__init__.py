@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from pa4.errors import UserError
 from pa4.grading.part import Part
 from pa4.intake.choosing import Chooser
 from pa4.intake.listing import File, Refused, list_path
+from pa4.intake.report import inspect_report
 from pa4.kit.values import printable
 
 MOST_NOTES = 12
@@ -20,21 +20,24 @@ class Submission:
     sources: Mapping[str, str]  # by paths such as "model.py"
     notes: Sequence[str] = ()  # for the student
     review: Sequence[str] = ()  # why a person should look
-    report: Mapping[str, Any] = field(default_factory=dict)  # what shows the experiments were run
+    tries_script: bool = False  # whether to run its training script for a few steps
+    report: Mapping[str, str] = field(default_factory=dict)  # what shows the experiments were run
 
 
-def read_submission(path: Path, part: Part) -> Submission:
+def read_submission(path: Path, part: Part, with_script: bool = False) -> Submission:
     if not path.exists():
         raise UserError(f"There is no folder or file at {path}.")
     with ExitStack() as opened:
-        return take_in(lambda: list_path(path.resolve(), opened), part)
+        return take_in(lambda: list_path(path.resolve(), opened), part, with_script)
 
 
-def take_in(list_files: Callable[[], Sequence[File]], part: Part) -> Submission:
+def take_in(
+    list_files: Callable[[], Sequence[File]], part: Part, with_script: bool = False
+) -> Submission:
     """An upload that is refused gives a submission too, which is empty and says why."""
     try:
         chooser = Chooser(list_files(), part)
-        sources = chooser.sources()
+        sources = chooser.sources(part.report.SCRIPT if with_script and part.report else None)
     except Refused as refusal:
         reason = printable(f"The upload was refused: {refusal}.", 400)
         return Submission({}, [f"{reason} Upload only your code and your report."], [reason])
@@ -42,4 +45,4 @@ def take_in(list_files: Callable[[], Sequence[File]], part: Part) -> Submission:
         [printable(text, 400) for text in dict.fromkeys(texts)][:MOST_NOTES]
         for texts in (chooser.notes, chooser.review)
     )
-    return Submission(sources, notes, review)
+    return Submission(sources, notes, review, with_script, inspect_report(chooser.files, part))

@@ -43,7 +43,7 @@ class Chooser:
         self._bytes_read = 0
         self._open_inner_zips()
 
-    def sources(self) -> dict[str, str]:
+    def sources(self, script: str | None = None) -> dict[str, str]:
         """An edited file wins over a notebook, and a notebook over an untouched starter."""
         sources: dict[str, str] = {}
         chosen: dict[str, File] = {}
@@ -69,6 +69,10 @@ class Chooser:
         if not chosen:
             self.review.append(f"Found no {' or '.join(self._part.files)}, and no notebook.")
             self.notes.append(f"{self.review[-1]} Upload the files, or a zip of them.")
+        scripts = [file for file in self.files if plain_name(file) == script]
+        if script and scripts:
+            chosen[script] = min(scripts, key=lambda file: len(file.path.parts))
+            sources[script] = self._text(chosen[script])
         self._add_helpers(sources, chosen)
         if any(file.suffix == ".ipynb" for file in chosen.values()):
             sources = {**self._part.starter, **sources}  # A notebook may import what is given.

@@ -1,0 +1,50 @@
+"""Notes whether an upload has its report and run records, and what those show."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from pa4.grading.part import Part
+from pa4.intake.listing import File, Refused
+from pa4.kit.values import printable
+
+RECORDS = re.compile(r"records?\b[^/]{0,20}\.json", re.IGNORECASE)
+MOST_FILES = 100
+MOST_RECORDS = 500
+MOST_MB = 2
+# What an instructor hands out comes back in many uploads.
+NOT_REPORTS = re.compile(r"handout|rubric", re.IGNORECASE)
+MALFORMED = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
+
+
+def inspect_report(files: Sequence[File], part: Part) -> dict[str, str]:
+    """Give a text for "pdf", for "records", and for each line of the rubric."""
+    if part.report is None:
+        return {}
+    pdfs = [
+        str(f.path) for f in files if f.suffix == ".pdf" and not NOT_REPORTS.search(f.path.name)
+    ]
+    runs, unusable = set(), 0
+    for record in islice(_records(files), MOST_RECORDS):
+        try:
+            runs.add(part.report.read_run(record))
+        except MALFORMED:
+            unusable += 1
+    texts = {
+        "pdf": f"Found {', '.join(pdfs[:3])}." if pdfs else "Found no PDF.",
+        "records": f"Found {len(runs) or 'no'} run records."
+        + f" {unusable} more are unreadable, or disagree with their own curves." * bool(unusable),
+        **(part.report.evidence(sorted(runs, key=repr)) if runs else {}),
+    }
+    return {name: printable(text, 500) for name, text in texts.items()}
+
+
+def _records(files: Sequence[File]) -> Iterator[Any]:
+    for file in islice((file for file in files if RECORDS.fullmatch(file.path.name)), MOST_FILES):
+        try:
+            content = json.loads(file.read(MOST_MB))
+        except (Refused, ValueError, RecursionError):
+            content = None
+        yield from content if isinstance(content, list) else [content]
