@@ -15,6 +15,7 @@ MOST_BYTES = 20 * 2**20
 MOST_LINES_ABOVE_HEADER = 10
 # A spreadsheet takes these for the start of a formula. Ours get an apostrophe in front.
 FORMULA = re.compile(r"'*(\s*[=+\-@＝＋－＠]|[\t\r])")
+NEGATIVE = re.compile(r"-\d+([.,]\d+)?")
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[objec
 def _cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:g}"
-    if isinstance(value, str) and FORMULA.match(value):
+    if isinstance(value, str) and FORMULA.match(value) and not NEGATIVE.fullmatch(value):
         return f"'{value}"
     return "" if value is None else str(value)
 
