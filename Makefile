@@ -22,7 +22,7 @@ test: lint
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy --explicit-package-bases pa4 autograder
+	$(BIN)/mypy --explicit-package-bases pa4 autograder handouts
 	$(BIN)/mypy solution_src benchmarks
 	$(BIN)/mypy starter_src
 

@@ -10,6 +10,7 @@ from pa4 import __version__
 from pa4.errors import GraderError, UserError
 
 COMMANDS = {
+    "init": "Make your own copy of the course.",
     "grade": "Grade one submission.",
     "grade-class": "Grade a folder of submissions, or an export.",
     "sheet": "Write the marking sheet of a graded class.",

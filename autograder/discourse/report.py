@@ -10,6 +10,12 @@ from typing import Any
 from pa4.kit import Case
 
 SCRIPT = "run.py"
+# What pack.py looks for beside the code.
+HAND_IN = {
+    SCRIPT: SCRIPT,
+    "*.pdf": "report as a PDF",
+    "record*.json": "run record. Run experiments.py",
+}
 LEAST_HEAD_COUNTS = 4
 LEAST_EPOCHS = 25
 VARIED = ("heads", "positions", "seed", "device", "precision")

@@ -61,6 +61,7 @@ class Run:
                 continue
             whose = self._path or "the reference (no --submission was given)"
             terminalreporter.section(f"{part_id}: score of {whose}")
+            terminalreporter.write_line(f"Course: {self.course.root}")
             notes = (f"Note: {note}" for note in results["extra_data"]["notes"])
             for line in (*notes, *score_table(results), *staff_notes(results)):
                 terminalreporter.write_line(line)

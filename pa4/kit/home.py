@@ -14,6 +14,7 @@ from .suite import load_suites
 from .values import dumps, loads
 
 PRINTED_CHARS = 4000
+WORK_VARIABLE = "PA4_WORK"  # A notebook names in it the folder that holds its code.
 NOT_FULL_MARKS = (
     "These are the public checks. Passing them does not mean full marks: the grader also has "
     "hidden ones, for every behaviour that the docstrings state."

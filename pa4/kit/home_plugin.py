@@ -1,5 +1,6 @@
 """Lets plain `pytest` run the public checks. Students get this as the hooks of their conftest."""
 
+import os
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -9,7 +10,7 @@ import pytest
 
 from .checks import Check
 from .code import BrokenReference
-from .home import NOT_FULL_MARKS, Home, read_work
+from .home import NOT_FULL_MARKS, WORK_VARIABLE, Home, read_work
 from .judging import Verdict
 from .recorded import FILE
 from .replies import Trouble
@@ -27,7 +28,7 @@ NOTES = pytest.StashKey[list[str]]()
 
 @cache
 def _home(folder: Path) -> Home:
-    return Home(folder, read_work(folder.parents[1]))
+    return Home(folder, read_work(Path(os.environ.get(WORK_VARIABLE) or folder.parents[1])))
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -84,6 +85,8 @@ class CheckItem(pytest.Item):
         is_first_failure = all(each.passed for each in earlier)
         earlier.append(verdict)
         stash.setdefault(NOTES, []).extend(home.program.notes)
+        if verdict.trouble is Trouble.NOT_STARTED and not is_first_failure:
+            pytest.xfail()  # Saying it once is enough.
         if not verdict.passed:
             pytest.fail(verdict.explain(with_diagnosis=is_first_failure), pytrace=False)
         if verdict.forgiven:

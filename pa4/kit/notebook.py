@@ -79,6 +79,7 @@ def _merge(
             after.append(statement.text)
         elif statement.text not in known:
             before.append(statement.text)
+    before, after = (list(dict.fromkeys(reversed(texts)))[::-1] for texts in (before, after))
     first_task = next(text for binds, text in places.items() if binds & names)
     replacements[first_task] = "\n\n\n".join([*before, replacements.get(first_task, first_task)])
     for old, new in replacements.items():

@@ -38,6 +38,9 @@ class RecordedAnswers:
     def __init__(self, folder: Path) -> None:
         self._record = loads(gzip.decompress((folder / FILE).read_bytes()))
         self.tasks: Sequence[str] = self._record["tasks"]
+        self.starter: Mapping[str, str] = self._record["starter"]
+        self.names: Mapping[str, Sequence[str]] = self._record["names"]
+        self.hand_in: Mapping[str, str] = self._record["hand_in"]
         self.forgiven: Sequence[str] = list(self._record["forgiven"])
 
     def reference(self, file: str, case: Case) -> Reply:

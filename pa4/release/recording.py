@@ -53,6 +53,9 @@ def record(grader: Grader) -> bytes:
     recording = {
         "format": FORMAT,
         "tasks": list(part.suites),
+        "starter": part.starter,
+        "names": {file: sorted(part.written_names[file]) for file in part.files},
+        "hand_in": part.report.HAND_IN if part.report else {},
         "values": dict(sorted(values.items())),
         "forgiven": forgiven,
         "hints": {task: answers.hints(task) for task in diagnosed},

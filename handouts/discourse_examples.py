@@ -1,0 +1,123 @@
+"""The handout's worked examples and pictures. The reference computes them all."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from matplotlib.figure import Figure
+from torch import Tensor
+
+from pa4.kit.loader import Program
+from pa4.release.drawing import draw_steps, heat_map, rows, save
+
+RELATIONS = [
+    ("It rained", "we stayed in", "so", "Contingency.Cause", "Explicit"),
+    ("It hailed", "we stayed", "", "EntRel", "EntRel"),
+]
+
+
+def work_out(reference: Program, pictures: Path) -> dict[str, Any]:
+    with torch.no_grad(), torch.random.fork_rng():
+        torch.manual_seed(0)
+        return {
+            **dataset(reference, pictures),
+            **positions(reference, pictures),
+            **attention(reference, pictures),
+            **encoder(reference, pictures),
+        }
+
+
+def dataset(reference: Program, pictures: Path) -> dict[str, str]:
+    corpus = reference.load("corpus.py")
+    relations = [corpus.PDTBRelation(*fields) for fields in RELATIONS]
+    vocab = corpus.build_vocab(relations[0].features)
+    items = corpus.PDTBDataset(relations, vocab, 12, corpus.build_label_index(relations))
+    tokens = {index: token for token, index in reversed(vocab.items())}
+    texts = torch.stack([items[row][1] for row in range(2)])
+
+    figure = Figure((7, 1.15), layout="constrained")
+    axes = figure.subplots()
+    kinds = (texts > 0).int() + ((texts >= vocab["[SOS]"]) & (texts <= vocab["[EOS]"])).int()
+    labels = [[f"{tokens[index]}\n{index}" for index in row] for row in texts.tolist()]
+    heat_map(axes, kinds / 4, labels)
+    axes.set(yticks=[0, 1], yticklabels=["Item 0", "Item 1"], xticks=range(12))
+    save(figure, pictures / "dataset.png")
+    return {
+        "vocab": ", ".join(f"`{tokens[index]}` {index}" for index in sorted(tokens)),
+        "items": "\n".join(
+            f"label {int(items[r][0])}   text {texts[r].tolist()}" for r in range(2)
+        ),
+    }
+
+
+def positions(reference: Program, pictures: Path) -> dict[str, str]:
+    module = reference.find("model.py", "PositionalEmbedding")
+    figure = Figure((7, 2.1), layout="constrained")
+    table, waves = figure.subplots(1, 2)
+    vectors = module(64)(torch.arange(60).unsqueeze(0))[0]
+    figure.colorbar(table.imshow(vectors, cmap="RdBu", aspect="auto"))
+    table.set(xlabel="Column", ylabel="Position")
+    for column, style in ((4, "-"), (12, "--"), (24, ":")):
+        waves.plot(vectors[:, column], style, label=f"Column {column}")
+    waves.set(xlabel="Position")
+    waves.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+    save(figure, pictures / "positions.png")
+    return {"positions": rows(module(4)(torch.tensor([[0, 1, 2]]))[0], ["p = 0", "p = 1", "p = 2"])}
+
+
+def attention(reference: Program, pictures: Path) -> dict[str, str]:
+    module = reference.find("model.py", "MultiHeadSelfAttention")(4, 2)
+    for layer in module.children():
+        layer.weight.copy_(torch.eye(4))
+        layer.bias.zero_()
+    x = torch.tensor([[[1.0, 0, 0, 2], [0, 1, 1, 1], [3, 3, 3, 3]]])
+    out, weights = module(x, x, x, torch.tensor([[[[True, True, False]]]]))
+    draw_steps(
+        pictures / "attention.png",
+        [
+            "project\n(B, L, H)",
+            "split\n(B, heads, L, d)",
+            "score, scale\n(B, heads, Lq, Lk)",
+            "hide padding,\nsoftmax",
+        ],
+        ["weighted sum\n(B, heads, Lq, d)", "merge\n(B, Lq, H)", "fc_out\n(B, Lq, H)"],
+    )
+    names = ["token 0", "token 1", "padding"]
+
+    def real(values: Tensor, labels: Sequence[str] = names[:2]) -> str:
+        return rows(values[:2], labels)
+
+    return {
+        "attention_input": rows(x[0], names),
+        "head_0": real(weights[0, 0]),
+        "head_1": real(weights[0, 1]),
+        "attention_output": real(out[0]),
+    }
+
+
+def encoder(reference: Program, pictures: Path) -> dict[str, str]:
+    ids = torch.tensor([[2, 5, 7, 4, 0], [2, 6, 4, 0, 0]])
+    model = reference.find("model.py", "MiniTransformerEncoder")(11, 3, 8, 4)
+    seen: dict[str, Any] = {}
+    model.multihead_attn_block.register_forward_pre_hook(lambda _, given: seen.update(given=given))
+    logits, weights = model(ids)
+    tokens, *_, mask = seen["given"]
+    draw_steps(
+        pictures / "encoder.png",
+        [
+            "ids\n(B, L)",
+            "embed, add\npositions",
+            "attention\n(B, L, H)",
+            "feed-forward\n(B, L, H)",
+            "fc_out\n(B, L, C)",
+        ],
+    )
+    lines = {
+        "ids": ids.tolist(),
+        "attention's input": tuple(tokens.shape),
+        "mask": f"{tuple(mask.shape)}, with the rows {mask[:, 0, 0].int().tolist()}",
+        "logits": tuple(logits.shape),
+        "weights": tuple(weights.shape),
+    }
+    return {"encoder": "\n".join(f"{name:<19}{value}" for name, value in lines.items())}

@@ -1,0 +1,69 @@
+"""Puts the release together."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from pa4.errors import UserError
+from pa4.files import write_whole
+from pa4.grading.grader import Grader
+from pa4.grading.part import Part
+from pa4.release import corpus_files, handouts, home_checks, notebooks, student_files
+from pa4.release.archive import write_zip
+from pa4.release.gradescope_zip import write_gradescope_zip
+from pa4.release.leaks import refuse_leaks
+from pa4.settings import Course
+
+NO_PDF = "Skipped the PDFs, and wrote Markdown. For them: pip install pypandoc_binary typst"
+NO_NOTEBOOKS = "Skipped the students' notebooks. For them, on Python 3.11 up: pip install nbgrader"
+
+
+def build(course: Course, out: Path, with_licensed_data: bool) -> Iterator[str]:
+    """Write the release to `out`, and yield what to tell the instructor on the way."""
+    if course.root.is_relative_to(out.resolve()):
+        raise UserError("--out must be a folder of its own, such as build.")
+    parts = [Part(course, part_id) for part_id in course.points]
+    starter = student_files.starter(course)
+    working = starter | student_files.tools(parts) | home_checks.shared_files()
+    with ExitStack() as stack:
+        graders = [stack.enter_context(closing(Grader(part))) for part in parts]
+        for grader in graders:
+            yield f"Recording the public checks of part {grader.part.id}."
+            working |= home_checks.part_files(grader)
+        working |= corpus_files.sample(course)
+
+        if not handouts.can_make_pdfs():
+            yield NO_PDF
+        for_students = {
+            name: pdf for part in parts for name, pdf in handouts.for_students(part).items()
+        }
+        sources = {part.id: notebooks.sources(part) for part in parts}
+        released = notebooks.release(course, sources) if notebooks.can_release() else {}
+        if not notebooks.can_release():
+            yield NO_NOTEBOOKS
+        corpus, warning = corpus_files.prepared(course, with_licensed_data)
+        files = working | for_students | released
+        refuse_leaks(files, parts)
+
+        write_zip(out / "student.zip", files | corpus)
+        yield f"Wrote {out / 'student.zip'}. Hand this out."
+        if warning:
+            yield f"Warning: {warning}"
+        for grader in graders:
+            path = out / f"gradescope-{grader.part.id}.zip"
+            write_gradescope_zip(grader, path)
+            yield f"Wrote {path}. On Gradescope, enter {grader.part.total:g} autograder points."
+
+    for name, content in corpus_files.downloads(course).items():
+        write_zip(out / name, content)
+        yield f"Wrote {out / name}. Students unpack it beside their code."
+    _write(out / "starter", starter)
+    _write(out / "handouts", for_students)
+    _write(out / "staff", handouts.for_staff(parts[0]))
+    _write(out / "nbgrader", notebooks.course_folder(course, sources, working))
+    yield f"Wrote starter/ and handouts/ in {out}, and staff/ and nbgrader/, which are for staff."
+
+
+def _write(folder: Path, files: Mapping[str, bytes]) -> None:
+    for name, content in files.items():
+        write_whole(folder / name, content)

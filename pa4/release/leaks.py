@@ -1,0 +1,59 @@
+"""The last look at what students get: no solution, no hidden check and no staff guide."""
+
+import gzip
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from pa4.errors import UserError
+from pa4.grading.part import Part
+from pa4.release.handouts import STAFF_GUIDE
+from pa4.starter import regions, strip_solutions
+
+SHORTEST_CODE = 20  # A shorter line, such as `return out`, gives nothing away.
+SHORTEST_PROSE = 60
+
+
+def refuse_leaks(files: Mapping[str, bytes], parts: Sequence[Part]) -> None:
+    secrets = dict(_secrets(parts))
+    for name, content in files.items():
+        text = _squeezed(_text_of(name, content))
+        for secret, what in secrets.items():
+            if _squeezed(secret) in text:
+                raise UserError(
+                    f"{name} would give students {what}: {secret}\nNothing was written."
+                )
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())
+
+
+def _text_of(name: str, content: bytes) -> str:
+    if name.endswith(".ipynb"):
+        return "\n".join("".join(cell["source"]) for cell in json.loads(content)["cells"])
+    return (gzip.decompress(content) if name.endswith(".gz") else content).decode(errors="ignore")
+
+
+def _secrets(parts: Sequence[Part]) -> Iterator[tuple[str, str]]:
+    reference = parts[0].reference
+    starters = {file: strip_solutions(text, file) for file, text in reference.items()}
+    for file, text in reference.items():
+        lines, given = text.splitlines(keepends=True), _squeezed(starters[file])
+        for region in regions(lines, file):
+            for line in lines[region.begin : region.end - 1] if region.task else ():
+                code = re.sub(r"(^|\s)#.*", "", line).strip()
+                if len(code) >= SHORTEST_CODE and _squeezed(code) not in given:
+                    yield code, f"a line of the solution to {region.task}"
+
+    for part in parts:
+        for suite, check in part.checks:
+            if not check.public:
+                body = suite.path.read_text("utf-8-sig").partition(f"def {check.name}(")[2]
+                signature = f"def {check.name}(" + "".join(body.splitlines(True)[:2])
+                yield signature.strip(), "a hidden check"
+
+    guide = parts[0].course.root / "handouts" / f"{STAFF_GUIDE}.md"
+    for line in guide.read_text(encoding="utf-8-sig").splitlines():
+        if len(re.sub(r"[-|\s]", "", line)) >= SHORTEST_PROSE and "<<" not in line:
+            yield line, "a line of the staff guide"

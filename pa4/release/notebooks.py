@@ -1,0 +1,122 @@
+"""Makes nbgrader's source notebooks from the Markdown in notebooks/, and from the reference.
+
+A fenced block of Python becomes a code cell. Three comments, each alone on a line, make the rest:
+
+    <!-- answer TASK -->     the task's classes and functions, taken from the reference
+    <!-- check TASK -->      the cell that checks the task, and carries its points
+    <!-- written LINE -->    an answer that a person marks, for a line of the report's rubric
+"""
+
+import ast
+import importlib.util
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from pa4.errors import UserError
+from pa4.files import write_whole
+from pa4.grading.part import Part
+from pa4.release.texts import fill_in
+from pa4.settings import Course
+from pa4.starter import regions
+
+Cell = dict[str, Any]
+Notebooks = Mapping[str, bytes]
+CONFIG = "nbgrader_config.py"
+PIECE = re.compile(r"^```python\n(.*?)\n```$|^<!-- (answer|check|written) (\S+) -->$", re.M | re.S)
+KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
+CHECK = """\
+check("{part}", "{task}")
+### BEGIN HIDDEN TESTS
+__import__("pa4.nbgrader_points").nbgrader_points.points("{part}", "{task}", {points:g})
+### END HIDDEN TESTS"""
+
+
+def can_release() -> bool:
+    return importlib.util.find_spec("nbgrader") is not None
+
+
+def sources(part: Part) -> Notebooks:
+    notebooks = {}
+    for path in sorted((part.course.root / "notebooks" / part.id).glob("*.md")):
+        cells = list(_cells(fill_in(path, part), part))
+        for number, cell in enumerate(cells):
+            cell["id"] = f"cell-{number}"
+        notebook = {"nbformat": 4, "nbformat_minor": 5, "metadata": KERNEL, "cells": cells}
+        notebooks[f"{path.stem}.ipynb"] = json.dumps(notebook, indent=1).encode()
+    return notebooks
+
+
+def course_folder(
+    course: Course, notebooks: Mapping[str, Notebooks], beside: Mapping[str, bytes]
+) -> dict[str, bytes]:
+    """An nbgrader course with an assignment for each part. Only starters lie beside the sources."""
+    config = (course.root / "notebooks" / CONFIG).read_text(encoding="utf-8-sig")
+    files = {CONFIG: config.replace('"@COURSE@"', repr(str(course.root))).encode()}
+    for part, own in notebooks.items():
+        files |= {f"source/{part}/{name}": content for name, content in {**beside, **own}.items()}
+    return files
+
+
+def release(course: Course, notebooks: Mapping[str, Notebooks]) -> dict[str, bytes]:
+    """Have nbgrader itself strip the notebooks, so that they are those that it will expect back."""
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        for name, content in course_folder(course, notebooks, {}).items():
+            write_whole(folder / name, content)
+        for part in (part for part, own in notebooks.items() if own):
+            command = [sys.executable, "-m", "nbgrader", "generate_assignment", "--no-db", part]
+            done = subprocess.run(command, cwd=folder, capture_output=True, errors="replace")
+            if done.returncode:
+                raise UserError(f"nbgrader could not release part {part}:\n{done.stderr[-1500:]}")
+        return {path.name: path.read_bytes() for path in folder.glob("release/*/*.ipynb")}
+
+
+def _cell(kind: str, source: str, grade_id: str = "", **nbgrader: Any) -> Cell:
+    flags = {"grade": False, "solution": False, "locked": False, "task": False, **nbgrader}
+    metadata = (
+        {"nbgrader": {"schema_version": 3, "grade_id": grade_id, **flags}} if grade_id else {}
+    )
+    unrun = {"outputs": [], "execution_count": None} if kind == "code" else {}
+    return {"cell_type": kind, "metadata": metadata, "source": source, **unrun}
+
+
+def _cells(text: str, part: Part) -> Iterator[Cell]:
+    pieces = PIECE.split(text)
+    for start in range(0, len(pieces), 4):
+        prose, code, kind, name = (*pieces[start : start + 4], None, None, None)[:4]
+        if prose and prose.strip():
+            yield _cell("markdown", prose.strip())
+        if code:
+            yield _cell("code", code)
+        elif kind and name:
+            yield from _made_cells(kind, name, part)
+
+
+def _made_cells(kind: str, name: str, part: Part) -> Iterator[Cell]:
+    """A task or a rubric line that the course file lacks gets no cell."""
+    points = part.course.points[part.id].get(name)
+    marks = part.course.report.get(part.id, {}).get(name)
+    if kind == "answer" and points:
+        yield _cell("code", _definitions(part, name), f"{name}-answer", solution=True)
+    elif kind == "check" and points:
+        source = CHECK.format(part=part.id, task=name, points=points)
+        yield _cell("code", source, name, grade=True, locked=True, points=points)
+    elif kind == "written" and marks:
+        yield _cell(
+            "markdown", "See the staff guide.", name, grade=True, solution=True, points=marks
+        )
+
+
+def _definitions(part: Part, task: str) -> str:
+    file = part.suites[task].task.file
+    lines = part.reference[file].splitlines(keepends=True)
+    starts = [region.begin for region in regions(lines, file) if region.task == task]
+    spans = (range(n.lineno - 1, n.end_lineno or 0) for n in ast.parse("".join(lines)).body)
+    own = (span for span in spans if any(start in span for start in starts))
+    return "\n\n".join("".join(lines[span.start : span.stop]) for span in own).rstrip()

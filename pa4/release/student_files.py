@@ -1,0 +1,46 @@
+"""The starter, and the small tools that come with it."""
+
+from collections.abc import Sequence
+
+from pa4.grading.part import Part
+from pa4.layout import PACKAGE
+from pa4.release.texts import fill_in
+from pa4.settings import Course
+from pa4.starter import starter_files
+
+PACK = '''"""Pack your work into submission.zip, and say what is missing."""
+
+from pathlib import Path
+
+from checks.kit.packing import main
+
+main(Path(__file__).resolve().parent)
+'''
+GET_DATA = '''"""Download or import a corpus into data/."""
+
+from pathlib import Path
+
+from importer.corpora.command import main
+
+main(Path(__file__).resolve().parent / "data")
+'''
+
+
+def starter(course: Course) -> dict[str, bytes]:
+    """A part that the course leaves out takes its folder with it."""
+    left_out = {path.name for path in course.root.glob("autograder/*")} - set(course.points)
+    files = starter_files(course.root).items()
+    return {name: text.encode() for name, text in files if name.split("/")[0] not in left_out}
+
+
+def tools(parts: Sequence[Part]) -> dict[str, bytes]:
+    handouts = parts[0].course.root / "handouts"
+    importer = [PACKAGE / "errors.py", *(p for p in PACKAGE.glob("corpora/*.*") if p.is_file())]
+    return {
+        "README.md": fill_in(handouts / "student-readme.md", parts[0], parts=parts).encode(),
+        "requirements.txt": (handouts / "requirements.txt").read_bytes(),
+        "pack.py": PACK.encode(),
+        "get_data.py": GET_DATA.encode(),
+        "importer/__init__.py": b"",
+        **{f"importer/{p.relative_to(PACKAGE).as_posix()}": p.read_bytes() for p in importer},
+    }
