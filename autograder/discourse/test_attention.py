@@ -8,6 +8,7 @@ import itertools
 import numpy as np
 
 from pa4.kit import Code, Task, check, close, expect, expect_close, expect_tensor
+from pa4.kit.tensors import expect_gradients, normal
 
 from .cases.attention import (
     INPUTS,
@@ -30,7 +31,7 @@ from .cases.attention import (
     with_signal,
     without_mask,
 )
-from .cases.draws import expect_gradients, expect_pair, normal
+from .cases.pairs import expect_pair
 
 TASK = Task("attention", "Multi-head attention", "model.py")
 

@@ -6,9 +6,9 @@ Stand-ins replace `pos_emb` and the attention block, so that a slip in those is 
 import numpy as np
 
 from pa4.kit import Code, Task, check, close, expect, expect_close, expect_tensor
+from pa4.kit.tensors import expect_gradients
 
 from .cases.attention import layer_weights
-from .cases.draws import expect_gradients, expect_pair, pair
 from .cases.encoder import (
     LOGIT_AXES,
     TOLERANCE,
@@ -22,6 +22,7 @@ from .cases.encoder import (
     weights_shape,
     with_signal,
 )
+from .cases.pairs import expect_pair, pair
 from .cases.positions import halves_order
 
 TASK = Task("encoder", "The encoder", "model.py")

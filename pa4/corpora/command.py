@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from ..errors import UserError
@@ -9,31 +10,28 @@ from . import gdtb, pdtb
 from .discourse import Corpus
 from .download import default_cache
 from .folder import write_folder
+from .squad import command as squad
+from .squad.source import URL as SQUAD_URL
 from .textfile import DEFAULT_ENCODING
+
+Importer = Callable[[argparse.Namespace, Path], None]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     corpora = parser.add_subparsers(title="corpora", metavar="CORPUS", required=True)
 
-    summary = "Download the open GDTB corpus."
-    gdtb_parser = corpora.add_parser("gdtb", help=summary, description=summary)
-    gdtb_parser.set_defaults(load=_load_gdtb)
-    origin = gdtb_parser.add_mutually_exclusive_group()
-    origin.add_argument(
-        "--from", dest="source", type=Path, metavar="PATH", help=f"a copy of {gdtb.RELEASE}"
-    )
-    origin.add_argument("--url", default=gdtb.URL, help="a mirror that serves the same files")
-    gdtb_parser.add_argument(
-        "--cache",
-        type=Path,
-        default=default_cache(),
-        metavar="FOLDER",
-        help="where downloads are kept (default: %(default)s)",
-    )
+    def add_corpus(name: str, summary: str, run: Importer, folder: str) -> argparse.ArgumentParser:
+        corpus = corpora.add_parser(name, help=summary, description=summary)
+        corpus.set_defaults(importer=run, folder=folder)
+        about = f"where to write (default: data/{folder})"
+        corpus.add_argument("--out", type=Path, metavar="FOLDER", help=about)
+        return corpus
+
+    gdtb_parser = add_corpus("gdtb", "Download the open GDTB corpus.", _import_gdtb, "pdtb")
+    _add_origin(gdtb_parser, gdtb.URL, f"a copy of {gdtb.RELEASE}")
 
     summary = "Import your licensed copy of the Penn Discourse Treebank."
-    pdtb_parser = corpora.add_parser("pdtb", help=summary, description=summary)
-    pdtb_parser.set_defaults(load=_load_pdtb)
+    pdtb_parser = add_corpus("pdtb", summary, _import_pdtb, "pdtb")
     pdtb_parser.add_argument(
         "--from",
         dest="source",
@@ -49,10 +47,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="of those files (default: UTF-8); the LDC's own may need latin-1",
     )
 
-    for corpus_parser in (gdtb_parser, pdtb_parser):
-        corpus_parser.add_argument(
-            "--out", type=Path, metavar="FOLDER", help="where to write (default: data/pdtb)"
-        )
+    squad_parser = add_corpus("squad", "Download SQuAD v1.1, and tag it.", squad.run, "squad")
+    _add_origin(squad_parser, SQUAD_URL, "a folder with the train and dev files, plain or gzipped")
+    squad.add_arguments(squad_parser)
 
 
 def main(data_folder: Path) -> None:
@@ -65,23 +62,38 @@ def main(data_folder: Path) -> None:
 
 
 def prepare(args: argparse.Namespace, data_folder: Path) -> None:
-    corpus: Corpus = args.load(args)
-    out = args.out or data_folder / "pdtb"
+    args.importer(args, args.out or data_folder / args.folder)
+
+
+def _add_origin(parser: argparse.ArgumentParser, url: str, local_copy: str) -> None:
+    origin = parser.add_mutually_exclusive_group()
+    origin.add_argument("--from", dest="source", type=Path, metavar="PATH", help=local_copy)
+    origin.add_argument("--url", default=url, help="a mirror that serves the same files")
+    parser.add_argument(
+        "--cache",
+        type=Path,
+        default=default_cache(),
+        metavar="FOLDER",
+        help="where downloads and unfinished work are kept (default: %(default)s)",
+    )
+
+
+def _write(corpus: Corpus, out: Path) -> None:
     write_folder(out, corpus.files())
     sizes = ", ".join(f"{count:,} {split}" for split, count in corpus.counts.items())
     print(f"{out} holds {corpus.name}: {sizes} relations, with {len(corpus.labels)} labels.")
     print("See LICENSE.txt and CREDIT.md there before you share it.")
 
 
-def _load_gdtb(args: argparse.Namespace) -> Corpus:
-    return gdtb.load(args.source or gdtb.fetch(args.cache, args.url))
+def _import_gdtb(args: argparse.Namespace, out: Path) -> None:
+    _write(gdtb.load(args.source or gdtb.fetch(args.cache, args.url)), out)
 
 
-def _load_pdtb(args: argparse.Namespace) -> Corpus:
+def _import_pdtb(args: argparse.Namespace, out: Path) -> None:
     corpus, left_out = pdtb.load(args.source, args.encoding)
     if left_out:
         print(f"Relations left out, as they are not in WSJ sections 2-23: {left_out:,}")
-    return corpus
+    _write(corpus, out)
 
 
 def _encoding(name: str) -> str:

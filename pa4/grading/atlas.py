@@ -78,7 +78,7 @@ class Atlas:
                 for kind in ("cases", "clues", "probes")
                 for path in folder.glob(f"{kind}/*.py")
             ),
-            PACKAGE / "kit/diagnosis.py",
+            *(PACKAGE / f"kit/{name}.py" for name in ("diagnosis", "modules", "signs", "tensors")),
         ]
         inputs = [
             self._part.reference[catalogue.task.file],

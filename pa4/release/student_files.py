@@ -8,6 +8,7 @@ from pa4.release.texts import fill_in
 from pa4.settings import Course
 from pa4.starter import starter_files
 
+IMPORTER = ("errors.py", "files.py", "corpora/**/*.py", "corpora/*.sha256")
 PACK = '''"""Pack your work into submission.zip, and say what is missing."""
 
 from pathlib import Path
@@ -35,7 +36,7 @@ def starter(course: Course) -> dict[str, bytes]:
 
 def tools(parts: Sequence[Part]) -> dict[str, bytes]:
     handouts = parts[0].course.root / "handouts"
-    importer = [PACKAGE / "errors.py", *(p for p in PACKAGE.glob("corpora/*.*") if p.is_file())]
+    importer = [path for pattern in IMPORTER for path in PACKAGE.glob(pattern)]
     return {
         "README.md": fill_in(handouts / "student-readme.md", parts[0], parts=parts).encode(),
         "requirements.txt": (handouts / "requirements.txt").read_bytes(),

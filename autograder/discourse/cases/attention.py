@@ -6,8 +6,9 @@ import numpy as np
 from numpy.random import Generator
 
 from pa4.kit import Array, Case, Code, close, expect, expect_close, expect_tensor, once
+from pa4.kit.tensors import linear, normal, real_tokens
 
-from .draws import linear, normal, pair, real_tokens
+from .pairs import pair
 
 LAYERS = ("values", "keys", "queries", "fc_out")
 INPUTS = ("values", "keys", "query")

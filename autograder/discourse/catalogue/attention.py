@@ -1,8 +1,7 @@
 """Wrong and right ways to write `MultiHeadSelfAttention`."""
 
+from pa4.grading import hints
 from pa4.grading.catalogue import Edit, Mistake, RightWay
-
-from . import hints
 
 Q, K, V = "self.queries(query)", "self.keys(keys)", "self.values(values)"
 SPLITS = {

@@ -1,8 +1,7 @@
 """Wrong and right ways to write `MiniTransformerEncoder`."""
 
+from pa4.grading import hints
 from pa4.grading.catalogue import Mistake, RightWay
-
-from . import hints
 
 POSITIONS = "torch.arange(length, device=input_seq.device).unsqueeze(0)"
 MASK_SHAPE = ".reshape(batch, 1, 1, length)"

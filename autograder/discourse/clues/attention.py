@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from pa4.kit import Array, Case, Code, close, describe, is_tensor
+from pa4.kit.signs import read, shape_of
+from pa4.kit.tensors import lacks_gradient
 
 from ..cases.attention import (
     INPUTS,
@@ -21,8 +23,8 @@ from ..cases.attention import (
     with_signal,
     without_mask,
 )
-from ..cases.draws import lacks_gradient, pair
-from .signs import first_of, module_symptoms, read, second_of, shape_of
+from ..cases.pairs import pair
+from .signs import first_of, module_symptoms, second_of
 
 TOLERANCE = 1e-3
 # At these sizes no two wrong scales coincide.

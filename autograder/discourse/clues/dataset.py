@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from pa4.kit import Case, Code, Failure, is_tensor
+from pa4.kit.signs import read
 
 from ..cases.dataset import (
     CAUSE,
@@ -24,7 +25,6 @@ from ..cases.dataset import (
     texts_of,
     unpadded,
 )
-from .signs import read
 
 TOLERANCE = 0.0
 ROOMY = 90  # No way of cutting touches these relations at this length.

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from pa4.kit import Array, Case, Code, close, describe, is_tensor
+from pa4.kit.signs import read, shape_of
+from pa4.kit.tensors import lacks_gradient
 
-from ..cases.draws import lacks_gradient
 from ..cases.encoder import (
     encoder_case,
     logits_of,
@@ -16,7 +17,7 @@ from ..cases.encoder import (
     weights_shape,
     with_signal,
 )
-from .signs import first_of, module_symptoms, read, second_of, shape_of
+from .signs import first_of, module_symptoms, second_of
 
 TOLERANCE = 1e-3
 FULL = encoder_case(np.random.default_rng(0), padded=False)

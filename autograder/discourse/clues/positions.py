@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from pa4.kit import Case, Code, close, describe, is_tensor
+from pa4.kit.signs import device_symptoms, read
 
 from ..cases.positions import counting, nearest_layout, positions_case, vectors_of
-from .signs import device_symptoms, read
 
 TOLERANCE = 5e-3
 USUAL_WIDTHS = (64, 128, 256, 512, 768)

@@ -1,23 +1,12 @@
-"""Symptoms that more than one task can show."""
+"""Symptoms that attention and the encoder share."""
 
-import re
-from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from collections.abc import Iterator
+from typing import Any
 
-from pa4.kit import Case, Code, Failure, is_tensor
+from pa4.kit import Case, Code, is_tensor
+from pa4.kit.signs import device_symptoms, random_symptoms
 
-from ..cases.draws import pair
-
-Reading = TypeVar("Reading")
-MISSING_DEVICE = re.compile(r"CUDA|NVIDIA|\bcuda\b|\bmps\b|\bMPS\b")
-
-
-def read(code: Code, case: Case, reader: Callable[[Any, Case], Reading]) -> Reading | None:
-    """Give what `reader` makes of the result, or None if there is no usable one."""
-    try:
-        return reader(code.run(case), case)
-    except Failure:
-        return None
+from ..cases.pairs import pair
 
 
 def first_of(result: Any, case: Case) -> Any:
@@ -26,15 +15,6 @@ def first_of(result: Any, case: Case) -> Any:
 
 def second_of(result: Any, case: Case) -> Any:
     return pair(result["returned"])[1]
-
-
-def shape_of(value: Any) -> tuple[int, ...] | None:
-    return value.shape if is_tensor(value) else None
-
-
-def device_symptoms(code: Code, case: Case) -> Iterator[str]:
-    if MISSING_DEVICE.search(code.attempt(case).error):
-        yield "hard-coded-device"
 
 
 def module_symptoms(code: Code, case: Case) -> Iterator[str]:
@@ -48,9 +28,4 @@ def module_symptoms(code: Code, case: Case) -> Iterator[str]:
         yield "no-attention-returned"
     if is_tensor(first) and is_tensor(second) and (first.ndim, second.ndim) == (4, 3):
         yield "swapped-return"
-
-    random_calls = " ".join(reply.value["random_calls"])
-    if re.search("dropout|bernoulli", random_calls):
-        yield "dropout-in-eval"
-    if reply.value["grew"] or re.search("uniform_|normal_", random_calls):
-        yield "layer-built-in-forward"
+    yield from random_symptoms(reply.value)

@@ -5,9 +5,9 @@ from typing import Any
 
 from torch import Tensor
 
+from pa4.kit.modules import call_module, differentiate
 from pa4.kit.probing import Program, inject
 
-from .modules import call_module, differentiate
 from .scratch import from_scratch
 
 
@@ -31,15 +31,15 @@ def attend(
     module = program.find("model.py", "MultiHeadSelfAttention")(query.shape[-1], heads)
     parameters = inject(module, weights)
     module.train(training)
-    for earlier_arguments in earlier:
-        with from_scratch():
-            module(*earlier_arguments)
 
     # Equal inputs are one tensor, as in the encoder: code may have a path of its own for that.
     keys = query if keys.equal(query) else keys
     values = next((other for other in (keys, query) if other.equal(values)), values)
     inputs = {"values": values, "keys": keys, "query": query}
-    if signal is None:
-        return call_module(module, {**inputs, "mask": mask}, twice)
-    watched = {**{name: tensor.requires_grad_() for name, tensor in inputs.items()}, **parameters}
-    return differentiate(module, {**inputs, "mask": mask}, watched, signal)
+    with from_scratch():
+        for earlier_arguments in earlier:
+            module(*earlier_arguments)
+        if signal is None:
+            return call_module(module, {**inputs, "mask": mask}, twice)
+        watched = {name: tensor.requires_grad_() for name, tensor in inputs.items()} | parameters
+        return differentiate(module, {**inputs, "mask": mask}, watched, [signal])

@@ -7,9 +7,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from pa4.kit.modules import call_module, differentiate, standing_in
 from pa4.kit.probing import Program, inject
 
-from .modules import call_module, differentiate
 from .scratch import from_scratch
 from .stand_ins import StandInAttention, StandInPositions
 
@@ -40,9 +40,10 @@ def classify(
         encoder.pos_emb = StandInPositions(encoder.pos_emb.dim, CPU)
         encoder.pos_emb.stride = 11
 
-    if signal is None:
-        return call_module(encoder, {"input_seq": ids}, twice)
-    return differentiate(encoder, {"input_seq": ids}, parameters, signal)
+    with from_scratch():
+        if signal is None:
+            return call_module(encoder, {"input_seq": ids}, twice)
+        return differentiate(encoder, {"input_seq": ids}, parameters, [signal])
 
 
 def trace(program: Program, heads: int, weights: Weights, ids: Tensor) -> dict[str, Any]:
@@ -68,7 +69,8 @@ def assemble(
     inject(encoder.multihead_attn_block, attention_weights)
     if columns is not None:
         encoder.pos_emb.register_forward_hook(lambda module, inputs, out: out[..., columns])
-    return call_module(encoder.eval(), {"input_seq": ids}, twice=False)
+    with from_scratch():
+        return call_module(encoder.eval(), {"input_seq": ids})
 
 
 def _sizes(weights: Weights) -> tuple[int, int, int]:
@@ -80,17 +82,9 @@ def _around_stand_ins(program: Program, heads: int, weights: Weights) -> Any:
     """Build the encoder without building the student's blocks, which may be broken or absent."""
     encoder_class = program.find("model.py", "MiniTransformerEncoder")
     num_vocab, classes, hidden_size = _sizes(weights)
-    names = getattr(encoder_class.__init__, "__globals__", {})
-    own_blocks = {name: names[name] for name in STAND_INS if name in names}
-    names.update(STAND_INS)
     encoder: nn.Module | None = None
-    try:
-        with suppress(AttributeError, TypeError):
-            encoder = encoder_class(num_vocab, classes, hidden_size, heads, CPU)
-    finally:
-        for name in STAND_INS:
-            del names[name]
-        names.update(own_blocks)
+    with standing_in(encoder_class, STAND_INS), suppress(AttributeError, TypeError):
+        encoder = encoder_class(num_vocab, classes, hidden_size, heads, CPU)
     if encoder is None:  # Its __init__ needs more of the blocks than a stand-in has.
         encoder = encoder_class(num_vocab, classes, hidden_size, heads, CPU)
     encoder.pos_emb = StandInPositions(hidden_size, CPU)

@@ -1,4 +1,4 @@
-"""Random inputs, and readings of results, that attention and the encoder share."""
+"""For cases: random inputs and weights, and what to expect of gradients."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from pa4.kit import Array, describe, expect, is_tensor
+from .checks import expect
+from .compare import is_tensor
+from .values import Array
 
 
 def normal(rng: Generator, *shape: int, scale: float = 1) -> Array:
@@ -24,19 +26,6 @@ def real_tokens(batch: int, length: int) -> Array:
     lengths = np.maximum(length - padding, min(length, 2))
     mask: Array = np.arange(length) < lengths[:, None]
     return mask
-
-
-def pair(returned: Any) -> tuple[Any, Any]:
-    """Split a result leniently, so that a missing second part is charged where it is checked."""
-    if isinstance(returned, list) and returned:
-        return returned[0], returned[1] if len(returned) > 1 else None
-    return returned, None
-
-
-def expect_pair(returned: Any, names: str) -> tuple[Any, Any]:
-    is_pair = isinstance(returned, list) and len(returned) == 2
-    expect(is_pair, f"Expected forward to return ({names}), but got {describe(returned)}.")
-    return pair(returned)
 
 
 def lacks_gradient(gradient: Any) -> bool:

@@ -1,0 +1,12 @@
+"""Makes each worker's first call cheaper, by paying torch's set-up costs once."""
+
+import torch
+from torch import nn
+
+from pa4.kit.probing import snapshot
+
+
+def warm_up() -> None:
+    layers = nn.Sequential(nn.Embedding(4, 4), nn.Linear(4, 4), nn.LayerNorm(4), nn.ELU())
+    vectors = layers(torch.arange(4).unsqueeze(0))
+    snapshot((vectors @ vectors.mT).masked_fill(vectors > 0, 0).softmax(dim=-1).sin())

@@ -1,0 +1,60 @@
+"""What tells one mistake in `BiDAFAttention` from another."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from pa4.kit import Code, close
+from pa4.kit.signs import read, shape_of
+
+from ..cases.bidaf import BIDAF, bidaf_case, shifted
+from ..cases.layer import with_other_padding, without_padding
+from .layers import first_to_fail, layer_symptoms, values
+
+TOLERANCE = 1e-3
+PADDED = bidaf_case(np.random.default_rng(0), batch=5)
+PLAIN = without_padding(PADDED)
+
+
+def clues(code: Code) -> list[Any]:
+    """The arithmetic is seen apart from the masking, and the weights apart from the blend."""
+    plain, padded = (read(code, case, BIDAF.read_all) or [None] * 3 for case in (PLAIN, PADDED))
+    return [plain[0], *plain[1:], *padded[1:], padded[0]]
+
+
+def symptoms(code: Code) -> Iterator[str]:
+    rng = np.random.default_rng(0)
+    one_row = bidaf_case(rng, batch=1)
+    yield from layer_symptoms(code, BIDAF, PADDED, one_row)
+    reply = code.attempt(PLAIN)
+    if not reply.trouble and isinstance(reply.value["returned"], list):
+        shapes = [shape_of(each) for each in reply.value["returned"]]
+        due = [result.shape for result in BIDAF.results(PLAIN)]
+        if shapes != due and sorted(shapes, key=str) == sorted(due, key=str):
+            yield "return-order"
+    before = read(code, PADDED, BIDAF.read_all)
+    if before is None:
+        return
+    if code.attempt(one_row).trouble and not code.attempt(bidaf_case(rng, batch=2)).trouble:
+        yield "bare-squeeze"
+    if BIDAF.is_right(code, PLAIN) and values(code, BIDAF, shifted(PLAIN, 300)) is None:
+        yield "unstable-softmax"
+
+    # A padded question token that moves q2c and not c2q got in through the maximum.
+    after = read(code, with_other_padding(rng, PADDED, "question"), BIDAF.read_all)
+    if after is not None and close(after[1], before[1]) and not close(after[2], before[2]):
+        yield "max-over-padding"
+
+
+def advice(code: Code) -> str:
+    rng = np.random.default_rng(0)
+    cases = {
+        "one token on each side, where only the blend matters": bidaf_case(rng, 1, 1, 1),
+        "three question tokens (steps 1 and 2)": without_padding(bidaf_case(rng, 1, 1, 3)),
+        "several paragraph tokens (steps 3 and 4)": without_padding(bidaf_case(rng, 1, 5, 3)),
+        "several rows": PLAIN,
+        "a padded paragraph": bidaf_case(rng, 3, 6, 1),
+        "a padded question": PADDED,
+    }
+    return first_to_fail(code, {what: (BIDAF, case) for what, case in cases.items()})

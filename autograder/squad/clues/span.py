@@ -1,0 +1,70 @@
+"""What tells one mistake in `best_span` from another."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from pa4.kit import Case, Code, Failure
+from pa4.kit.signs import device_symptoms, read
+
+from ..cases.span import expect_best, peaked, random_case, spans_of
+
+TOLERANCE = 0
+
+
+def _with_room(case: Case) -> Case:
+    """Add unlikely positions at the end, so that no best span is near it."""
+    longer = {
+        name: np.pad(case[name], [(0, 0), (0, 18)], constant_values=1e-6)
+        for name in ("p_start", "p_end")
+    }
+    return case.but("then 18 unlikely positions", **longer)
+
+
+SMALL_CAP = _with_room(random_case(np.random.default_rng(0), 40, 8, 3))
+AROUND_THE_CAP = peaked(
+    44, None, "", [({1: 1}, {1 + extra: 1, 3: 0.3}) for extra in (13, 14, 15, 16, 17, 25)]
+)
+LATE = peaked(20, None, "", [({15: 1}, {17: 1}), ({17: 1}, {19: 1}), ({19: 1}, {19: 1})])
+
+
+def clues(code: Code) -> list[Any]:
+    return [[spans_of(code.run(case), case) for case in (SMALL_CAP, AROUND_THE_CAP)]]
+
+
+def symptoms(code: Code) -> Iterator[str]:
+    yield from device_symptoms(code, LATE)
+    roomy = read(code, _with_room(LATE), spans_of)
+    if roomy is None:
+        return
+    if code.run(_with_room(LATE))["changed"]:
+        yield "changes-input"
+    # With room after them, late answers are found, whatever else may be wrong.
+    if roomy[0][0] == 15 and read(code, LATE, spans_of) not in (None, roomy):
+        picked = spans_of(code.run(LATE), LATE)
+        if any(np.less(mine, due).any() for mine, due in zip(picked[:2], roomy, strict=False)):
+            yield "stops-short"
+    one_row = peaked(20, None, "", [({1: 1}, {2: 1})])
+    if read(code, one_row, spans_of) is None and not code.attempt(one_row).trouble:
+        yield "bare-squeeze"
+
+
+def advice(code: Code) -> str:
+    """Find a row that is small enough to work out by hand."""
+    rng = np.random.default_rng(0)
+    for length, cap in ((2, 1), (3, 1), (4, 2), (6, 2)):
+        many = random_case(rng, 60, length, cap)
+        got, best = read(code, many, spans_of), spans_of(code.reference(many), many)
+        wrong = [row for row in range(60) if got is not None and got[row] != best[row]]
+        if wrong:
+            p_start, p_end = (np.round(many[name][wrong[0]], 3) for name in ("p_start", "p_end"))
+            return (
+                f"Try this row by hand, with max_span={cap}: p_start {p_start}, p_end {p_end}. "
+                f"In a batch you pick {got and got[wrong[0]]}, and the best is {best[wrong[0]]}."
+            )
+    try:
+        expect_best(code, SMALL_CAP)
+    except Failure:
+        return ""
+    return "Small random rows are right, so start from what is special in the case above."

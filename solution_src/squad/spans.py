@@ -1,0 +1,32 @@
+"""Picks the answer from the reader's probabilities."""
+
+import torch
+from torch import Tensor
+
+
+def best_span(p_start: Tensor, p_end: Tensor, max_span: int = 15) -> tuple[Tensor, Tensor]:
+    """In each row, find the i and j with the largest p_start[i] · p_end[j], where
+
+        i ≤ j ≤ i + max_span
+
+    So a span has from 1 to max_span + 1 tokens. Where several spans are best, any is right.
+
+    Args:
+        p_start: Probabilities (B, M). Some may be 0, and B and M may be 1. Do not change it.
+        p_end: Likewise.
+        max_span: 0 or more. It may exceed M.
+
+    Returns:
+        The starts and the ends, each B integers. An end is the span's last token, not the one
+        after it. Tensors, NumPy arrays and lists are all accepted.
+    """
+    # BEGIN SOLUTION span
+    choices = min(max_span + 1, p_end.shape[1])
+    padded_ends = torch.nn.functional.pad(p_end, (0, choices - 1))
+    ends_in_reach = padded_ends.unfold(1, choices, 1)  # (B, M, choices): [b, i, k] is at i + k
+    span_scores = p_start.unsqueeze(2) * ends_in_reach
+    best_scores, extra_tokens = span_scores.max(dim=2)  # (B, M): the best span from each start
+    start = best_scores.argmax(dim=1)
+    end = start + extra_tokens.gather(1, start.unsqueeze(1)).squeeze(1)
+    return start, end
+    # END SOLUTION

@@ -1,0 +1,84 @@
+"""What each command of run.py does, apart from `evaluate`."""
+
+import json
+import sys
+from argparse import Namespace
+
+from . import analysis, runs, training
+from . import ladder as ladder_report
+from .batches import length_of
+from .data import GET_THE_CORPUS, Corpus, Example
+from .engine import Engine
+from .errors import RunError
+from .settings import LADDER, config_of, overrides_in
+from .tagging import Tagger
+
+MOST_ASKED_CHARS = 100_000
+
+
+def train(args: Namespace) -> None:
+    config, corpus = config_of(args.rung, **overrides_in(args)), _open_corpus(args)
+    folder = args.out or runs.default_folder(args.rung, config, corpus)
+    best = training.train(args.rung, config, corpus, folder, args.device)["best"]
+    print("Best: epoch {epoch}, dev F1 {f1:.1f}, EM {exact_match:.1f}.".format(**best))
+    print(f"Saved best.pt and record.json in {folder}")
+
+
+def ladder(args: Namespace) -> None:
+    configs = {rung: config_of(rung, **overrides_in(args)) for rung in LADDER if rung in args.rungs}
+    corpus, records = _open_corpus(args), []
+    for rung, config in configs.items():
+        folder = runs.default_folder(rung, config, corpus, args.out)
+        records.append(training.train(rung, config, corpus, folder, args.device))
+    table = ladder_report.table(records)
+    (args.out / "ladder.md").write_text(table, encoding="utf-8")
+    ladder_report.plot(records, args.out / "ladder.png")
+    print(f"\n{table}\nSaved ladder.md and ladder.png in {args.out}")
+
+
+def predict(args: Namespace) -> None:
+    corpus, engine = _open_reader(args)
+    args.out.parent.mkdir(parents=True, exist_ok=True)
+    args.out.write_text(json.dumps(engine.answer(corpus.dev), indent=0), encoding="utf-8")
+    print(f"Saved {len(corpus.dev):,} answers in {args.out}. To score them:")
+    print(f"python -m squad.run evaluate {corpus.folder / 'dev.json'} {args.out}")
+
+
+def ask(args: Namespace) -> None:
+    for name, text in (("paragraph", args.paragraph), ("question", args.question)):
+        if not text.strip() or len(text) > MOST_ASKED_CHARS:
+            raise RunError(f"The {name} must have from 1 to {MOST_ASKED_CHARS:,} characters.")
+    corpus, engine = _open_reader(args)
+    tagger = Tagger(corpus)
+    example = Example("yours", tagger.tag(args.paragraph), tagger.tag(args.question))
+    answer = engine.answer([example])[example.id]
+    print("".join(char if char.isprintable() else " " for char in answer) or "(no answer)")
+
+
+def analyze(args: Namespace) -> None:
+    corpus, engine = _open_reader(args)
+    chosen = (
+        [each for each in corpus.dev if each.id == args.example] if args.example else corpus.dev
+    )
+    if not chosen:
+        raise RunError(f"No dev question has the id {args.example!r}.")
+    example = min(chosen, key=lambda each: abs(length_of(each) - 50))  # It fits on a page.
+    args.out.mkdir(parents=True, exist_ok=True)
+    analysis.draw_attention(engine, example, args.out / "attention.png")
+    table = analysis.by_first_token(corpus.dev, engine.answer(corpus.dev))
+    (args.out / "first-token.md").write_text(table, encoding="utf-8")
+    print(f"{table}\nSaved first-token.md and attention.png (of {example.id!r}) in {args.out}")
+
+
+def _open_corpus(args: Namespace) -> Corpus:
+    corpus = Corpus(args.data)
+    if corpus.is_sample:
+        print("This is the small, model-written sample: its scores mean nothing.", file=sys.stderr)
+        print(f"To get SQuAD, {GET_THE_CORPUS}.", file=sys.stderr)
+    return corpus
+
+
+def _open_reader(args: Namespace) -> tuple[Corpus, Engine]:
+    folder, corpus = args.run or runs.newest(), _open_corpus(args)
+    print(f"Using the reader in {folder}", file=sys.stderr)
+    return corpus, runs.trained_engine(folder, corpus, args.device)

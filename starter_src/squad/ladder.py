@@ -1,0 +1,55 @@
+"""Sets the scores of your rungs beside those of the report, in a table and a plot."""
+
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from .settings import LADDER
+
+Record = dict[str, Any]
+
+
+def provenance(records: Sequence[Record]) -> str:
+    first = records[0]
+    origin, questions = first["training_file"], first["questions"]
+    kind = "the official file" if origin["official"] else "not the official file"
+    kind = "the model-written sample" if first["sample"] else kind
+    hardware = "; ".join(dict.fromkeys(record["hardware"] for record in records))
+    return (
+        f"Trained on {questions['train']:,} questions of {origin['file']} ({kind}), and scored on "
+        f"{questions['dev']:,} of dev. Epochs: {first['settings']['epochs']}. Hardware: {hardware}."
+    )
+
+
+def table(records: Sequence[Record]) -> str:
+    rows = [["Rung", "Adds", "F1", "EM", "Report's F1", "Report's EM", "Minutes", "Vectors"]]
+    rows.append(["---"] * len(rows[0]))
+    for record in records:
+        rung, best = LADDER[record["rung"]], record["best"]
+        numbers = [best["f1"], best["exact_match"], *(rung.reported or (None, None))]
+        cells = ["" if n is None else f"{n:.1f}" for n in (*numbers, record["seconds"] / 60)]
+        rows.append([record["rung"], rung.adds, *cells, record["vectors"]])
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows) + f"\n{provenance(records)}\n"
+
+
+def plot(records: Sequence[Record], path: Path) -> None:
+    figure = Figure((7, 3.8), layout="constrained")
+    names = [record["rung"] for record in records]
+    reported = {name: pair for name in names if (pair := LADDER[name].reported)}
+    pair_of_axes = figure.subplots(1, 2, sharey=True)
+    for column, (key, label) in enumerate((("f1", "Dev F1"), ("exact_match", "Dev exact match"))):
+        axes = pair_of_axes[column]
+        yours = [record["best"][key] for record in records]
+        axes.plot(yours, names, "o-", color="#0072B2", label="This run")
+        theirs = [pair[column] for pair in reported.values()]
+        axes.plot(theirs, list(reported), "s--", color="#D55E00", label="The report")
+        axes.set(xlabel=f"{label} (%)", xlim=(0, 100))
+        axes.grid(alpha=0.3)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=2)
+    vectors = "; ".join(dict.fromkeys(record["vectors"] for record in records))
+    caption = textwrap.fill(f"{provenance(records)} Vectors: {vectors}.", 125)
+    figure.supxlabel(caption, size=7, parse_math=False)
+    figure.savefig(path, dpi=200)

@@ -1,0 +1,100 @@
+"""The settings of a run, and the ladder: each rung changes a few of them from the rung before."""
+
+import argparse
+import math
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, NamedTuple
+
+from .errors import RunError
+
+
+def setting(default: Any, about: str, *choices: str, low: float = 1, below: float = 2**31) -> Any:
+    limits = {"low": low, "below": below}
+    return field(default=default, metadata={"about": about, "choices": choices or None, **limits})
+
+
+@dataclass(frozen=True)
+class Config:
+    """Each field becomes a flag. The defaults are those of the first rung."""
+
+    attention: str = setting("basic", "between paragraph and question", "basic", "bidaf")
+    joint_span: bool = setting(False, "pick start and end together")
+    max_span: int = setting(15, "most tokens after the first, in a joint span", low=0)
+    features: bool = setting(False, "give each paragraph token its features")
+    vector_size: int = setting(100, "take the corpus's word vectors that are nearest this size")
+    output: str = setting("relu", "the output layer", "relu", "two-gru", "shared-gru")
+    hidden_size: int = setting(200, "of every GRU")
+
+    question_features: bool = setting(False, "give question tokens the features too")
+    characters: bool = setting(False, "add a CNN over each word's characters")
+    tuned_words: int = setting(0, "train the vectors of this many common words", low=0)
+    aligned: bool = setting(False, "give each paragraph token the question words most like it")
+    extra_layers: int = setting(0, "more biGRUs before the output layer", low=0)
+    schedule: str = setting("constant", "of the learning rate", "constant", "decay")
+    averaging: bool = setting(False, "score a moving average of the weights")
+
+    epochs: int = setting(6, "passes over the training data")
+    batch_size: int = setting(100, "questions in each step")
+    lr: float = setting(0.001, "Adam's learning rate", low=1e-9, below=math.inf)
+    dropout: float = setting(0.15, "share of each layer's input to drop", low=0, below=1)
+    l2: float = setting(0.0, "weight of the L2 penalty", low=0, below=math.inf)
+    max_paragraph: int = setting(400, "tokens; longer paragraphs are not trained on")
+    max_question: int = setting(30, "tokens; longer questions are cut")
+    train_questions: int = setting(0, "train on this many questions; 0 is all", low=0)
+    dev_questions: int = setting(0, "score on this many questions; 0 is all", low=0)
+    seed: int = setting(0, "of the weights, the batches and dropout", low=0)
+    precision: str = setting("auto", "auto is bfloat16 where that is faster", "auto", "float32")
+
+    def __post_init__(self) -> None:
+        for option in fields(self):
+            value, rules = getattr(self, option.name), option.metadata
+            if option.type in (int, float) and not rules["low"] <= value < rules["below"]:
+                limits = f"at least {rules['low']} and below {rules['below']}"
+                raise RunError(f"{flag(option.name)} must be {limits}, not {value}.")
+
+
+class Rung(NamedTuple):
+    adds: str
+    changes: dict[str, Any]
+    reported: tuple[float, float] | None  # dev F1 and EM in Truong and Lee-Heidenreich's report
+
+
+BEST = {"question_features": True, "schedule": "decay"}
+LADDER = {
+    "baseline": Rung("Dot-product attention and a ReLU layer", {}, (44.0, 34.8)),
+    "bidaf": Rung("Attention in both directions", {"attention": "bidaf"}, (51.4, 41.6)),
+    "span": Rung("The best joint span", {"joint_span": True}, (58.8, 47.2)),
+    "features": Rung("Features on each paragraph token", {"features": True}, (68.8, 57.7)),
+    "vectors": Rung("Word vectors of 300 values", {"vector_size": 300}, (70.7, 59.9)),
+    "two-gru": Rung("A biGRU for start and one for end", {"output": "two-gru"}, (71.0, 59.8)),
+    "shared-gru": Rung("One biGRU for both", {"output": "shared-gru"}, (74.4, 63.7)),
+    "hidden-100": Rung("Hidden size 100", {"hidden_size": 100}, (74.4, 63.5)),
+    "best": Rung("Ideas from beyond the report", BEST, None),
+}
+
+
+def config_of(rung: str, **overrides: Any) -> Config:
+    config = Config()
+    for name in list(LADDER)[: list(LADDER).index(rung) + 1]:
+        config = replace(config, **LADDER[name].changes)
+    return replace(config, **overrides)
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("settings", "Brackets hold the first rung's value.")
+    for option in fields(Config):
+        how: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
+        if option.type is not bool:
+            how = {"type": option.type, "choices": option.metadata["choices"]}
+        about = f"{option.metadata['about']} [{option.default}]"
+        group.add_argument(flag(option.name), help=about, **how)
+
+
+def overrides_in(args: argparse.Namespace) -> dict[str, Any]:
+    """The settings whose flags were given."""
+    given = {option.name: getattr(args, option.name) for option in fields(Config)}
+    return {name: value for name, value in given.items() if value is not None}
