@@ -23,8 +23,6 @@ STYLES = (
     {"color": "#CC79A7", "linestyle": "-", "marker": "v"},
 )
 CURVES = {"train_loss": "Train loss", "dev_loss": "Dev loss", "dev_accuracy": "Dev accuracy (%)"}
-# Corpus text is drawn as it is, even with a $ in it.
-SETTINGS = {"font.size": 8, "text.parse_math": False}
 
 
 def curves_figure(lines: Mapping[str, Sequence[Finished]]) -> Figure:
@@ -115,7 +113,8 @@ def example_row(finished: Finished) -> int:
     return max(short_rows(finished.data, longest=14), key=merit)
 
 
-@matplotlib.rc_context(SETTINGS)
+# Corpus text is drawn as it is, even with a $ in it.
+@matplotlib.rc_context({"font.size": 8, "text.parse_math": False})
 def draw_figures(runs: Runs, folder: Path) -> None:
     figures = {}
     without = {"Without positions": runs.without_positions}

@@ -4,7 +4,7 @@ import numpy as np
 
 from pa4.kit import Code, Task, check, expect
 
-from .cases.span import expect_best, peaked, random_case, span_case, spans_of
+from .cases.span import Rows, expect_best, peaked, random_case, span_case, spans_of
 
 TASK = Task("span", "The best span", "squad/spans.py")
 
@@ -28,7 +28,11 @@ def test_clear_winner(code: Code) -> None:
 @check(weight=1, public=True)
 def test_order(code: Code) -> None:
     """A span may be one token long, and never ends before it starts."""
-    rows = [({4: 1}, {4: 1}), ({6: 1, 1: 0.5}, {3: 1, 8: 0.2}), ({6: 1, 1: 0.2}, {5: 1, 8: 0.6})]
+    rows: Rows = [
+        ({4: 1}, {4: 1}),
+        ({6: 1, 1: 0.5}, {3: 1, 8: 0.2}),
+        ({6: 1, 1: 0.2}, {5: 1, 8: 0.6}),
+    ]
     expect_best(code, peaked(30, None, "where the likeliest end is not after the start", rows))
 
 
@@ -61,16 +65,17 @@ def test_every_place(code: Code) -> None:
 def test_other_caps(code: Code) -> None:
     """Any max_span works: 0, a small one, and one that exceeds M."""
     for cap in (0, 1, 4, 20):
-        rows = [({1: 1}, {1 + cap: 0.5, 2 + cap: 1}), ({1: 1, 2: 0.6, 3: 0.1}, {2 + cap: 1})]
+        rows: Rows = [({1: 1}, {1 + cap: 0.5, 2 + cap: 1})]
+        rows += [({1: 1, 2: 0.6, 3: 0.1}, {2 + cap: 1})]
         expect_best(code, peaked(44, cap, "where the likeliest end is just out of reach", rows))
-    for batch, length, cap in ((1, 1, None), (3, 1, 0), (1, 6, None), (4, 4, 3), (2, 5, 99)):
-        expect_best(code, random_case(code.rng, batch, length, cap))
+    for batch, length, max_span in ((1, 1, None), (3, 1, 0), (1, 6, None), (4, 4, 3), (2, 5, 99)):
+        expect_best(code, random_case(code.rng, batch, length, max_span))
 
 
 @check(weight=0.5)
 def test_zeros_and_ties(code: Code) -> None:
     """Zeros, ties and small probabilities do no harm."""
-    rows = [({5: 1}, {2: 1}), ({3: 1, 4: 1}, {3: 1, 6: 1}), ({1: 1, 22: 1}, {23: 1, 2: 1})]
+    rows: Rows = [({5: 1}, {2: 1}), ({3: 1, 4: 1}, {3: 1, 6: 1}), ({1: 1, 22: 1}, {23: 1, 2: 1})]
     rows += [({9: 1, 2: 1e-4}, {0: 1, 4: 1e-4}), ({23: 1}, {0: 1})]
     expect_best(code, peaked(24, None, "most of them 0", rows, floor=0))
     expect_best(code, span_case(np.ones((2, 2, 20)), None, "all of them equal"))

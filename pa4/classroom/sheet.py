@@ -48,7 +48,7 @@ class Sheet:
         placed, problems = self._place(rows)
         if twice := [problem for problem in problems if "again" in problem]:
             raise UserError("\n".join(twice))
-        table = []
+        table: list[Mapping[str, object]] = []
         for index, grade in enumerate(self._grades):
             typed = _by_column(placed[index]) if index in placed else {}
             table.append({**typed, **self._our_cells(index, grade)})

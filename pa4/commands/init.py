@@ -14,7 +14,7 @@ FOLDERS = (
     *("autograder", "solution_src", "starter_src", "handouts", "notebooks"),
     *("data/sample", "examples", "docs"),
 )
-IGNORED_BY_GIT = "__pycache__/\nbuild/\nresults/\nruns/\n/data/*\n!/data/*sample/\n"
+IGNORED_BY_GIT = "__pycache__/\nbuild/\nresults/\nruns/\n/data/*\n!/data/sample/\n"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -80,9 +80,7 @@ def save(part: str, overwrite: bool = False) -> None:
         old = path.read_text(encoding="utf-8-sig") if path.exists() else text
         if old not in (text, answers.starter[file], last.get(file)):
             if not overwrite:
-                print(
-                    f"Left {file} alone: it has edits of its own. To replace it, pass overwrite=True."
-                )
+                print(f"Left {file} alone, as you edited it. To replace it, pass overwrite=True.")
                 continue
             _write(ROOT, {f"{file}.bak": old})
             print(f"Kept the old {file} as {file}.bak.")

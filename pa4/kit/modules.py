@@ -45,7 +45,7 @@ def differentiate(
     shapes = [tuple(signal.shape) for signal in signals]
     if [tuple(each.shape) for each in results if isinstance(each, Tensor)] != shapes:
         raise Unusable(f"Gradients need the result to begin with {' and '.join(map(str, shapes))}.")
-    total = sum((result * signal).sum() for result, signal in zip(results, signals, strict=True))
+    total: Any = sum((each * signal).sum() for each, signal in zip(results, signals, strict=True))
     if total.requires_grad:
         total.backward()
     gradients = {name: snapshot(tensor.grad) for name, tensor in watched.items()}

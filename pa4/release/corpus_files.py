@@ -24,7 +24,9 @@ def _may_be_shared(folder: Path) -> bool:
 
 
 def sample(course: Course) -> dict[str, bytes]:
-    return _files(course, "sample")
+    """A part may have a sample of its own, in a folder named after it."""
+    folders = ("sample", *(f"sample/{part}" for part in course.points))
+    return {name: data for folder in folders for name, data in _files(course, folder).items()}
 
 
 def prepared(course: Course, with_licensed: bool) -> tuple[dict[str, bytes], str]:

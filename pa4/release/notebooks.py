@@ -82,7 +82,7 @@ def _cell(kind: str, source: str, grade_id: str = "", **nbgrader: Any) -> Cell:
     metadata = (
         {"nbgrader": {"schema_version": 3, "grade_id": grade_id, **flags}} if grade_id else {}
     )
-    unrun = {"outputs": [], "execution_count": None} if kind == "code" else {}
+    unrun: Cell = {"outputs": [], "execution_count": None} if kind == "code" else {}
     return {"cell_type": kind, "metadata": metadata, "source": source, **unrun}
 
 

@@ -1,6 +1,6 @@
 """Inputs for `best_span`, and the verdict on a span."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from pa4.kit import Array, Case, Code, describe, expect
 
 DEFAULT_CAP = 15
 Peaks = Mapping[int, float]  # weights by position, before they are made to sum to 1
+Rows = list[tuple[Peaks, Peaks]]
 
 
 def span_case(weights: Array, max_span: int | None, about: str) -> Case:
@@ -20,13 +21,7 @@ def span_case(weights: Array, max_span: int | None, about: str) -> Case:
     return Case("span.pick", tried, p_start=p_start, p_end=p_end, max_span=max_span)
 
 
-def peaked(
-    length: int,
-    max_span: int | None,
-    about: str,
-    rows: Sequence[tuple[Peaks, Peaks]],
-    floor: float = 0.001,
-) -> Case:
+def peaked(length: int, max_span: int | None, about: str, rows: Rows, floor: float = 0.001) -> Case:
     """Each row has the peaks of its start, then those of its end, over a low floor."""
     weights = np.full((2, len(rows), length), floor)
     for row, both in enumerate(rows):

@@ -24,7 +24,7 @@ def blocks(*names: str) -> Edit:
     return {f"[{', '.join(BLOCKS)}]": f"[{', '.join(names)}]"}
 
 
-def first(code: str) -> Edit:
+def first(code: str) -> dict[str, str]:
     return {f"{THIRDS} =": f"{code}\n{THIRDS} ="}
 
 

@@ -96,8 +96,6 @@ RIGHT_WAYS = [
     RightWay("unpacked tokens", {LEMMAS: "[lemma for _, lemma, _, _ in question]"}),
     RightWay(
         "one_hot",
-        {
-            "torch.eye(len(POS_TAGS))[pos_ids]": "torch.nn.functional.one_hot(torch.tensor(pos_ids), 19)"
-        },
+        {"eye(len(POS_TAGS))[pos_ids]": "nn.functional.one_hot(torch.tensor(pos_ids), 19)"},
     ),
 ]

@@ -19,14 +19,14 @@ PLAIN = without_padding(PADDED)
 
 def clues(code: Code) -> list[Any]:
     """The arithmetic is seen apart from the masking, and the weights apart from the blend."""
-    plain, padded = (read(code, case, BIDAF.read_all) or [None] * 3 for case in (PLAIN, PADDED))
-    return [plain[0], *plain[1:], *padded[1:], padded[0]]
+    nothing: list[Any] = [None] * 3
+    plain, padded = (read(code, case, BIDAF.read_all) or nothing for case in (PLAIN, PADDED))
+    return [*plain, *padded[1:], padded[0]]
 
 
 def symptoms(code: Code) -> Iterator[str]:
     rng = np.random.default_rng(0)
-    one_row = bidaf_case(rng, batch=1)
-    yield from layer_symptoms(code, BIDAF, PADDED, one_row)
+    yield from layer_symptoms(code, BIDAF, PADDED, bidaf_case(rng, batch=1))
     reply = code.attempt(PLAIN)
     if not reply.trouble and isinstance(reply.value["returned"], list):
         shapes = [shape_of(each) for each in reply.value["returned"]]
@@ -36,8 +36,10 @@ def symptoms(code: Code) -> Iterator[str]:
     before = read(code, PADDED, BIDAF.read_all)
     if before is None:
         return
-    if code.attempt(one_row).trouble and not code.attempt(bidaf_case(rng, batch=2)).trouble:
-        yield "bare-squeeze"
+    for one, two in (((1, 5), (2, 5)), ((3, 1), (3, 2))):  # rows and paragraph tokens
+        with_one, with_two = (read(code, bidaf_case(rng, *n), BIDAF.read_all) for n in (one, two))
+        if with_one is None and with_two is not None:
+            yield "bare-squeeze"
     if BIDAF.is_right(code, PLAIN) and values(code, BIDAF, shifted(PLAIN, 300)) is None:
         yield "unstable-softmax"
 

@@ -8,7 +8,7 @@ from pa4.kit import Array, Case, Code, Failure, close, is_tensor
 from pa4.kit.signs import device_symptoms, random_symptoms, read
 from pa4.kit.tensors import lacks_gradient
 
-from ..cases.layer import Layer, changed
+from ..cases.layer import Layer, changed, without_padding
 
 
 def values(code: Code, layer: Layer, case: Case) -> Array | None:
@@ -19,7 +19,7 @@ def values(code: Code, layer: Layer, case: Case) -> Array | None:
 
 
 def joined(code: Code, *parts: tuple[Layer, Case]) -> Array:
-    """Join several pieces' values. A piece that gives none counts as right, so as to hide nothing."""
+    """Join several pieces' values. One that gives none counts as right, and so hides nothing."""
     found = []
     for layer, case in parts:
         right = np.concatenate(
@@ -35,6 +35,7 @@ def layer_symptoms(code: Code, layer: Layer, case: Case, one_row: Case) -> Itera
     before = values(code, layer, case)
     if before is None:
         return
+    one_row = without_padding(one_row)
     if read(code, one_row, layer.read_all) is None and not code.attempt(one_row).trouble:
         yield "bare-squeeze"
     twice = code.attempt(case.but("", twice=True))

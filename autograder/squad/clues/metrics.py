@@ -49,9 +49,9 @@ def symptoms(code: Code) -> Iterator[str]:
             if (_scores(code, name, WHOLE_WORDS)[0] == 1).any():
                 yield "articles-as-substrings"
             # Each of these differs from its answer in one thing that normalising removes.
-            if (_scores(code, name, [*NORMALISED[:6], NORMALISED[7]])[0] < 1).any():
+            elif (_scores(code, name, [*NORMALISED[:6], NORMALISED[7]])[0] < 1).any():
                 yield "no-normalisation"
-            if not _scores(code, name, [("", ["the"])])[0][0] == (name == "exact_match"):
+            if _scores(code, name, [("", [""])])[0][0] != (name == "exact_match"):
                 yield "empty-texts"
         apart = code.attempt(metric_case(name, [("old river", ["new city"])]))
         if "ZeroDivisionError" in apart.error:

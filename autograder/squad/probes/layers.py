@@ -63,17 +63,19 @@ def output(
     with standing_in(module_class, {} if own else {"BiGRU": StandInGRU}):
         module = module_class(*sizes, **({} if shared is None else {"shared": shared}))
     parameters = inject(module, layers)
-    weight_sets = set()
+    weight_sets: set[int] = set()
     for name, weights in grus.items():
         part = getattr(module, name, None)
         if isinstance(part, StandInGRU):
             found = inject(part, {"mix": weights["mix"]})
         elif isinstance(part, nn.Module):
             found = _inject_grus(part, weights)
-        elif shared is False or not weight_sets:
+        elif shared is not False and weight_sets:
+            continue  # One GRU that serves both ends needs no second name.
+        else:
             raise Unusable(f"Set `self.{name}` to a BiGRU, since the checks set its weights.")
-        parameters[f"the weights of {name}"] = next(iter(found.values()))
-        weight_sets.add(id(parameters[f"the weights of {name}"]))
+        parameters[f"the weights of {name}"] = first = next(iter(found.values()))
+        weight_sets.add(id(first))
     with standing_in(module_class, {} if own else _softmax_stand_in(program)):
         return {**_call(module, given, parameters, **how), "grus": len(weight_sets)}
 

@@ -51,7 +51,7 @@ class Lexicon:
 
 
 def locate(answer: Mapping[str, Any], text: str, offsets: Sequence[int]) -> tuple[int, int] | str:
-    """Give the first and the last token that an answer touches, or the reason why there are none."""
+    """Give the first and last tokens that an answer touches, or the reason why there are none."""
     start, words = answer["answer_start"], answer["text"]
     if not words.strip():
         return "the answer is blank"

@@ -64,7 +64,7 @@ def read_vectors(origin: str, words: Collection[str]) -> Vectors:
 
 
 def _is_file_name(origin: str) -> bool:
-    return not origin.isidentifier() and not Path(origin).is_dir() or Path(origin).is_file()
+    return Path(origin).is_file() or not (origin.isidentifier() or Path(origin).is_dir())
 
 
 def _from_spacy(vocab: Any, words: Collection[str]) -> Iterator[tuple[str, Vector]]:

@@ -1,0 +1,139 @@
+"""The handout's worked examples and pictures. The reference computes them all."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from matplotlib.figure import Figure
+
+from pa4.kit.loader import Program
+from pa4.release.drawing import draw_steps, heat_map, rows, save
+
+MODEL = "squad/model.py"
+STEPS = {
+    "reader": [
+        ["word vectors,\nfeatures", "a biGRU reads\neach text", "attention\nblends them"],
+        ["a biGRU reads\nthe blend", "probabilities of\nstart and end", "the best\nspan"],
+    ],
+    "basic": [["dot products\n(B, M, N)", "masked softmax\n(B, M, N)", "a\n(B, M, D)", "[c; a]"]],
+    "bidaf": [
+        ["S\n(B, M, N)", "c2q: softmax over j\n(B, M, N)", "a\n(B, M, D)"],
+        ["m: maximum of S\nover j, (B, M)", "q2c: softmax over i\n(B, M)", "c'\n(B, D)"],
+    ],
+    "normalise": [["lower-case", "delete\npunctuation", "articles become\nspaces", "split"]],
+}
+PREDICTIONS = [
+    ("The Moon.", ["moon"]),
+    ("pull of the Moon", ["the Moon", "gravity"]),
+    ("very very cold", ["very cold"]),
+]
+
+
+def work_out(reference: Program, pictures: Path) -> dict[str, Any]:
+    for name, lines in STEPS.items():
+        draw_steps(pictures / f"{name}.png", *lines)
+    draw_features(reference, pictures / "features.png")
+    draw_reading_order(pictures / "reverse.png")
+    with torch.no_grad(), torch.random.fork_rng():
+        torch.manual_seed(0)
+        return {
+            **attention(reference),
+            **span(reference, pictures),
+            "modeling": modeling(reference),
+            "metrics": metrics(reference),
+            "ladder": ladder(reference),
+        }
+
+
+def attention(reference: Program) -> dict[str, str]:
+    context = torch.tensor([[[1.0, 0], [1, 2]]])
+    question = torch.tensor([[[2.0, 0], [0, 2], [9, 9]]])
+    context_mask, question_mask = torch.tensor([[True, True]]), torch.tensor([[True, True, False]])
+    blended, weights = reference.find(MODEL, "BasicAttention")()(context, question, question_mask)
+
+    bidaf, w_sim = reference.find(MODEL, "BiDAFAttention")(2), [0, 0, 0, 0, 0.5, 1]
+    bidaf.w_sim.copy_(torch.tensor(w_sim))
+    both_ways, c2q, q2c = bidaf(context, question, context_mask, question_mask)
+    names = ["c_0", "c_1"]
+    return {
+        "context": rows(context[0], names),
+        "question": rows(question[0], ["q_0", "q_1", "pad"]),
+        "basic_weights": rows(weights[0], names),
+        "basic_blended": rows(blended[0], names),
+        "w_sim": str(w_sim),
+        "c2q": rows(c2q[0], names),
+        "q2c": rows(q2c.T, names),
+        "bidaf_blended": rows(both_ways[0], names),
+    }
+
+
+def span(reference: Program, pictures: Path) -> dict[str, str]:
+    p_start = torch.tensor([0.3, 0.1, 0.1, 0.4, 0.1])
+    p_end = torch.tensor([0.1, 0.1, 0.5, 0.1, 0.2])
+    start, end = reference.find("squad/spans.py", "best_span")(p_start[None], p_end[None], 2)
+    products = torch.outer(p_start, p_end).triu().tril(2)
+
+    figure = Figure((4.6, 1.9), layout="constrained")
+    axes = figure.subplots()
+    labels = [[f"{value:.2f}" if value else "" for value in row] for row in products.tolist()]
+    heat_map(axes, products / products.max(), labels)
+    axes.set_yticks(range(5), [f"start {i}, p = {p:.1f}" for i, p in enumerate(p_start)], size=8)
+    axes.set_xticks(range(5), [f"end {j}\np = {p:.1f}" for j, p in enumerate(p_end)], size=8)
+    save(figure, pictures / "span.png")
+    return {
+        "span": f"from {int(start)} to {int(end)}",
+        "separate": f"{int(p_start.argmax())} and {int(p_end.argmax())}",
+    }
+
+
+def draw_features(reference: Program, path: Path) -> None:
+    corpus = reference.load("squad/corpus.py")
+    context = [
+        corpus.Token("Mills", "mill", "NOUN", ""),
+        corpus.Token("opened", "open", "VERB", ""),
+        corpus.Token("in", "in", "ADP", ""),
+        corpus.Token("1966", "1966", "NUM", "DATE"),
+    ]
+    asked = {"When": "when", "did": "do", "mills": "mill", "open": "open"}
+    question = [corpus.Token(text, lemma, "", "") for text, lemma in asked.items()]
+    figure = Figure((7, 1.7), layout="constrained")
+    axes = figure.subplots()
+    heat_map(axes, corpus.context_features(context, question), [])
+    tags = [tag or "(none)" for tag in (*corpus.POS_TAGS, *corpus.NER_TAGS)]
+    axes.set_xticks(range(corpus.FEATURES), ["word", "lemma", *tags], rotation=90, size=7)
+    axes.set_yticks(range(len(context)), [token.text for token in context], size=8)
+    axes.vlines([1.5, 1.5 + len(corpus.POS_TAGS)], -0.5, len(context) - 0.5, "black", lw=0.8)
+    save(figure, path)
+
+
+def draw_reading_order(path: Path) -> None:
+    orders = {"forward_gru": "ABCD--", "backward_gru": "DCBA--", "a plain flip, wrong": "--DCBA"}
+    figure = Figure((4.6, 1.1), layout="constrained")
+    axes = figure.subplots()
+    labels = [[cell.replace("-", "pad") for cell in order] for order in orders.values()]
+    heat_map(axes, [[0.3 * (cell != "pad") for cell in row] for row in labels], labels)
+    axes.set_yticks(range(len(orders)), orders, size=8)
+    axes.set_xticks(range(6), [f"step {step}" for step in range(1, 7)], size=8)
+    save(figure, path)
+
+
+def modeling(reference: Program) -> str:
+    mask = torch.tensor([[True, True, True], [True, True, False]])
+    start, _ = reference.find(MODEL, "SpanOutput")(4, 2)(3 * torch.randn(2, 3, 4), mask)
+    return rows(start.exp(), ["row 0", "row 1"])
+
+
+def metrics(reference: Program) -> str:
+    module = reference.load("squad/metrics.py")
+    return "\n".join(
+        f"| {prediction} | {'; '.join(answers)} | {module.exact_match(prediction, answers):g} "
+        f"| {module.f1_score(prediction, answers):.2f} |"
+        for prediction, answers in PREDICTIONS
+    )
+
+
+def ladder(reference: Program) -> str:
+    return "\n".join(
+        "| `{}` | {} | {} | {} | | |".format(name, rung.adds, *(rung.reported or ("", "")))
+        for name, rung in reference.find("squad/settings.py", "LADDER").items()
+    )
