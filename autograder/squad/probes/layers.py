@@ -70,7 +70,7 @@ def output(
             found = inject(part, {"mix": weights["mix"]})
         elif isinstance(part, nn.Module):
             found = _inject_grus(part, weights)
-        elif shared is not False and weight_sets:
+        elif part is None and shared is not False and weight_sets:
             continue  # One GRU that serves both ends needs no second name.
         else:
             raise Unusable(f"Set `self.{name}` to a BiGRU, since the checks set its weights.")
