@@ -116,7 +116,11 @@ def _made_cells(kind: str, name: str, part: Part) -> Iterator[Cell]:
 def _definitions(part: Part, task: str) -> str:
     file = part.suites[task].task.file
     lines = part.reference[file].splitlines(keepends=True)
-    starts = [region.begin for region in regions(lines, file) if region.task == task]
-    spans = (range(n.lineno - 1, n.end_lineno or 0) for n in ast.parse("".join(lines)).body)
-    own = (span for span in spans if any(start in span for start in starts))
-    return "\n\n".join("".join(lines[span.start : span.stop]) for span in own).rstrip()
+    own = [region for region in regions(lines, file) if region.task == task]
+    texts = []
+    for node in ast.parse("".join(lines)).body:
+        last = node.end_lineno or 0
+        # A region's closing comment may come after the last statement.
+        if ends := [region.end for region in own if node.lineno < region.begin < last]:
+            texts.append("".join(lines[node.lineno - 1 : max(last, *ends)]))
+    return "\n\n".join(texts).rstrip()

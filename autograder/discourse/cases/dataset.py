@@ -88,8 +88,8 @@ def parts_of(item: Any) -> tuple[Any, Any]:
     """Give (label, text) in whichever order they came. Only the check of format minds that."""
     is_pair = isinstance(item, list) and len(item) == 2
     expect(is_pair, f"Expected an item to be the pair (label, text), but got {describe(item)}.")
-    label, text = sorted(item, key=size_of)
-    return label, text
+    smaller, larger = sorted(item, key=size_of)
+    return smaller, larger
 
 
 def ids_of(value: Any) -> list[int]:

@@ -51,9 +51,7 @@ class StandInAttention(nn.Module):
         asked = query[..., : self.heads].transpose(1, 2).unsqueeze(-1)  # (B, heads, L, 1)
         offered = keys[..., -self.heads :].transpose(1, 2).unsqueeze(-2)  # (B, heads, 1, L)
         nearness = 1 / (1 + (asked - offered) ** 2)
-        if mask is not None:
-            _refuse_misfit(mask, nearness)
-            nearness = nearness * (mask != 0)
+        nearness = nearness if mask is None else _masked(nearness, mask)
         weights = nearness / (nearness.sum(dim=-1, keepdim=True) + 1e-9)
         return query.roll(1, dims=-1).tanh() + weights.mean(dim=1) @ values, weights
 
@@ -63,8 +61,9 @@ def _unused_layers(width: int) -> list[nn.Linear]:
     return [nn.Linear(width, width) for _ in range(4)]
 
 
-def _refuse_misfit(mask: Tensor, weights: Tensor) -> None:
+def _masked(weights: Tensor, mask: Tensor) -> Tensor:
     sizes = zip(mask.shape[::-1], weights.shape[::-1], strict=False)
     if any(size not in (1, wanted) for size, wanted in sizes):
         shape = (len(weights), 1, 1, weights.shape[-1])
         raise Unusable(f"The attention block got a mask of shape {tuple(mask.shape)}, not {shape}.")
+    return weights * (mask != 0)
