@@ -284,6 +284,32 @@ def classify(model: nn.Module, texts: Tensor, precision: str) -> Tensor:
     return logits[:, 0].float()
 
 
+def query_from_sos(_: nn.Module, args: Any, named: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """Cut the attention block's `query` down to position 0."""
+    if "query" in named:
+        return args, {**named, "query": named["query"][:, :1]}
+    return (*args[:2], args[2][:, :1], *args[3:]), named
+
+
+@torch.no_grad()
+def skip_unread_tokens(model: MiniTransformerEncoder, texts: Tensor) -> None:
+    """Only [SOS] is classified, so other tokens are needed as keys and values, and no further.
+
+    That saves most of the work. It is kept only if a trial on these texts gives the same logits.
+    """
+    model.eval()
+    # Untrained embeddings are too small to show a difference.
+    with model.embedding.register_forward_hook(lambda _, __, words: 1000 * words):
+        expected = classify(model, texts, "float32")
+        cut = model.multihead_attn_block.register_forward_pre_hook(query_from_sos, with_kwargs=True)
+        try:
+            logits = classify(model, texts, "float32")
+            torch.testing.assert_close(logits, expected, atol=1e-4, rtol=1e-4)
+        except Exception:  # Right code can fail here, as can a model with a second layer.
+            print("Running every token through, which is slower, since this model needs them all.")
+            cut.remove()
+
+
 def has_native_bfloat16(device: torch.device) -> bool:
     """Elsewhere bfloat16 is emulated, and slower than float32."""
     if device.type == "cuda":
@@ -297,11 +323,8 @@ def try_bfloat16(model: MiniTransformerEncoder, texts: Tensor) -> str:
     # bfloat16 keeps under three digits, too few for a phase, so positions stay in float32.
     in_float32 = torch.autocast(texts.device.type, enabled=False)
     model.pos_emb.forward = in_float32(model.pos_emb.forward)
-
-    padded = texts.clone()
-    padded[0, -1] = PAD_ID  # The trial must exercise the mask.
     try:
-        classify(model, padded, "bfloat16").sum().backward()
+        classify(model, texts, "bfloat16").sum().backward()
         if not all(p.grad is None or p.grad.isfinite().all() for p in model.parameters()):
             raise RuntimeError("its gradients are not finite")
     except Exception as error:  # Right code can fail here: float32's minimum overflows bfloat16.
@@ -323,9 +346,12 @@ class Trainer:
         self.data = data
         self.device = choose_device(config.device)
         self.model = build_model(config, data, self.device)
+        trial = data.train.texts[:3].clone().to(self.device)
+        trial[0, -1] = PAD_ID  # A trial must exercise the mask.
+        skip_unread_tokens(self.model, trial)
         self.precision = "float32"
         if config.precision == "auto" and has_native_bfloat16(self.device):
-            self.precision = try_bfloat16(self.model, data.train.texts[:2].to(self.device))
+            self.precision = try_bfloat16(self.model, trial)
         # With a generator of its own, every model of one seed sees the same batches.
         self.shuffler = torch.Generator().manual_seed(config.seed)
         fused = torch.__version__ >= "2.5"  # One pass over the weights. Older versions lack it.

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 # isort: split
 import run
@@ -20,18 +20,18 @@ class Finished:
     folder: Path
     record: dict[str, Any]
 
-    def restore(self) -> run.Trainer:
-        """Give a trainer whose model has the weights of the best epoch."""
-        trainer = run.Trainer(self.config, self.data)
+    def restore(self, model: nn.Module) -> None:
+        """Give a model the weights of the best epoch."""
         saved = torch.load(self.folder / "best.pt", weights_only=True)["weights"]
-        weights = {name: saved[name] for name, _ in trainer.model.named_parameters()}
-        trainer.model.load_state_dict(weights, strict=False)
-        return trainer
+        weights = {name: saved[name] for name, _ in model.named_parameters()}
+        model.load_state_dict(weights, strict=False)
 
     @cached_property
     def probabilities(self) -> Tensor:
         """(N, C), for dev."""
-        return self.restore().predict(self.data.dev).softmax(dim=1)
+        trainer = run.Trainer(self.config, self.data)
+        self.restore(trainer.model)
+        return trainer.predict(self.data.dev).softmax(dim=1)
 
     @property
     def predictions(self) -> Tensor:
@@ -44,11 +44,12 @@ class Finished:
     @torch.no_grad()
     def attention(self, row: int) -> tuple[list[str], Tensor]:
         """Give one dev example's real tokens, and its attention weights (heads, L, L)."""
-        trainer = self.restore()
+        model = run.build_model(self.config, self.data, torch.device("cpu")).eval()
+        self.restore(model)
         ids = self.data.dev.texts[row, : self.data.dev.lengths[row]]
-        _, weights = trainer.model.eval()(ids.unsqueeze(0).to(trainer.device))
+        _, weights = model(ids.unsqueeze(0))
         tokens = {index: token for token, index in reversed(self.data.vocab.items())}
-        return [tokens[index] for index in ids.tolist()], weights[0].cpu()
+        return [tokens[index] for index in ids.tolist()], weights[0]
 
 
 @dataclass(frozen=True)

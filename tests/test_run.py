@@ -1,6 +1,5 @@
 """run.py, used as a student uses it: in a folder of its own, far from pa4."""
 
-import copy
 import importlib.util
 import json
 import random
@@ -161,12 +160,12 @@ def test_a_seed_reproduces(load, corpus, bfloat16):
 
 
 def test_a_chunked_step_has_the_plain_steps_gradient(load, corpus):
-    trainer = make_trainer(load(), corpus)
+    run = load()
+    trainer = make_trainer(run, corpus)
     split = trainer.data.train
     trainer.step(torch.arange(20))  # What this step leaves behind must not reach the next.
-    plain = copy.deepcopy(trainer.model)
-    plain.embedding.sparse = False
-    plain.zero_grad()
+    plain = run.build_model(trainer.config, trainer.data, trainer.device)
+    plain.load_state_dict(trainer.model.state_dict())
     rows = torch.arange(5, 80)
     plain_loss = cross_entropy(plain(split.texts[rows])[0][:, 0], split.labels[rows])
     plain_loss.backward()
@@ -220,6 +219,28 @@ def test_right_solutions_train_where_bfloat16_is_native(load, corpus, way):
     record = train(load(edits, bfloat16=True))
     assert record["precision"] == precision
     assert record["dev"]["loss"] == pytest.approx(expected["dev"]["loss"], abs=0.05)
+
+
+ATTEND = "self.multihead_attn_block(tokens, tokens, tokens, mask)"
+BY_NAME = "self.multihead_attn_block(tokens, keys=tokens, query=tokens, mask=mask)"
+HIDDEN = "hidden = self.feedforward_block(attended)"
+
+
+@pytest.mark.parametrize(
+    ("edits", "is_cut"),
+    [
+        ({}, True),
+        ({ATTEND: BY_NAME}, True),
+        ({"key_len = keys.shape[1]": "key_len = query_len"}, False),
+        ({HIDDEN: f"tokens = tokens + attended; attended, _ = {ATTEND}; {HIDDEN}"}, False),
+        ({HIDDEN: f"attended = (tokens * attended).mean(1, keepdim=True); {HIDDEN}"}, False),
+    ],
+)
+@pytest.mark.parametrize("positions", [True, False])
+def test_tokens_are_skipped_only_where_that_changes_nothing(load, corpus, edits, is_cut, positions):
+    trainer = make_trainer(load(edits), corpus, positions=positions)
+    _, attention = trainer.model(trainer.data.dev.texts)
+    assert attention.shape[2] == (1 if is_cut else SMALL["max_len"])
 
 
 def test_float32_can_be_asked_for(load, corpus):
