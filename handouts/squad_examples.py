@@ -18,7 +18,7 @@ STEPS = {
     "basic": [["dot products\n(B, M, N)", "masked softmax\n(B, M, N)", "a\n(B, M, D)", "[c; a]"]],
     "bidaf": [
         ["S\n(B, M, N)", "c2q: softmax over j\n(B, M, N)", "a\n(B, M, D)"],
-        ["m: maximum of S\nover j, (B, M)", "q2c: softmax over i\n(B, M)", "c'\n(B, D)"],
+        ["S\n(B, M, N)", "m: maximum over j\n(B, M)", "q2c: softmax over i\n(B, M)", "c'\n(B, D)"],
     ],
     "normalise": [["lower-case", "delete\npunctuation", "articles become\nspaces", "split"]],
 }

@@ -1,11 +1,18 @@
 import pytest
-from support import POINTS, before_attention, edited, feedback, scores, solved
+from support import POINTS, ROOT, before_attention, edited, feedback, scores, solved
+
+from pa4.intake import Submission
+from pa4.starter import starter_files
+
+SQUAD = {"basic-attention": 6, "bidaf": 15, "span": 8, "features": 6, "modeling": 10, "metrics": 5}
+ALL_POINTS = {"discourse": POINTS, "squad": SQUAD}
 
 
-def test_the_reference_scores_in_full_and_gets_no_hint(grade, part):
-    results = grade(part.reference)
+@pytest.mark.parametrize("part_id", ALL_POINTS)
+def test_the_reference_scores_in_full_and_gets_no_hint(graders, part_id):
+    results = graders(part_id).grade(Submission(graders(part_id).part.reference))
     assert results["score"] == 50
-    assert scores(results) == POINTS
+    assert scores(results) == ALL_POINTS[part_id]
     assert not any(test["output"] for test in results["tests"])
 
 
@@ -15,9 +22,11 @@ def test_the_starter_scores_nothing_and_reads_not_started(grade):
     assert {test["output"] for test in results["tests"]} == {"This task is not started."}
 
 
-@pytest.mark.parametrize("task", POINTS)
-def test_one_task_alone_earns_exactly_its_points(grade, task):
-    assert scores(grade(solved(task))) == {**dict.fromkeys(POINTS, 0), task: POINTS[task]}
+@pytest.mark.parametrize(("part_id", "task"), [(p, t) for p in ALL_POINTS for t in ALL_POINTS[p]])
+def test_one_task_alone_earns_exactly_its_points(graders, part_id, task):
+    points = ALL_POINTS[part_id]
+    results = graders(part_id).grade(Submission(starter_files(ROOT, keep=[task])))
+    assert scores(results) == {**dict.fromkeys(points, 0), task: points[task]}
 
 
 def test_an_error_says_what_was_tried_and_where_it_raised(grade):

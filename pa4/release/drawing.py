@@ -31,7 +31,10 @@ def heat_map(axes: Axes, values: Any, labels: Sequence[Sequence[str]]) -> None:
 
 
 def draw_steps(path: Path, *lines: Sequence[str]) -> None:
-    """Draw boxes with arrows between them, a line of boxes at a time."""
+    """Draw boxes with arrows between them, a line of boxes at a time.
+
+    A line goes on from the one above, unless both begin with the same box.
+    """
     figure = Figure((7, 0.65 * len(lines)))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(-0.5, max(map(len, lines)) - 0.5))
     axes.set(ylim=(len(lines) - 0.5, -0.5))
@@ -39,6 +42,6 @@ def draw_steps(path: Path, *lines: Sequence[str]) -> None:
     for row, steps in enumerate(lines):
         for column, step in enumerate(steps):
             axes.text(column, row, step, ha="center", va="center", size=8, bbox=BOX)
-            if column or row:
+            if column or step != lines[0][0]:
                 axes.text(column - 0.46, row, "→", ha="center", va="center", size=12)
     save(figure, path)
