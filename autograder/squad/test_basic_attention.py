@@ -5,7 +5,7 @@ import numpy as np
 from pa4.kit import Code, Task, check, expect, expect_close
 
 from .cases.basic_attention import BASIC, SOFTMAX, basic_case, softmax_case
-from .cases.layer import changed, with_more_padding, with_other_padding, without_padding
+from .cases.layer import changed, with_more_padding, with_other_padding, with_zeros, without_padding
 
 TASK = Task("basic-attention", "Masked softmax and dot-product attention", "squad/model.py")
 
@@ -38,8 +38,9 @@ def test_softmax_on_extremes(code: Code) -> None:
         # Masking the probabilities and summing them to 1 again is right, though it gives 0/0 here.
         got = np.nan_to_num(SOFTMAX.read(code.run(harder), harder))
         expect_close(got, np.zeros_like(got), "the probabilities", ("row", "entry"), ~mask, 1e-7)
-    for shift in (800, -800):
-        large = changed(without_padding(case), f"logits near {shift}", logits=logits + shift)
+    for shifts in ([800] * 3, [-800] * 3, [800, 0, -800]):
+        moved = logits + np.array(shifts, np.float32)[:, None]
+        large = changed(without_padding(case), f"rows of logits near {shifts}", logits=moved)
         SOFTMAX.expect_values(code, large, tolerance=1e-3)
 
 
@@ -89,6 +90,7 @@ def test_softmax_at_many_shapes(code: Code) -> None:
         ((1, 90), (1, 90), 1),
     ):
         SOFTMAX.expect_values(code, softmax_case(code.rng, shape, mask_shape, dim))
+    SOFTMAX.expect_values(code, with_zeros(softmax_case(code.rng, (4, 6), (4, 6))))
 
 
 @check(weight=0.5)
@@ -103,6 +105,11 @@ def test_padding_changes_nothing(code: Code) -> None:
     weights = BASIC.read(code.run(changed(case, "dot products near -300", **low)), case, 1)
     leaked = np.nan_to_num(weights) * ~given["question_mask"][:, None, :]
     expect(np.abs(leaked).max() < 1e-6, "Padded question tokens get weight.")
+    if BASIC.is_right(code, case):
+        signs = np.resize(np.array([1, -1], np.float32), (1, given["context"].shape[1], 1))
+        apart = {**low, "context": low["context"] * signs}
+        far = changed(without_padding(case), "dot products near 300 and -300", **apart)
+        BASIC.expect_values(code, far, tolerance=2e-3)
 
 
 @check(weight=0.5)
@@ -120,5 +127,6 @@ def test_values_at_many_sizes(code: Code) -> None:
     case, earlier = basic_case(code.rng), without_padding(basic_case(code.rng))["given"]
     BASIC.expect_values(code, case.but("after a call on other inputs", earlier=[earlier]))
     BASIC.expect_values(code, without_padding(case))
+    BASIC.expect_values(code, with_zeros(case))
     if SOFTMAX.is_right(code, softmax_case(code.rng, (3, 4, 6), (3, 1, 6), dim=2)):
         BASIC.expect_values(code, case.but("with your own masked_softmax", own=True))

@@ -9,7 +9,7 @@ import numpy as np
 from pa4.kit import Code, Task, check, close, expect, expect_close
 
 from .cases.bidaf import BIDAF, C2Q, Q2C, bidaf_case, expect_real_work, shifted
-from .cases.layer import with_more_padding, with_other_padding, without_padding
+from .cases.layer import with_more_padding, with_other_padding, with_zeros, without_padding
 
 TASK = Task("bidaf", "Attention in both directions", "squad/model.py")
 
@@ -107,6 +107,7 @@ def test_values_at_many_sizes(code: Code) -> None:
         without_padding(bidaf_case(code.rng))["given"],
     ]
     BIDAF.expect_values(code, bidaf_case(code.rng).but("after two other calls", earlier=earlier))
+    BIDAF.expect_values(code, with_zeros(bidaf_case(code.rng)))
 
 
 @check(weight=0.5)
@@ -116,6 +117,7 @@ def test_extreme_similarities(code: Code) -> None:
     case = bidaf_case(code.rng, batch=5)
     if not BIDAF.is_right(code, shifted(case, 0)):
         return
+    BIDAF.expect_values(code, without_padding(shifted(case, 300, alternate=True)), tolerance=2e-3)
     for shift in (300, -300):
         BIDAF.expect_values(code, without_padding(shifted(case, shift)), tolerance=2e-3)
         padded = shifted(case, shift)

@@ -4,7 +4,7 @@ import numpy as np
 
 from pa4.kit import Code, Task, check, expect, expect_close
 
-from .cases.layer import with_more_padding, with_other_padding, without_padding
+from .cases.layer import with_more_padding, with_other_padding, with_zeros, without_padding
 from .cases.modeling import GRU, OUTPUT, gru_case, output_case, with_distant_logits, with_low_logits
 
 TASK = Task("modeling", "The biGRU and the output layer", "squad/model.py")
@@ -97,6 +97,7 @@ def test_gru_at_many_sizes(code: Code) -> None:
     case, earlier = gru_case(code.rng), without_padding(gru_case(code.rng))["given"]
     GRU.expect_values(code, case.but("after a call on other inputs", earlier=[earlier]))
     GRU.expect_values(code, with_more_padding(code.rng, case))
+    GRU.expect_values(code, with_zeros(case))
 
 
 @check(weight=0.5)
@@ -107,6 +108,7 @@ def test_output_at_many_sizes(code: Code) -> None:
             OUTPUT.expect_values(code, output_case(code.rng, shared, *sizes), 0, 1)
         case = output_case(code.rng, shared)
         OUTPUT.expect_values(code, with_more_padding(code.rng, case), 0, 1)
+        OUTPUT.expect_values(code, with_zeros(case), 0, 1)
         OUTPUT.expect_gradients(code, case)
     trial = gru_case(code.rng, batch=5)
     if not code.attempt(trial).trouble and GRU.is_right(code, trial):

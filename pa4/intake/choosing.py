@@ -1,7 +1,7 @@
 """Decides which of an upload's files are graded, and says so wherever there was a choice."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from pathlib import PurePosixPath
 
 from pa4.grading.part import Part
@@ -128,17 +128,18 @@ class Chooser:
         return self._texts[file]
 
     def _copies(self, name: str) -> list[File]:
-        """The files that could be `name`, less those of another part that share its name."""
+        """The files that could be `name`, less those that only share its name."""
         base = PurePosixPath(name).name
         own = self._part.written_names[name]
         foreign = self._part.namesakes(name)
 
-        def is_foreign(file: File) -> bool:
-            words = set(WORD.findall(self._text(file)))
-            return not words & own and bool(words & foreign)
+        def mentions(file: File, names: Set[str]) -> bool:
+            return not names.isdisjoint(WORD.findall(self._text(file)))
 
-        copies = [file for file in self.files if plain_name(file) == base]
-        return [file for file in copies if not (foreign and is_foreign(file))]
+        given = f"/checks/{self._part.id}/"  # The checks at home name their files after tasks.
+        copies = [f for f in self.files if plain_name(f) == base and given not in f"/{f.path}"]
+        with_tasks = [file for file in copies if mentions(file, own)]
+        return with_tasks or [file for file in copies if not mentions(file, foreign)]
 
     def _edited(self, name: str) -> dict[File, str]:
         texts = {file: self._text(file) for file in self._copies(name)}

@@ -46,13 +46,17 @@ def bidaf_case(
     return Case("layers.bidaf", tried, given=given, w_sim=w_sim)
 
 
-def shifted(case: Case, shift: int) -> Case:
-    """Give column 0 no other part than to add `shift` to every similarity."""
+def shifted(case: Case, shift: int, alternate: bool = False) -> Case:
+    """Give column 0 no other part than to add `shift` to every similarity.
+
+    With `alternate`, every other row has it taken away instead.
+    """
     context, question = (case["given"][name].copy() for name in ("context", "question"))
     context[..., 0], question[..., 0] = 1, 1
+    context[1::2, :, 0] = -1 if alternate else 1
     w_sim = case["w_sim"].copy()
     w_sim[:: context.shape[2]] = 0, 0, shift
-    change = f"similarities near {shift}"
+    change = f"similarities near {'±' * alternate}{shift}"
     return changed(case, change, context=context, question=question).but("", w_sim=w_sim)
 
 

@@ -69,6 +69,14 @@ def with_more_padding(rng: Generator, case: Case) -> Case:
     return changed(case, "again with three more padded tokens", **longer)
 
 
+def with_zeros(case: Case) -> Case:
+    """Code that tells padding by its zeros, and not by the mask, loses these real entries."""
+    zeroed = {name: values.copy() for name, values in case["given"].items() if "mask" not in name}
+    for values in zeroed.values():
+        values[:, 0] = 0
+    return changed(case, "with zeros at index 0 of axis 1", **zeroed)
+
+
 def without_padding(case: Case) -> Case:
     full = {name: np.ones_like(mask) for name, mask in case["given"].items() if "mask" in name}
     return changed(case, "then masks that hide nothing", **full)

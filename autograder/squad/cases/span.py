@@ -23,7 +23,7 @@ def span_case(weights: Array, max_span: int | None, about: str) -> Case:
 
 def peaked(length: int, max_span: int | None, about: str, rows: Rows, floor: float = 0.001) -> Case:
     """Each row has the peaks of its start, then those of its end, over a low floor."""
-    weights = np.full((2, len(rows), length), floor)
+    weights = np.full((2, len(rows), length), floor, dtype=float)
     for row, both in enumerate(rows):
         for side, peaks in enumerate(both):
             weights[side, row, list(peaks)] = list(peaks.values())

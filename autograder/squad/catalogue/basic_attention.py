@@ -62,6 +62,18 @@ MISTAKES = [
         {SOFTMAX: "hidden.exp() / hidden.exp().sum(dim, keepdim=True)"},
     ),
     Mistake(
+        "one-maximum-for-all-rows",
+        """You subtract one maximum from the whole tensor. A row far below it turns to zeros, and
+        then to NaN. Each row needs its own maximum, along `dim`.""",
+        {SOFTMAX: "(odds := (hidden - hidden.max()).exp()) / odds.sum(dim, keepdim=True)"},
+    ),
+    Mistake(
+        "zero-taken-for-hidden",
+        """You hide every logit that is 0, but a real one may be 0 too. Only the mask says what is
+        hidden.""",
+        hide("logits.masked_fill(logits * mask == 0, -math.inf)"),
+    ),
+    Mistake(
         "scaled-dot-product",
         """You scale the dot products, as a Transformer does. This attention uses them as they
         are.""",

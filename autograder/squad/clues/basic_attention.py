@@ -31,8 +31,15 @@ def symptoms(code: Code) -> Iterator[str]:
     if usual is None or not np.isfinite(usual).all():
         return
     large = read(code, changed(without_padding(LAST_AXIS), "", logits=logits + 800), SOFTMAX.read)
+    apart = logits + np.array([800, 0, -800], np.float32)[:, None, None]
+    mixed = read(code, changed(without_padding(LAST_AXIS), "", logits=apart), SOFTMAX.read)
     if large is not None and not np.isfinite(large).all():
         yield "unstable-softmax"
+    elif mixed is not None and not np.isfinite(mixed).all():
+        yield "one-maximum-for-all-rows"
+    zeroed = read(code, changed(LAST_AXIS, "", logits=logits * (np.arange(6) != 2)), SOFTMAX.read)
+    if zeroed is not None and usual[..., 2].any() and not zeroed[..., 2].any():
+        yield "zero-taken-for-hidden"
     for extreme in (logits - 1500, logits + 1500 * ~mask):
         got = read(code, changed(LAST_AXIS, "", logits=extreme.astype(np.float32)), SOFTMAX.read)
         if got is not None and np.abs(usual[~mask]).max() < 1e-3 < np.nan_to_num(got)[~mask].max():

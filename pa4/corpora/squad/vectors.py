@@ -83,7 +83,9 @@ def _from_glove(path: Path, words: Collection[str]) -> Iterator[tuple[str, Vecto
         size = size or len(fields) - 1
         # A word may hold spaces, so the numbers are counted from the right.
         word, values = " ".join(fields[:-size]).lower(), fields[-size:]
-        if len(fields) < size or (word in words and not all(map(_is_number, values))):
+        is_short = len(fields) < size + (not line[0].isspace())  # The word may be a space.
+        is_long = len(fields) > size + 1 and _is_number(fields[-size - 1])
+        if is_short or is_long or (word in words and not all(map(_is_number, values))):
             raise UserError(f"{path}, line {number}: expected a word, then {size} numbers.")
         if word in words:
             yield word, np.array(values, dtype=np.float32)
