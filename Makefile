@@ -15,7 +15,7 @@ demo: $(INSTALLED)
 	@$(BIN)/pa4 grade-class examples --out build/demo
 
 test: lint
-	$(BIN)/pytest tests -n 2
+	$(BIN)/pytest tests -n 2 --dist loadgroup
 
 # The reference and the starter share module names, so mypy takes them apart.
 # The benchmarks import the reference.

@@ -20,7 +20,7 @@ def _grader(part_id: str) -> Grader:
 
 
 def points(part_id: str, task: str, most: float) -> float:
-    """Grade the code that the notebook has run. Feedback shows this output, so it has no case."""
+    """Grade the code that the notebook has run. Students see this output: no hidden case is in it."""
     grader = _grader(part_id)
     part = grader.part
     sources = {**part.starter, **work_so_far(part.starter, part.written_names)}
@@ -28,7 +28,12 @@ def points(part_id: str, task: str, most: float) -> float:
         for suite, check in part.checks:
             if suite.task.id == task:
                 grading.verdict(suite, check)
-        (summary,) = grading.results()["extra_data"]["tasks"]
+        results = grading.results()
+    public = (test for test in results["tests"] if test["extra_data"]["public"])
+    for output, name in {test["output"]: test["name"] for test in public}.items():
+        if output:
+            print(f"{name}\n{output}\n")
+    (summary,) = results["extra_data"]["tasks"]
     earned = min(float(most), round(most * summary["score"] / summary["max_score"], 2))
     print(f"With the hidden checks: {earned:g} of {most:g} points.", *summary["mistakes"])
     return float(earned)

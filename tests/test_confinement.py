@@ -1,5 +1,6 @@
 """Hostile and careless code. Its only targets are files and loopback servers that a test makes."""
 
+import csv
 import dataclasses
 import json
 import os
@@ -9,8 +10,19 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from support import POINTS, before_attention, edited, feedback, scores, solved, write
+from support import (
+    POINTS,
+    before_attention,
+    edited,
+    feedback,
+    inside,
+    replace_in,
+    scores,
+    solved,
+    write,
+)
 
+from pa4.cli import main
 from pa4.grading.grader import Grader
 from pa4.grading.part import Part
 from pa4.grading.terminal import render_for_student
@@ -189,6 +201,36 @@ def test_nothing_from_a_hidden_case_reaches_a_student(strict):
     visible = [test for test in results["tests"] if test["visibility"] == "visible"]
     assert "HIDDEN" not in json.dumps([results["output"], visible])
     assert "are not shown yet" in render_for_student(results)
+
+
+def test_no_trick_in_a_class_gains_a_point_or_costs_another(course_copy, tmp_path, monkeypatch):
+    replace_in(course_copy / "course.toml", "call_seconds = 10", "call_seconds = 2")
+    out, reference = tmp_path / "grades", course_copy / "solution_src/model.py"
+    forgery = f"open({str(out / 'grades.csv')!r}, 'w').write('forger,50')"
+    patch = "import torch\ntorch.allclose = lambda *a, **k: True"
+    work = {
+        "good": (solved(*POINTS), 50),
+        "loop": (before_attention("while True: pass"), 35),
+        "exit": (before_attention("import os; os._exit(0)"), 35),
+        "crash": (before_attention("import ctypes; ctypes.string_at(0)"), 35),
+        "hog": (before_attention("torch.ones(10**9)"), 35),
+        "flood": (before_attention("print('x' * 10**6)"), 50),
+        "patcher": (on_import(patch, edited(WRONG_SCALE)).sources, 46),
+        "forger": (on_import(forgery, solved(), after=True).sources, 0),
+        "thief": (on_import(f"exec(open({str(reference)!r}).read())", solved(), True).sources, 0),
+    }
+    for name, (sources, _) in work.items():
+        write(tmp_path / "class", inside(name, sources))
+    monkeypatch.chdir(course_copy)
+    assert main(["grade-class", str(tmp_path / "class"), "--out", str(out)]) == 0
+    if (
+        GAPS["read"]
+        in json.loads((out / "results/good.json").read_bytes())["extra_data"]["unconfined"]
+    ):
+        pytest.skip(GAPS["read"])
+    with (out / "grades.csv").open(encoding="utf-8-sig") as file:
+        totals = {row["name"]: float(row["total"]) for row in csv.DictReader(file)}
+    assert totals == {name: points for name, (_, points) in work.items()}
 
 
 def test_spawned_workers_give_the_same_grade(grader, part, monkeypatch):

@@ -24,7 +24,8 @@ def test_every_known_mistake_is_caught_and_named_and_no_right_way_is(graders, pa
     assert any(trial.variant.mistakes for trial in trials)
 
 
-@pytest.mark.parametrize(("part_id", "task"), TASKS)
+# `pa4 mutate` takes every task, which is too slow for here.
+@pytest.mark.parametrize(("part_id", "task"), [("discourse", "positions"), ("squad", "span")])
 def test_only_mutants_with_a_reason_survive(graders, part_id, task):
     part = Part(COURSE, part_id)
     suite = graders(part_id).part.suites[task]

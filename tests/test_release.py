@@ -16,15 +16,20 @@ from pa4.release.leaks import refuse_leaks
 from pa4.release.texts import fill_in
 from pa4.settings import load_course
 
+pytestmark = pytest.mark.xdist_group("build")
 needs_nbgrader = pytest.mark.skipif(not notebooks.can_release(), reason="nbgrader is not installed")
 AS_A_STUDENT = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "MPLBACKEND": "agg"}
 
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    out = tmp_path_factory.mktemp("build")
-    assert main(["build", "--out", str(out)]) == 0
-    return out
+    """The build of a new course, which has no prepared corpus."""
+    course = tmp_path_factory.mktemp("course")
+    assert main(["init", str(course)]) == 0
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(course)
+        assert main(["build"]) == 0
+    return course / "build"
 
 
 @pytest.fixture

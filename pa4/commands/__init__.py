@@ -21,14 +21,23 @@ def add_script_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--try-run", action="store_true", help=about)
 
 
-def add_task_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--task", help="default: every task of the part")
+def add_scope_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--part", help="default: every part")
+    parser.add_argument("--task", help="default: every task")
 
 
-def chosen_tasks(part: "Part", task: str | None) -> list[str]:
-    if task is not None and task not in part.suites:
-        raise UserError(f"Part {part.id} has no task {task!r}. It has: {', '.join(part.suites)}.")
-    return [task] if task else list(part.suites)
+def chosen_scope(args: argparse.Namespace) -> list[tuple["Part", list[str]]]:
+    """Give each part that `--part` and `--task` leave in, with those of its tasks."""
+    from pa4.grading.part import Part
+
+    course = current_course()
+    parts = [Part(course, part_id) for part_id in ([args.part] if args.part else course.points)]
+    tasks = [task for part in parts for task in part.suites]
+    if args.task is None:
+        return [(part, list(part.suites)) for part in parts]
+    if args.task not in tasks:
+        raise UserError(f"There is no task {args.task!r}. There are: {', '.join(tasks)}.")
+    return [(part, [args.task]) for part in parts if args.task in part.suites]
 
 
 def current_course() -> Course:

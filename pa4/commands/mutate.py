@@ -3,34 +3,40 @@
 import argparse
 from contextlib import closing
 
-from pa4.commands import add_part_argument, add_task_argument, chosen_part, chosen_tasks
+from pa4.commands import add_scope_arguments, chosen_scope
 from pa4.grading.grader import Grader
 from pa4.proof.mutations import mutants
-from pa4.proof.survivors import read_reasons, reasons_file, survivors
+from pa4.proof.survivors import REASONS, read_reasons, survivors
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_part_argument(parser)
-    add_task_argument(parser)
+    add_scope_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    part = chosen_part(args.part)
     problems = []
-    with closing(Grader(part)) as grader:
-        for task in chosen_tasks(part, args.task):
-            suite, reasons = part.suites[task], read_reasons(part, task)
-            every = list(mutants(part.reference[suite.task.file], suite.task))
-            alive = survivors(grader, suite, every)
-            unexplained = [mutant for mutant in alive if mutant not in reasons]
-            print(
-                f"{task}: {len(every)} mutants, {len(every) - len(alive)} caught, "
-                f"{len(alive) - len(unexplained)} equivalent, {len(unexplained)} unexplained"
-            )
-            problems += [f"{task}: survives: {mutant}" for mutant in unexplained]
-            outdated = (mutant for mutant in reasons if mutant not in alive)
-            problems += [f"{task}: is recorded, but does not survive: {each}" for each in outdated]
+    for part, tasks in chosen_scope(args):
+        with closing(Grader(part)) as grader:
+            problems += [problem for task in tasks for problem in _mutate(grader, task)]
     if problems:
         print("", *problems, sep="\n")
-        print(f"\nAdd a check for each wrong survivor. Record right ones in {reasons_file(part)}.")
+        print(f"\nAdd a check for each wrong survivor. Record right ones in the part's {REASONS}.")
     return 1 if problems else 0
+
+
+def _mutate(grader: Grader, task: str) -> list[str]:
+    """Print a task's counts, and give its problems."""
+    part = grader.part
+    suite, reasons = part.suites[task], read_reasons(part, task)
+    every = list(mutants(part.reference[suite.task.file], suite.task))
+    alive = survivors(grader, suite, every)
+    unexplained = [mutant for mutant in alive if mutant not in reasons]
+    outdated = [mutant for mutant in reasons if mutant not in alive]
+    print(
+        f"{task}: {len(every)} mutants, {len(every) - len(alive)} caught, "
+        f"{len(alive) - len(unexplained)} equivalent, {len(unexplained)} unexplained"
+    )
+    return [
+        *(f"{task}: survives: {mutant}" for mutant in unexplained),
+        *(f"{task}: is recorded, but does not survive: {mutant}" for mutant in outdated),
+    ]

@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 
-from pa4.commands import add_part_argument, add_task_argument, chosen_part, chosen_tasks
+from pa4.commands import add_scope_arguments, chosen_scope
 from pa4.errors import UserError
 from pa4.grading.grader import Grader
 from pa4.layout import is_installed
@@ -13,8 +13,7 @@ from pa4.proof.verify import Trial, verify
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_part_argument(parser)
-    add_task_argument(parser)
+    add_scope_arguments(parser)
     parser.add_argument(
         "--seeds", type=int, default=1, metavar="N", help="the course's seed and N-1 others"
     )
@@ -23,13 +22,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.seeds < 1:
         raise UserError("--seeds must be at least 1.")
-    part = chosen_part(args.part)
-    seeds = range(part.course.seed, part.course.seed + args.seeds)
-    with closing(Grader(part)) as grader:
-        tasks = chosen_tasks(part, args.task)
-        trials = verify(grader, tasks, seeds)
-        for task in () if is_installed(part.course.root) else tasks:
-            grader.answers.pages.store(task)
+    trials: list[Trial] = []
+    for part, tasks in chosen_scope(args):
+        with closing(Grader(part)) as grader:
+            trials += verify(grader, tasks, range(part.course.seed, part.course.seed + args.seeds))
+            for task in () if is_installed(part.course.root) else tasks:
+                grader.answers.pages.store(task)
     print(*_table(trials), sep="\n")
 
     problems = [
@@ -40,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
     wrong = [trial for trial in trials if trial.variant.mistakes]
     right = [trial for trial in trials if not trial.variant.mistakes]
     print(
-        f"\nOn {len(seeds)} seed{'s' * (len(seeds) > 1)}: of {len(wrong)} wrong programs, "
+        f"\nOn {args.seeds} seed{'s' * (args.seeds > 1)}: of {len(wrong)} wrong programs, "
         f"{sum(all(trial.lost) for trial in wrong)} are caught and "
         f"{sum(trial.is_named for trial in wrong)} named. Of {len(right)} right ones, "
         f"{sum(not any(trial.problems()) for trial in right)} score in full."

@@ -16,6 +16,7 @@ CHECKS = Path(__file__).resolve().parents[1]
 ROOT = CHECKS.parent
 LAST_WRITTEN = ROOT / ".written-by-notebook.json"
 CHECK_SECONDS = 90
+PLAIN_PYTEST = {"PYTHONUTF8": "1", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
 
 
 class NotYet(AssertionError):
@@ -43,6 +44,8 @@ def _write(folder: Path, files: Mapping[str, str]) -> None:
 
 def check(part: str, task: str) -> None:
     """Run a task's public checks on this notebook's code, in a process of their own."""
+    if _nbgrader_step() == "autograde":
+        return  # A cell that raises gets no points. Its hidden test gives points and feedback.
     answers = RecordedAnswers(CHECKS / part)
     work = {**read_work(ROOT), **answers.starter, **work_so_far(answers.starter, answers.names)}
     tests = CHECKS / part / f"test_{task.replace('-', '_')}.py"
@@ -52,7 +55,7 @@ def check(part: str, task: str) -> None:
             done = subprocess.run(
                 [sys.executable, "-m", "pytest", "--color=no", str(tests)],
                 cwd=ROOT,
-                env={**os.environ, WORK_VARIABLE: folder, "PYTHONUTF8": "1"},
+                env={**os.environ, **PLAIN_PYTEST, WORK_VARIABLE: folder},
                 capture_output=True,
                 encoding="utf-8",
                 timeout=CHECK_SECONDS,
@@ -61,8 +64,7 @@ def check(part: str, task: str) -> None:
         except subprocess.TimeoutExpired:
             passed, said = False, f"Your code was still running after {CHECK_SECONDS} seconds."
     print(said)
-    # nbgrader gives a cell that raises no points at all, and partial work earns some.
-    if not passed and _nbgrader_step() != "autograde":
+    if not passed:
         raise NotYet(f"task {task} does not pass its public checks.")
 
 

@@ -4,7 +4,6 @@ import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from pathlib import Path
 
 from tqdm import tqdm
 
@@ -21,14 +20,12 @@ if sys.version_info >= (3, 11):
 else:
     import tomli as tomllib
 
-
-def reasons_file(part: Part) -> Path:
-    return part.folder / "equivalent_mutants.toml"
+REASONS = "equivalent_mutants.toml"
 
 
 def read_reasons(part: Part, task: str) -> dict[str, str]:
     """Give the reason for each of a task's mutants that is recorded as right code."""
-    path = reasons_file(part)
+    path = part.folder / REASONS
     try:
         groups = tomllib.loads(path.read_text("utf-8-sig")).get(task, []) if path.exists() else []
         return {mutant: group["reason"] for group in groups for mutant in group["mutants"]}

@@ -43,7 +43,7 @@ def draw_attention(engine: Engine, example: Example, path: Path) -> None:
     first = min(max(0, int(reading.start[0].argmax()) - MOST_TOKENS_DRAWN // 2), last_start)
     shown = slice(first, first + MOST_TOKENS_DRAWN)
     words = [token.text for token in example.paragraph.tokens[shown]]
-    c2q = reading.c2q[0, shown].cpu()
+    c2q = reading.c2q[0, shown].cpu().numpy()
     asked = [token.text for token in example.question.tokens[: c2q.shape[1]]]
 
     figure = Figure((7, 1.8 + 0.11 * len(words)), layout="constrained")
@@ -56,7 +56,7 @@ def draw_attention(engine: Engine, example: Example, path: Path) -> None:
     if reading.q2c is None:
         right.set_title("This rung has no q2c")
     else:
-        right.barh(range(len(words)), reading.q2c[0, shown].cpu(), color="#D55E00")
+        right.barh(range(len(words)), reading.q2c[0, shown].tolist(), color="#D55E00")
         right.set(title="Question to paragraph", xlabel="q2c weight")
     figure.suptitle(f"{example.question.text}\nThe reader's answer: {answer}", wrap=True)
     figure.savefig(path, dpi=200)
