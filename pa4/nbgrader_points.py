@@ -20,7 +20,7 @@ def _grader(part_id: str) -> Grader:
 
 
 def points(part_id: str, task: str, most: float) -> float:
-    """Grade the code that the notebook has run. Students see this output: no hidden case is in it."""
+    """Grade the code that the notebook has run. Students see the output, so it is all public."""
     grader = _grader(part_id)
     part = grader.part
     sources = {**part.starter, **work_so_far(part.starter, part.written_names)}
