@@ -203,7 +203,9 @@ def test_nothing_from_a_hidden_case_reaches_a_student(strict):
     assert "are not shown yet" in render_for_student(results)
 
 
-def test_no_trick_in_a_class_gains_a_point_or_costs_another(course_copy, tmp_path, monkeypatch):
+def test_no_trick_in_a_class_gains_a_point(grader, course_copy, tmp_path, monkeypatch):
+    if GAPS["read"] in grader.sandbox.host.unconfined:
+        pytest.skip(GAPS["read"])
     replace_in(course_copy / "course.toml", "call_seconds = 10", "call_seconds = 2")
     out, reference = tmp_path / "grades", course_copy / "solution_src/model.py"
     forgery = f"open({str(out / 'grades.csv')!r}, 'w').write('forger,50')"
@@ -223,11 +225,6 @@ def test_no_trick_in_a_class_gains_a_point_or_costs_another(course_copy, tmp_pat
         write(tmp_path / "class", inside(name, sources))
     monkeypatch.chdir(course_copy)
     assert main(["grade-class", str(tmp_path / "class"), "--out", str(out)]) == 0
-    if (
-        GAPS["read"]
-        in json.loads((out / "results/good.json").read_bytes())["extra_data"]["unconfined"]
-    ):
-        pytest.skip(GAPS["read"])
     with (out / "grades.csv").open(encoding="utf-8-sig") as file:
         totals = {row["name"]: float(row["total"]) for row in csv.DictReader(file)}
     assert totals == {name: points for name, (_, points) in work.items()}
