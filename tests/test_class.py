@@ -132,6 +132,7 @@ def test_a_roster_reads_the_same_however_it_was_saved(tmp_path, text):
         ("name,sid\nA, B,1\n", "line 2: it has 3 cells"),
         ("name\nA\nZoë\n".encode("cp1252"), "line 3, is not UTF-8"),
         ("A,1\n", "no header row"),
+        ("name\nA\n```\n", "line 3: this row has no name"),
     ],
 )
 def test_a_bad_roster_is_refused_by_its_line(tmp_path, text, said):

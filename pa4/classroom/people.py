@@ -54,7 +54,7 @@ def read_roster(path: Path) -> list[Person]:
         person = _person(row)
         if person.name.casefold() in NOT_PEOPLE or (not person.name and "student" in row.cells):
             continue  # Canvas adds these rows.
-        if not person.name:
+        if not _squashed(person.name) and not person.identifiers():
             raise UserError(f"{path}, line {row.line}: this row has no name, id or email.")
         for identifier in person.identifiers() or {("name", person.name)}:
             if first_seen.setdefault(identifier, row.line) != row.line:
