@@ -119,7 +119,9 @@ def draw_reading_order(path: Path) -> None:
 
 def modeling(reference: Program) -> str:
     mask = torch.tensor([[True, True, True], [True, True, False]])
-    start, _ = reference.find(MODEL, "SpanOutput")(4, 2)(3 * torch.randn(2, 3, 4), mask)
+    output = reference.find(MODEL, "SpanOutput")(4, 2)
+    output.start_layer.weight.zero_()
+    start, _ = output(torch.randn(2, 3, 4), mask)
     return rows(start.exp(), ["row 0", "row 1"])
 
 

@@ -15,3 +15,9 @@ def read_time(text: str) -> datetime | None:
         return datetime.fromisoformat(f"{found[1]}T{found[2]}{found[3].replace('Z', '+00:00')}")
     except ValueError:
         return None
+
+
+def in_words(text: str) -> str:
+    """Write a time as people do. Any other text stays as it is."""
+    time = read_time(text)
+    return f"{time:%A} {time.day} {time:%B %Y, %H:%M (%Z)}" if time else text

@@ -92,7 +92,7 @@ def attention_figure(finished: Finished, row: int) -> Figure:
         axes.set_visible(head < len(weights))
         if head < len(weights):
             image = axes.imshow(weights[head], cmap="Blues", vmin=0, vmax=1)
-            axes.set_title(f"Head {head + 1}")
+            axes.set_title(f"Head {head}")
             axes.set_xticks(range(len(tokens)), tokens, rotation=90, size=6)
             axes.set_yticks(range(len(tokens)), tokens, size=6)
     figure.supxlabel("Key")

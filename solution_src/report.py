@@ -45,6 +45,8 @@ def main() -> None:
     except (OSError, RuntimeError, ValueError) as error:
         sys.exit(f"Could not make a PDF of {path}: {error}")
     print(f"Wrote {path.with_suffix('.pdf')}")
+    if "*Your name*" in path.read_text(encoding="utf-8-sig"):
+        print(f"{path} still has the template's prompts. Replace them with your own words.")
 
 
 if __name__ == "__main__":

@@ -91,7 +91,8 @@ def make_parser() -> argparse.ArgumentParser:
     parser.description, parser.formatter_class = __doc__, argparse.RawDescriptionHelpFormatter
     parser.add_argument("experiments", type=int, nargs="*", help="1, 2 or 3 (default: all)")
     parser.add_argument("--seeds", type=int, default=1, help="seeds for each run (default: 1)")
-    parser.add_argument("--head-counts", type=int, nargs="+", default=HEAD_COUNTS, metavar="N")
+    about = "for experiment 3 (default: 1 2 4 8)"
+    parser.add_argument("--head-counts", type=int, nargs="+", default=HEAD_COUNTS, help=about)
     parser.add_argument("--quick", action="store_true", help=f"train for {QUICK_EPOCHS} epochs")
     return parser
 

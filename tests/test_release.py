@@ -12,12 +12,13 @@ from pa4.grading.part import Part
 from pa4.intake import read_submission
 from pa4.release import corpus_files, handouts, notebooks, student_files
 from pa4.release.archive import write_zip
+from pa4.release.extras import can_release_notebooks
 from pa4.release.leaks import refuse_leaks
 from pa4.release.texts import fill_in
 from pa4.settings import load_course
 
 pytestmark = pytest.mark.xdist_group("build")
-needs_nbgrader = pytest.mark.skipif(not notebooks.can_release(), reason="nbgrader is not installed")
+needs_nbgrader = pytest.mark.skipif(not can_release_notebooks(), reason="nbgrader is not installed")
 AS_A_STUDENT = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "MPLBACKEND": "agg"}
 
 
@@ -114,22 +115,29 @@ def test_packing_says_what_is_missing_and_the_zip_grades(home, grader):
 def test_the_extension_is_checked_at_home_and_packed(home, graders):
     grader = graders("squad")
     write(home, {name: grader.part.reference[name] for name in grader.part.starter})
-    done = python("-m", "pytest", "checks/squad", cwd=home, env=os.environ | AS_A_STUDENT)
+    done = python("-m", "pytest", "-m", "squad", cwd=home, env=os.environ | AS_A_STUDENT)
     assert done.returncode == 0 and "skipped" not in done.stdout, done.stdout
-    assert "Nothing is missing" in python("pack.py", "squad", cwd=home).stdout
+    assert "positions" not in done.stdout
+    own = {"report-squad.pdf": "", "runs/squad/best/record.json": '{"sample": true}'}
+    write(home, {**own, "report.pdf": "", "results/records.json": "[]"})
+    assert "comes from the sample" in python("pack.py", "squad", cwd=home).stdout
+    with zipfile.ZipFile(home / "submission-squad.zip") as archive:
+        assert {name for name in archive.namelist() if name.endswith((".pdf", ".json"))} == set(own)
     assert grader.grade(read_submission(home / "submission-squad.zip", grader.part))["score"] == 50
 
 
 def test_an_instructor_s_changes_show_in_the_texts(own_course, monkeypatch, capsys):
     file = own_course / "course.toml"
     assert load_course(own_course).seed != load_course(ROOT).seed
-    replace_in(file, "To be announced", "3 March *sharp*")
+    replace_in(file, "To be announced", "2027-03-03T23:59:00-05:00")
+    replace_in(file, "Spring 2027", "*Spring*")
     replace_in(file, "attention = 15", "attention = 20")
     replace_in(file, "forgive = []", 'forgive = ["half-dim-minus-one"]')
     part = Part(load_course(own_course))
     monkeypatch.setattr(handouts, "can_make_pdfs", lambda: False)
     handout = handouts.for_students(part)["handout-discourse.md"].decode()
-    for fact in (r"3 March \*sharp\*", "105 points", "(20 points)", "`half-dim-minus-one`"):
+    due = "Wednesday 3 March 2027, 23:59 (UTC-05:00)"
+    for fact in (due, r"\*Spring\*", "105 points", "(20 points)", "`half-dim-minus-one`"):
         assert fact in handout
     assert '"points": 20' in notebooks.sources(part)["tasks.ipynb"].decode()
 
@@ -139,6 +147,8 @@ def test_an_instructor_s_changes_show_in_the_texts(own_course, monkeypatch, caps
     assert f"Using the course in {own_course}" in printed.err
     assert '"score": 55' in printed.out
     assert main(["init", "."]) == 2
+    assert main(["mistakes", "--task", "positions"]) == 0
+    assert "half-dim-minus-one" in capsys.readouterr().out
 
 
 def test_a_course_can_leave_the_extension_out(own_course):

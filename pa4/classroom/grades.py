@@ -19,6 +19,7 @@ class Grade:
     score: float | None  # None unless graded, so that it never reads as a zero
     tasks: dict[str, float]
     mistakes: list[str]
+    forgiven: list[str]
     review: list[str]
     report: dict[str, str]
 
@@ -38,6 +39,7 @@ def collect(entries: Sequence[Entry], store: Store) -> list[Grade]:
                 score=results["score"] if results else None,
                 tasks={task["id"]: task["score"] for task in tasks},
                 mistakes=sorted({mistake for task in tasks for mistake in task["mistakes"]}),
+                forgiven=sorted({name for task in tasks for name in task.get("forgiven", ())}),
                 review=[*entry.review, *extra.get("review", ())],
                 report=extra.get("report", {}),
             )
@@ -55,7 +57,7 @@ def write_csv(part: Part, grades: Sequence[Grade], store: Store) -> None:
             grade.status,
             *(grade.tasks.get(task) for task in part.suites),
             grade.score,
-            " ".join(grade.mistakes),
+            " ".join([*grade.mistakes, *(f"forgiven:{name}" for name in grade.forgiven)]),
             " ".join(grade.review),
         ]
         for grade in grades

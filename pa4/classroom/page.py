@@ -69,6 +69,13 @@ def _spread(scores: Sequence[float], total: float) -> list[tuple[str, int]]:
 
 
 def _commonest(part: Part, grades: Sequence[Grade]) -> list[tuple[str, int, str]]:
-    hints = {m.id: m.hint for catalogue in part.catalogues.values() for m in catalogue.mistakes}
-    counts = Counter(mistake for grade in grades for mistake in grade.mistakes)
-    return [(id, count, hints[id]) for id, count in counts.most_common(MISTAKES_SHOWN)]
+    """Give ids, counts and hints. An id may belong to several tasks."""
+    known = [(task, each) for task in part.suites for each in part.catalogues[task].mistakes]
+    counts = Counter(mistake for grade in grades for mistake in {*grade.mistakes, *grade.forgiven})
+
+    def hint(id: str) -> str:
+        hints = {task: mistake.hint for task, mistake in known if mistake.id == id}
+        return f"In {' or '.join(hints)}: {next(iter(hints.values()))}"
+
+    commonest = sorted(counts, key=lambda id: (-counts[id], id))[:MISTAKES_SHOWN]
+    return [(id, counts[id], hint(id)) for id in commonest]

@@ -36,4 +36,5 @@ def run(args: argparse.Namespace) -> int:
     (target / ".gitignore").write_text(IGNORED_BY_GIT, encoding="utf-8")
     print(f"Made your course in {target}. It holds the solutions, so keep it private.")
     print(f"Next, in that folder: edit {COURSE_FILE}, run `pa4 data gdtb`, then `pa4 build`.")
+    print("The manual starts at docs/instructors.md.")
     return 0

@@ -46,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
     write_canvas(out / "canvas.csv", course, finals)
     pending = [each for each in finals if each.pending]
     print(f"Wrote {out / 'final.csv'} and {out / 'canvas.csv'}.")
-    print(f"{len(finals) - len(pending)} grades are final, and {len(pending)} are left blank.")
+    print(f"Final grades: {len(finals) - len(pending)}. Left blank: {len(pending)}.")
     for each in pending[:MOST_LISTED]:
         print(f"  {printable(each.grade.person.name, 60)}, {each.part}: {each.pending}")
     if unknown := sum(not each.grade.person.identifiers() for each in finals):

@@ -1,6 +1,7 @@
 """Known mistakes and known right ways, each a small edit of the reference."""
 
 import itertools
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -26,6 +27,11 @@ class Mistake:
         self.id = id
         self.hint = " ".join(hint.split())
         self.ways = ways
+
+    @property
+    def summary(self) -> str:
+        """The hint's first sentence, which says what the code does."""
+        return re.split(r"(?<=\.) (?=[A-Z`])", self.hint)[0]
 
 
 @dataclass(frozen=True)

@@ -79,8 +79,8 @@ def make_results(
 
 def report_note(report: Mapping[str, str]) -> Iterator[str]:
     if report:
-        opening = "For the report, which a person marks. This takes no points."
-        caution = "Run records can be forged, so they are not proof."
+        opening = "For the report, which a person marks. Nothing here changes this score."
+        caution = "A note for markers: run records can be forged, so they are not proof."
         yield "\n".join([opening, *(f"- {text}" for text in report.values()), caution])
 
 
@@ -142,6 +142,7 @@ def _summary(
         "score": total(tests, "score"),
         "max_score": total(tests, "max_score"),
         "mistakes": sorted(mistakes),
+        "forgiven": sorted({name for verdict in verdicts.values() for name in verdict.forgiven}),
         "trouble": troubles[0].value if troubles else None,
     }
 

@@ -75,6 +75,6 @@ def expect_close(
         right = np.flatnonzero(compared.any(axis=others) & ~wrong.any(axis=others)).tolist()
         # One slice among many can be right by chance, unless it is the first.
         if right and (right[0] == 0 or 2 * len(right) >= wrong.shape[number]):
-            listed = ", ".join(map(str, right[:8])) + (", ..." if len(right) > 8 else "")
+            listed = ", ".join(map(str, right[:8])) + (" and more" if len(right) > 8 else "")
             raise Failure(f"{message} All is right at {axis} {listed}.")
     raise Failure(message)

@@ -31,7 +31,7 @@ def read_work(folder: Path) -> dict[str, str]:
             for name in folders
             if not (is_clutter(name) or name == "checks" or (here / name / "pyvenv.cfg").exists())
         ]
-        for path in (here / name for name in files if name.endswith(".py")):
+        for path in (here / name for name in files if name.endswith(".py") and name[0] != "."):
             text = path.read_text(encoding="utf-8-sig", errors="replace")
             sources[path.relative_to(folder).as_posix()] = text
     return sources

@@ -54,6 +54,8 @@ def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
         if all(verdict.trouble is Trouble.NOT_STARTED for verdict in verdicts):
             state = "not started"
         names = {name for each in verdicts if each.diagnosis for name in each.diagnosis.hints}
+        forgiven = {name for each in verdicts for name in each.forgiven}
+        names = names - forgiven | {f"{name} (forgiven)" for name in forgiven}
         terminalreporter.write_line(f"{task:<16} {state}  {', '.join(sorted(names))}".rstrip())
     terminalreporter.write_line(NOT_FULL_MARKS)
 
@@ -62,8 +64,9 @@ class SuiteFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
         for number, suite in enumerate(_home(self.path.parent).suites.values()):
             if suite.path.samefile(self.path):
-                self.config.addinivalue_line("markers", f"{suite.task.id}: {suite.task.title}")
-                self.add_marker(suite.task.id)
+                for marker in (self.path.parent.name, suite.task.id):
+                    self.config.addinivalue_line("markers", marker)
+                    self.add_marker(marker)
                 for check in suite.checks:
                     yield CheckItem.from_parent(
                         self, name=check.name, suite=suite, check=check, number=number

@@ -13,7 +13,7 @@ from .source import compile_file, explain_syntax_error
 
 NOT_STARTED = re.compile(r"Task (\S+) is not started")
 GIVEN_TOOLS = ("importer/", "pack.py", "get_data.py")
-EXTRAS = ("*.ipynb", "*.pdf", "results/records.json", "runs/*/record.json")
+EXTRAS = ("*.pdf", "report.md", "results/records.json", "runs/**/record.json")
 
 
 def main(root: Path) -> None:
@@ -25,9 +25,14 @@ def main(root: Path) -> None:
     work = {
         name: text for name, text in read_work(root).items() if not name.startswith(GIVEN_TOOLS)
     }
-    extras = (path for pattern in EXTRAS for path in root.glob(pattern))
-    names = [*work, *(path.relative_to(root).as_posix() for path in extras)]
-    names = sorted(name for name in names if not name.startswith("handout"))
+
+    def part_of(name: str) -> str:
+        """A file is the first part's, unless its path names another."""
+        return next((each for each in parts[1:] if each in name.lower()), parts[0])
+
+    found = (path.relative_to(root).as_posix() for each in EXTRAS for path in root.glob(each))
+    extras = [name for name in found if part_of(name) == part and not name.startswith("handout")]
+    names = sorted([*work, *extras, *(path.name for path in root.glob("*.ipynb"))])
     target = root / f"submission-{part}.zip"
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         for name in names:
@@ -38,13 +43,13 @@ def main(root: Path) -> None:
     for pattern, what in answers.hand_in.items():
         if not any(Path(name).match(pattern) for name in names):
             problems.append(f"There is no {what}.")
-    print(f"Packed {len(names)} files into {target.name}. Upload that.")
-    print(
-        *(f"Look first: {problem}" for problem in problems)
-        if problems
-        else ["Nothing is missing."],
-        sep="\n",
-    )
+    records = [(root / name).read_bytes() for name in extras if name.endswith(".json")]
+    if records and all(b'"sample": true' in record for record in records):
+        problems.append("Every run record comes from the sample, not from the real corpus.")
+    for problem in problems:
+        print(f"Look first: {problem}")
+    print(f"Packed {len(names)} files.", *([] if problems else ["Nothing is missing."]))
+    print(f"This ran no checks: `pytest -m {part}` does. When you are ready, upload {target.name}.")
 
 
 def _code(

@@ -10,6 +10,7 @@ from pa4.grading.grader import Grader
 from pa4.grading.part import Part
 from pa4.release import corpus_files, handouts, home_checks, notebooks, student_files
 from pa4.release.archive import write_zip
+from pa4.release.extras import can_make_pdfs, can_release_notebooks
 from pa4.release.gradescope_zip import write_gradescope_zip
 from pa4.release.leaks import refuse_leaks
 from pa4.settings import Course
@@ -32,17 +33,18 @@ def build(course: Course, out: Path, with_licensed_data: bool) -> Iterator[str]:
             working |= home_checks.part_files(grader)
         working |= corpus_files.sample(course)
 
-        if not handouts.can_make_pdfs():
+        if not can_make_pdfs():
             yield NO_PDF
         for_students = {
             name: pdf for part in parts for name, pdf in handouts.for_students(part).items()
         }
         sources = {part.id: notebooks.sources(part) for part in parts}
-        released = notebooks.release(course, sources) if notebooks.can_release() else {}
-        if not notebooks.can_release():
+        released = notebooks.release(course, sources) if can_release_notebooks() else {}
+        if not can_release_notebooks():
             yield NO_NOTEBOOKS
         corpus, warning = corpus_files.prepared(course, with_licensed_data)
         files = working | for_students | released
+        for_staff = handouts.for_staff(parts[0])
         refuse_leaks(files, parts)
 
         write_zip(out / "student.zip", files | corpus)
@@ -59,7 +61,7 @@ def build(course: Course, out: Path, with_licensed_data: bool) -> Iterator[str]:
         yield f"Wrote {out / name}. Students unpack it beside their code."
     _write(out / "starter", starter)
     _write(out / "handouts", for_students)
-    _write(out / "staff", handouts.for_staff(parts[0]))
+    _write(out / "staff", for_staff)
     _write(out / "nbgrader", notebooks.course_folder(course, sources, working))
     yield f"Wrote starter/ and handouts/ in {out}, and staff/ and nbgrader/, which are for staff."
 

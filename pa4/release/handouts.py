@@ -1,6 +1,5 @@
 """Builds the Markdown in handouts/ to PDF, without TeX."""
 
-import importlib.util
 import shutil
 import tempfile
 from pathlib import Path
@@ -9,14 +8,11 @@ from pa4.errors import UserError
 from pa4.grading.part import Part
 from pa4.kit.loader import Program
 from pa4.kit.suite import import_from
+from pa4.release.extras import can_make_pdfs
 from pa4.release.texts import fill_in
 
 STAFF_GUIDE = "staff-guide"
 LAYOUT = Path(__file__).with_name("templates") / "layout.typ"
-
-
-def can_make_pdfs() -> bool:
-    return all(map(importlib.util.find_spec, ("pypandoc", "typst")))
 
 
 def for_students(part: Part) -> dict[str, bytes]:
@@ -37,7 +33,8 @@ def for_students(part: Part) -> dict[str, bytes]:
 def for_staff(part: Part) -> dict[str, bytes]:
     source = part.course.root / "handouts"
     with tempfile.TemporaryDirectory() as temporary:
-        shutil.copytree(source / "figures", Path(temporary, "figures"))
+        if (source / "figures").is_dir():
+            shutil.copytree(source / "figures", Path(temporary, "figures"))
         return _document(STAFF_GUIDE, fill_in(source / f"{STAFF_GUIDE}.md", part), Path(temporary))
 
 

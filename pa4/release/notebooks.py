@@ -8,7 +8,6 @@ A fenced block of Python becomes a code cell. Three comments, each alone on a li
 """
 
 import ast
-import importlib.util
 import json
 import re
 import subprocess
@@ -35,10 +34,6 @@ check("{part}", "{task}")
 ### BEGIN HIDDEN TESTS
 __import__("pa4.nbgrader_points").nbgrader_points.points("{part}", "{task}", {points:g})
 ### END HIDDEN TESTS"""
-
-
-def can_release() -> bool:
-    return importlib.util.find_spec("nbgrader") is not None
 
 
 def sources(part: Part) -> Notebooks:

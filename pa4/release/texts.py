@@ -8,6 +8,8 @@ import jinja2
 
 from pa4.errors import UserError
 from pa4.grading.part import Part
+from pa4.release.extras import can_make_pdfs, can_release_notebooks
+from pa4.times import in_words
 
 
 def fill_in(path: Path, part: Part, **extra: Any) -> str:
@@ -25,15 +27,19 @@ def fill_in(path: Path, part: Part, **extra: Any) -> str:
     course = part.course
     try:
         return environment.from_string(path.read_text(encoding="utf-8-sig")).render(
-            **{name: _as_text(getattr(course, name)) for name in ("name", "term", "due")},
+            name=_as_text(course.name),
+            term=_as_text(course.term),
+            due=_as_text(in_words(course.due)),
+            document=".pdf" if can_make_pdfs() else ".md",
+            has_notebooks=can_release_notebooks(),
             part=part,
             points=course.points[part.id],
             titles={task: suite.task.title for task, suite in part.suites.items()},
             rubric=course.report.get(part.id, {}),
             possible=course.possible(part.id),
             forgiven=[
-                mistake
-                for catalogue in part.catalogues.values()
+                f"`{mistake.id}`, in task `{task}`: {_as_text(mistake.summary)}"
+                for task, catalogue in part.catalogues.items()
                 for mistake in catalogue.mistakes
                 if mistake.id in course.forgive
             ],

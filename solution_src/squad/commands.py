@@ -10,6 +10,7 @@ from .batches import length_of
 from .data import GET_THE_CORPUS, Corpus, Example
 from .engine import Engine
 from .errors import RunError
+from .metrics import f1_score
 from .settings import LADDER, config_of, overrides_in
 from .tagging import Tagger
 
@@ -57,17 +58,23 @@ def ask(args: Namespace) -> None:
 
 def analyze(args: Namespace) -> None:
     corpus, engine = _open_reader(args)
-    chosen = (
-        [each for each in corpus.dev if each.id == args.example] if args.example else corpus.dev
-    )
+    chosen = [each for each in corpus.dev if args.example in (None, each.id)]
     if not chosen:
         raise RunError(f"No dev question has the id {args.example!r}.")
-    example = min(chosen, key=lambda each: abs(length_of(each) - 50))  # It fits on a page.
+    answers = engine.answer(corpus.dev)
+    table = analysis.by_first_token(corpus.dev, answers)
     args.out.mkdir(parents=True, exist_ok=True)
-    analysis.draw_attention(engine, example, args.out / "attention.png")
-    table = analysis.by_first_token(corpus.dev, engine.answer(corpus.dev))
     (args.out / "first-token.md").write_text(table, encoding="utf-8")
-    print(f"{table}\nSaved first-token.md and attention.png (of {example.id!r}) in {args.out}")
+    print(f"{table}\nSaved {args.out / 'first-token.md'}")
+
+    chosen.sort(key=lambda each: abs(length_of(each) - 50))  # That many tokens fit on a page.
+    scores = [f1_score(answers[each.id], each.answers) for each in chosen]
+    pictures = {"attention.png": chosen[scores.index(max(scores))]}
+    if args.example is None:
+        pictures["attention-wrong.png"] = chosen[scores.index(min(scores))]
+    for name, example in pictures.items():
+        analysis.draw_attention(engine, example, args.out / name)
+        print(f"Saved {args.out / name}, of question {example.id!r}")
 
 
 def _open_corpus(args: Namespace) -> Corpus:

@@ -46,7 +46,7 @@ def draw_attention(engine: Engine, example: Example, path: Path) -> None:
     c2q = reading.c2q[0, shown].cpu().numpy()
     asked = [token.text for token in example.question.tokens[: c2q.shape[1]]]
 
-    figure = Figure((7, 1.8 + 0.11 * len(words)), layout="constrained")
+    figure = Figure((7, 2 + 0.11 * len(words)), layout="constrained")
     left, right = figure.subplots(1, 2, sharey=True, width_ratios=(3, 1))
     image = left.imshow(c2q, cmap="Blues", vmin=0, vmax=1, aspect="auto")
     left.set_xticks(range(len(asked)), asked, rotation=90)
@@ -57,6 +57,7 @@ def draw_attention(engine: Engine, example: Example, path: Path) -> None:
         right.set_title("This rung has no q2c")
     else:
         right.barh(range(len(words)), reading.q2c[0, shown].tolist(), color="#D55E00")
-        right.set(title="Question to paragraph", xlabel="q2c weight")
-    figure.suptitle(f"{example.question.text}\nThe reader's answer: {answer}", wrap=True)
+        right.set(title="Question to\nparagraph", xlabel="q2c weight")
+    answers = f"The reader's answer: {answer}\nA right one: {example.answers[0]}"
+    figure.suptitle(f"{example.question.text}\n{answers}", wrap=True)
     figure.savefig(path, dpi=200)

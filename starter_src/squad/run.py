@@ -51,9 +51,9 @@ def make_parser() -> argparse.ArgumentParser:
     ask.add_argument("paragraph")
     ask.add_argument("question")
 
-    about = "Draw the attention of one example, and score by the question's first token."
+    about = "Draw a right and a wrong answer's attention, and score by the question's first token."
     analyze = add("analyze", about, "results/squad", trained=True)
-    analyze.add_argument("--example", metavar="ID", help="a dev question (default: a short one)")
+    analyze.add_argument("--example", metavar="ID", help="a dev question to draw instead")
     return parser
 
 

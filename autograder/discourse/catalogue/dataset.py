@@ -175,6 +175,7 @@ MISTAKES = [
         list.""",
         {RETURN: f"relation.features[0].insert(0, SOS)\n{RETURN}"},
         {RETURN: f"relation.features[2].append(EOS)\n{RETURN}"},
+        {"arg1 = arg1[: max(room - len(arg2), room // 2)]": "del arg1[max(room - len(arg2), 1) :]"},
     ),
     Mistake(
         "extra-batch-axis",

@@ -134,6 +134,8 @@ def _lookups(code: Code, text: list[int]) -> Iterator[str]:
 def _cutting(code: Code) -> Iterator[str]:
     case = _case(LONG, max_len=9)
     full, cut = unpadded(_text(code, _case(LONG)) or []), _text(code, case)
+    if read(code, case, lambda result, _: "relations" in result["changed"]):
+        yield "mutates-relation"
     if cut is None:
         # Writing the ids into a row of max_len places fails with one of the two lengths.
         error = code.attempt(case).error
