@@ -21,7 +21,7 @@ def test_form(code: Code) -> None:
 @check(weight=1.5, public=True)
 def test_clear_winner(code: Code) -> None:
     """Finds a span whose start and end both stand out."""
-    rows = [({2: 1}, {5: 1}), ({0: 1}, {1: 1}), ({7: 1}, {16: 1})]
+    rows: Rows = [({2: 1}, {5: 1}), ({0: 1}, {1: 1}), ({7: 1}, {16: 1})]
     expect_best(code, peaked(30, None, "with one clear start and end in each row", rows))
 
 
@@ -39,14 +39,14 @@ def test_order(code: Code) -> None:
 @check(weight=1, public=True)
 def test_cap(code: Code) -> None:
     """An end may be max_span after its start, and no more."""
-    rows = [({2: 1}, {17: 1, 4: 0.5}), ({2: 1}, {18: 1, 4: 0.5}), ({1: 1}, {30: 1, 3: 0.4})]
+    rows: Rows = [({2: 1}, {17: 1, 4: 0.5}), ({2: 1}, {18: 1, 4: 0.5}), ({1: 1}, {30: 1, 3: 0.4})]
     expect_best(code, peaked(40, None, "where the likeliest end is far from the start", rows))
 
 
 @check(weight=1, public=True)
 def test_joint_choice(code: Code) -> None:
     """The best product wins, even where neither its start nor its end is the likeliest."""
-    rows = [({8: 1, 3: 0.4}, {1: 1, 5: 0.4, 9: 0.05}), ({9: 1, 2: 0.7}, {4: 1, 11: 0.2})]
+    rows: Rows = [({8: 1, 3: 0.4}, {1: 1, 5: 0.4, 9: 0.05}), ({9: 1, 2: 0.7}, {4: 1, 11: 0.2})]
     expect_best(code, peaked(30, None, "where the likeliest start has no good end", rows))
 
 
@@ -55,7 +55,7 @@ def test_every_place(code: Code) -> None:
     """A span of any length is found at the very beginning, and at the very end."""
     length = int(code.rng.integers(20, 24))
     spans = [(0, extra) for extra in range(16)] + [(length - 1 - k, length - 1) for k in range(16)]
-    rows = [({start: 1.0}, {end: 1.0}) for start, end in spans]
+    rows: Rows = [({start: 1.0}, {end: 1.0}) for start, end in spans]
     expect_best(code, peaked(length, None, "with one clear span in each row", rows))
     rows = [({610: 1}, {619: 1}), ({255: 1}, {257: 1})]
     expect_best(code, peaked(620, None, "with one clear span in each row", rows, floor=1e-5))
