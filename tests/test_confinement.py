@@ -166,14 +166,14 @@ def test_processes_are_limited_and_none_outlives_the_worker(strict):
     marker = f"sleeper{os.getpid()}"[:15]
     code = (
         "import ctypes, time\n"
-        "for _ in range(5000):\n"
+        "for _ in range(50):\n"
         "    if not os.fork():\n"
         f"        ctypes.CDLL(None).prctl(15, {marker.encode()!r})\n"
         "        try: os.setsid()\n"
         "        finally: time.sleep(60); os._exit(0)"
     )
-    if os.getuid():
-        code = code.replace("5000", "3")  # The limit is shared with the user's other programs.
+    if os.getuid():  # The limit is shared with the user's other programs.
+        code = code.replace("range(50)", "range(3)")
     ended = outcome(strict, code, "escape")
     assert ("done" if os.getuid() else "BlockingIOError") in ended
     strict.grade(Submission(solved()))  # Time for the kernel to finish killing them.
