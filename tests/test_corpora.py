@@ -13,8 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pa4 import cli
-from pa4.commands import data
-from pa4.corpora import download, gdtb, standoff
+from pa4.corpora import command, download, gdtb, standoff
 from pa4.corpora.folder import write_folder
 from pa4.errors import UserError
 from solution_src import corpus
@@ -126,7 +125,7 @@ def requested(gum, tmp_path, monkeypatch):
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.setattr(gdtb, "URL", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setattr(download, "RETRIES", 0)
-        monkeypatch.setattr(data, "default_cache", lambda: tmp_path / "cache")
+        monkeypatch.setattr(command, "default_cache", lambda: tmp_path / "cache")
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield paths
         server.shutdown()

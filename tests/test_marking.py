@@ -50,7 +50,7 @@ def test_marks_are_added_up_and_an_unmarked_report_is_never_a_zero(tmp_path, cap
         "'=Student B": ("", "unmarked: no-positions, with-positions, head-count"),
         "Student C": ("", "no submission"),
     }
-    assert "2 are left blank" in capsys.readouterr().out
+    assert "Left blank: 2." in capsys.readouterr().out
     canvas = [list(row.values()) for row in table(tmp_path / "canvas.csv")]
     assert canvas[0] == ["Points Possible", "", "", "", "", "100"]
     assert ["Student A", "", "007", "a@example.edu", "", "94.5"] in canvas

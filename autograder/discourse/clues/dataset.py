@@ -112,7 +112,8 @@ def _lookups(code: Code, text: list[int]) -> Iterator[str]:
     unknown = _case(UNKNOWN_WORDS)
     reply = code.attempt(unknown)
     has_grown = not reply.trouble and "vocab" in reply.value["changed"]
-    if has_grown or (len(set(text)) > 8 and text == _text(code, _with_other_ids(case))):
+    follows_the_words = len(set(text)) > 8 and text != _text(code, _case(CONTRAST))
+    if has_grown or (follows_the_words and text == _text(code, _with_other_ids(case))):
         yield "own-vocabulary"
     elif len({vocab[letter] for letter in string.ascii_lowercase} & set(text)) > 8:
         yield "characters-not-words"

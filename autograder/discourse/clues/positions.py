@@ -36,7 +36,9 @@ def symptoms(code: Code) -> Iterator[str]:
         if reply.value["learned"]:
             yield "learned-positions"
         yield from _reach(code)
-        is_steady = close(read(code, SHUFFLED, vectors_of), vectors)
+        # Random values also change from one call to the next, but even for the same input.
+        repeated = SHUFFLED.but("", earlier=[SHUFFLED["positions"]])
+        is_steady = close(read(code, repeated, vectors_of), vectors)
         for earlier in (counting(2, 3), counting(2, 7)):
             later = read(code, SHUFFLED.but("", earlier=[earlier]), vectors_of)
             if is_steady and np.isfinite(vectors).all() and not close(later, vectors):
