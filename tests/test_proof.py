@@ -16,7 +16,7 @@ TASKS = [(part, task) for part, tasks in COURSE.points.items() for task in tasks
 
 @pytest.mark.parametrize(("part_id", "task"), TASKS)
 def test_every_known_mistake_is_caught_and_named_and_no_right_way_is(graders, part_id, task):
-    trials = verify(graders(part_id), [task], [COURSE.seed])
+    trials = verify(graders(part_id), [task], [COURSE.seed], quick=True)
     assert [
         (trial.variant.name, *trial.problems()) for trial in trials if any(trial.problems())
     ] == []

@@ -17,6 +17,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--seeds", type=int, default=1, metavar="N", help="the course's seed and N-1 others"
     )
+    parser.add_argument(
+        "--quick", action="store_true", help="look less widely for points lost in other tasks"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -24,8 +27,9 @@ def run(args: argparse.Namespace) -> int:
         raise UserError("--seeds must be at least 1.")
     trials: list[Trial] = []
     for part, tasks in chosen_scope(args):
+        seeds = range(part.course.seed, part.course.seed + args.seeds)
         with closing(Grader(part)) as grader:
-            trials += verify(grader, tasks, range(part.course.seed, part.course.seed + args.seeds))
+            trials += verify(grader, tasks, seeds, args.quick)
             for task in () if is_installed(part.course.root) else tasks:
                 grader.answers.pages.store(task)
     print(*_table(trials), sep="\n")

@@ -4,14 +4,22 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from tqdm import tqdm
 
 from pa4.grading.catalogue import Catalogue, Variant
 from pa4.grading.grader import Grader, cores
+from pa4.grading.part import Part
 from pa4.kit.checks import Check
 from pa4.kit.judging import Judge, Verdict
 from pa4.sandbox.session import Session
+
+
+class Job(NamedTuple):
+    task: str
+    variant: Variant
+    graded: Sequence[str]  # its own task, and others that it must leave unharmed
 
 
 @dataclass(frozen=True)
@@ -52,21 +60,36 @@ def entries(catalogue: Catalogue) -> Iterator[Variant]:
         yield catalogue.variant(right_way.name, [], right_way.edit)
 
 
-def verify(grader: Grader, tasks: Sequence[str], seeds: Sequence[int]) -> list[Trial]:
-    jobs = [(task, each) for task in tasks for each in entries(grader.part.catalogues[task])]
+def plan(part: Part, task: str, quick: bool) -> Iterator[Job]:
+    """A quick plan grades an entry's first form on the tasks of its file, and others on theirs."""
+    file = part.suites[task].task.file
+    neighbours = [name for name, suite in part.suites.items() if suite.task.file == file]
+    seen = set()
+    for variant in entries(part.catalogues[task]):
+        few = [task] if variant.name in seen else neighbours
+        yield Job(task, variant, graded=few if quick else list(part.suites))
+        seen.add(variant.name)
+
+
+def verify(
+    grader: Grader, tasks: Sequence[str], seeds: Sequence[int], quick: bool = False
+) -> list[Trial]:
+    jobs = [job for task in tasks for job in plan(grader.part, task, quick)]
     with ThreadPoolExecutor(cores()) as pool:
-        trials = pool.map(lambda job: try_entry(grader, job[0], job[1], seeds), jobs)
+        trials = pool.map(lambda job: try_entry(grader, job, seeds), jobs)
         return list(tqdm(trials, total=len(jobs), unit="program", disable=None, leave=False))
 
 
-def try_entry(grader: Grader, task: str, variant: Variant, seeds: Sequence[int]) -> Trial:
+def try_entry(grader: Grader, job: Job, seeds: Sequence[int]) -> Trial:
+    task, variant, graded = job
     part, suite = grader.part, grader.part.suites[task]
+    to_run = [(each, check) for each, check in part.checks if each.task.id in graded]
     own, hidden = set(suite.checks), {check for check in suite.checks if not check.public}
 
     def grade(seed: int) -> dict[Check, Verdict]:
         with closing(Session(grader.sandbox, variant.sources)) as session:
             judge = Judge(part.suites, session, grader.answers.strict(seed))
-            verdicts = {check: judge.verdict(each, check) for each, check in part.checks}
+            verdicts = {check: judge.verdict(each, check) for each, check in to_run}
         return {check: verdict for check, verdict in verdicts.items() if not verdict.passed}
 
     def points(checks: Iterable[Check]) -> float:
