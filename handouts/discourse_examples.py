@@ -55,7 +55,7 @@ def positions(reference: Program, pictures: Path) -> dict[str, str]:
     module = reference.find("model.py", "PositionalEmbedding")
     figure = Figure((7, 2.1), layout="constrained")
     table, waves = figure.subplots(1, 2)
-    vectors = module(64)(torch.arange(60).unsqueeze(0))[0]
+    vectors = module(64)(torch.arange(60).unsqueeze(0))[0].numpy()
     figure.colorbar(table.imshow(vectors, cmap="RdBu", aspect="auto"))
     table.set(xlabel="Column", ylabel="Position")
     for column, style in ((4, "-"), (12, "--"), (24, ":")):
