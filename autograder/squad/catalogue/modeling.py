@@ -49,6 +49,7 @@ MISTAKES = [
         let the packing do the sorting.""",
         with_one_gru(f"{SORT}\nreturn {SORTED_STATES}"),
         with_one_gru(f"{SORT}\nreturn {SORTED_STATES}[order]"),
+        with_one_gru(f"{SORT}\nreturn {SORTED_STATES.replace('True, 0,', 'True, -1,')}"),
     ),
     Mistake(
         "output-too-short",

@@ -8,7 +8,7 @@ import numpy as np
 from pa4.kit import Code, close
 from pa4.kit.signs import read, shape_of
 
-from ..cases.layer import with_more_padding, without_padding
+from ..cases.layer import changed, with_more_padding, without_padding
 from ..cases.modeling import (
     GRU,
     OUTPUT,
@@ -36,6 +36,8 @@ def symptoms(code: Code) -> Iterator[str]:
     longer = code.attempt(with_more_padding(rng, PADDED))
     if not longer.trouble and shape_of(longer.value["returned"]) == GRU.results(PADDED)[0].shape:
         yield "output-too-short"
+    if _needs_sorted_rows(code):
+        yield "unsorted-after-packing"
     for case, count, mistake in ((SHARED, 2, "not-shared"), (SEPARATE, 1, "always-shared")):
         if read(code, case, lambda reply, _: reply["grus"]) == count:
             yield mistake
@@ -47,6 +49,15 @@ def symptoms(code: Code) -> Iterator[str]:
             yield "log-of-softmax"
         elif _padding_share(code, SHARED) < 1e-6 < _padding_share(code, with_low_logits(SHARED)):
             yield "weak-fill"
+
+
+def _needs_sorted_rows(code: Code) -> bool:
+    longest_first = np.argsort(-PADDED["given"]["mask"].sum(axis=1))
+    rows = {name: each[longest_first] for name, each in PADDED["given"].items()}
+    in_order = changed(PADDED, "", **rows)
+    if values(code, GRU, PADDED) is None or GRU.is_right(code, PADDED):
+        return False
+    return values(code, GRU, in_order) is not None and GRU.is_right(code, in_order)
 
 
 def _padding_share(code: Code, case: Any) -> float:
