@@ -59,7 +59,6 @@ class Rung(NamedTuple):
     reported: tuple[float, float] | None  # dev F1 and EM in Truong and Lee-Heidenreich's report
 
 
-BEST = {"question_features": True, "schedule": "decay"}
 LADDER = {
     "baseline": Rung("Dot-product attention and a ReLU layer", {}, (44.0, 34.8)),
     "bidaf": Rung("Attention in both directions", {"attention": "bidaf"}, (51.4, 41.6)),
@@ -69,7 +68,9 @@ LADDER = {
     "two-gru": Rung("A biGRU for start and one for end", {"output": "two-gru"}, (71.0, 59.8)),
     "shared-gru": Rung("One biGRU for both", {"output": "shared-gru"}, (74.4, 63.7)),
     "hidden-100": Rung("Hidden size 100", {"hidden_size": 100}, (74.4, 63.5)),
-    "best": Rung("Ideas from beyond the report", BEST, None),
+    "best": Rung(
+        "An aligned question and a decaying rate", {"aligned": True, "schedule": "decay"}, None
+    ),
 }
 
 
