@@ -93,7 +93,8 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--seeds", type=int, default=1, help="seeds for each run (default: 1)")
     about = "for experiment 3 (default: 1 2 4 8)"
     parser.add_argument("--head-counts", type=int, nargs="+", default=HEAD_COUNTS, help=about)
-    parser.add_argument("--quick", action="store_true", help=f"train for {QUICK_EPOCHS} epochs")
+    about = f"train for {QUICK_EPOCHS} epochs, at ten times the learning rate"
+    parser.add_argument("--quick", action="store_true", help=about)
     return parser
 
 
@@ -103,7 +104,8 @@ def experiment(args: argparse.Namespace) -> Path:
     if args.seeds < 1:
         raise run.RunError("--seeds must be at least 1.")
     base = run.Config(**{name: getattr(args, name) for name in asdict(run.Config())})
-    base = replace(base, epochs=QUICK_EPOCHS) if args.quick else base
+    if args.quick:  # At the usual rate, so few epochs learn only the majority class.
+        base = replace(base, epochs=QUICK_EPOCHS, lr=10 * base.lr)
     seeds = range(base.seed, base.seed + args.seeds)
     head_counts = sorted(set(args.head_counts))
     configs = [

@@ -30,6 +30,10 @@ def scores(folder):
     return [(each["settings"], each["dev"], each["test"]) for each in records]
 
 
+def test_a_quick_look_makes_up_for_its_few_epochs_with_a_higher_rate(done):
+    assert {(each["epochs"], each["lr"]) for each, _, _ in scores(done)} == {(3, 1e-3)}
+
+
 def test_every_deliverable_has_its_table_or_figure_and_the_template_builds(done):
     tables = {path.stem for path in done.glob("results/tables/*.csv")}
     assert {"1-scores", "1-errors", "2-difference", "2-by-sense", "2-by-type", "3-heads"} <= tables
