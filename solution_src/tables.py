@@ -84,7 +84,8 @@ def as_markdown(table: Table) -> str:
         for row in table
     ]
     widths = [max(3, *map(len, column)) for column in zip(*cells, strict=True)]
-    cells.insert(1, ["-" * width for width in widths])
+    # In the PDF, dashes set a column's share of the page. Sentences must leave room for the rest.
+    cells.insert(1, ["-" * min(width, 20) for width in widths])
     return "".join("| " + " | ".join(map(str.ljust, row, widths)) + " |\n" for row in cells)
 
 
