@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import sysconfig
 import zipfile
 
 import pytest
@@ -208,7 +209,9 @@ def test_the_nbgrader_cycle_gives_the_same_points(built, grader, tmp_path):
     write(folder, {f"submitted/{who}/discourse/tasks.ipynb": text for who, text in work.items()})
 
     def nbgrader(*arguments):
-        done = python("-m", "nbgrader", *arguments, cwd=folder)
+        # nbgrader looks for alembic on the PATH, where an activated environment would have it.
+        path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+        done = python("-m", "nbgrader", *arguments, cwd=folder, env=os.environ | {"PATH": path})
         assert done.returncode == 0, done.stderr
 
     for step in ("generate_assignment", "autograde", "generate_feedback"):

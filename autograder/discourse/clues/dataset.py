@@ -113,9 +113,10 @@ def _lookups(code: Code, text: list[int]) -> Iterator[str]:
     reply = code.attempt(unknown)
     has_grown = not reply.trouble and "vocab" in reply.value["changed"]
     follows_the_words = len(set(text)) > 8 and text != _text(code, _case(CONTRAST))
+    letters = {vocab[letter] for letter in string.ascii_lowercase}
     if has_grown or (follows_the_words and text == _text(code, _with_other_ids(case))):
         yield "own-vocabulary"
-    elif len({vocab[letter] for letter in string.ascii_lowercase} & set(text)) > 8:
+    elif follows_the_words and len(letters & set(text)) > 8:
         yield "characters-not-words"
     else:
         as_unknown = _text(code, unknown.but("", vocab={**vocab, "zebra": 1, "whereupon": 1}))
