@@ -13,6 +13,7 @@ from tqdm import tqdm
 from .batches import make_batch, scoring_groups
 from .data import Corpus, Example
 from .errors import RunError
+from .fused_gru import fuse_grus
 from .reader import Reader, Reading
 from .settings import Config
 from .spans import best_span
@@ -29,6 +30,7 @@ class Engine:
         self.vectors = corpus.vectors(config.vector_size)
         torch.manual_seed(config.seed)
         self.reader = Reader(self.vectors.table, config).to(self.device)
+        fuse_grus(self.reader)
         self.in_bfloat16 = False
 
     @property
