@@ -38,6 +38,7 @@ class Feedback:
     public: str = "visible"
     hidden: str = "after_published"
     daily_limit: int = 0
+    lines: bool = True  # whether a failure points at the line that caused it
 
 
 @dataclass(frozen=True)
@@ -128,7 +129,11 @@ def _read_feedback(table: "_Table") -> Feedback:
             table.refuse(name, f"must be one of {', '.join(VISIBILITIES)}, not {value!r}")
     if VISIBILITIES.index(hidden) < VISIBILITIES.index(public):
         table.refuse("hidden", "cannot be shown before the public checks are")
-    return Feedback(public, hidden, table.number("daily_limit", low=0, whole=True, default=0))
+    lines = table.get("lines", True)
+    if not isinstance(lines, bool):
+        table.refuse("lines", f"must be true or false, not {lines!r}")
+    daily_limit = table.number("daily_limit", low=0, whole=True, default=0)
+    return Feedback(public, hidden, daily_limit, lines)
 
 
 @dataclass(frozen=True)

@@ -51,11 +51,15 @@ class PositionalEmbedding(nn.Module):
         """
         # BEGIN SOLUTION positions
         half = self.dim // 2
+        # Step 2, the frequencies.
         pair_index = torch.arange(half, device=x.device)
         frequencies = torch.exp(-math.log(10000.0) * pair_index / half)  # (H/2,)
+        # Step 3, the phases.
         phases = x.unsqueeze(-1) * frequencies  # (B, L, H/2)
+        # Step 4, the waves.
         sines = torch.sin(phases)
         cosines = torch.cos(phases)
+        # Step 5, joining them.
         pairs = torch.stack([sines, cosines], dim=-1)  # (B, L, H/2, 2)
         return pairs.flatten(start_dim=-2)  # (B, L, H)
         # END SOLUTION
@@ -109,22 +113,29 @@ class MultiHeadSelfAttention(nn.Module):
         batch, query_len, _ = query.shape
         key_len = keys.shape[1]
 
+        # Step 1, the projections.
         q = self.queries(query)
         k = self.keys(keys)
         v = self.values(values)
 
+        # Step 2, the split into heads.
         # (B, L, H) -> (B, L, heads, head_dim) -> (B, heads, L, head_dim)
         q = q.reshape(batch, query_len, self.heads, self.head_dim).transpose(1, 2)
         k = k.reshape(batch, key_len, self.heads, self.head_dim).transpose(1, 2)
         v = v.reshape(batch, key_len, self.heads, self.head_dim).transpose(1, 2)
 
+        # Step 3, the scores.
         scores = q @ k.transpose(-2, -1)  # (B, heads, Lq, Lk)
         scores = scores / math.sqrt(self.head_dim)
+        # Step 4, hiding the padding.
         if mask is not None:
             scores = scores.masked_fill(~mask, -math.inf)
+        # Step 5, the weights.
         attention = torch.softmax(scores, dim=-1)
 
+        # Step 6, the weighted sum.
         gathered = attention @ v  # (B, heads, Lq, head_dim)
+        # Step 7, joining the heads.
         merged = gathered.transpose(1, 2).reshape(batch, query_len, self.embed_size)
         out = self.fc_out(merged)
         return out, attention
@@ -181,12 +192,18 @@ class MiniTransformerEncoder(nn.Module):
         """
         # BEGIN SOLUTION encoder
         batch, length = input_seq.shape
+        # Step 2, the positions.
         positions = torch.arange(length, device=input_seq.device).unsqueeze(0)  # (1, L)
+        # Step 3, the mask.
         mask = (input_seq != PAD_ID).reshape(batch, 1, 1, length)
 
+        # Step 1, the words.
         words = self.embedding(input_seq)  # (B, L, H)
+        # Step 2, the positions.
         tokens = words + self.pos_emb(positions)
+        # Step 4, the attention.
         attended, attention = self.multihead_attn_block(tokens, tokens, tokens, mask)
+        # Step 5, the last layers.
         hidden = self.feedforward_block(attended)
         logits = self.fc_out(hidden)  # (B, L, C)
         return logits, attention

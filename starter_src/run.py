@@ -330,7 +330,15 @@ class Trainer:
         self.config = config
         self.data = data
         self.device = choose_device(config.device)
-        self.model = build_model(config, data, self.device)
+        try:
+            self.model = build_model(config, data, self.device)
+        except (RuntimeError, TypeError) as error:
+            if config.device != "auto" or self.device.type == "cpu":
+                raise
+            self.model = build_model(config, data, torch.device("cpu"))
+            print(f"Using the CPU, since this model fails on {self.device}: {error}")
+            print("A new tensor needs the device of the input. `pytest` shows the line.")
+            self.device = torch.device("cpu")
         trial = data.train.texts[:3].clone().to(self.device)
         trial[0, -1] = PAD_ID  # A trial must exercise the mask.
         skip_unread_tokens(self.model, trial)

@@ -61,21 +61,13 @@ def test_padded_keys_are_hidden(code: Code) -> None:
     """Padded keys get no weight, however they and the real keys score."""
     expect_real_work(code)
     usual = attention_case(code.rng)
+    sums = weights_of(code.run(usual), usual).sum(axis=-1)
     for case in (usual, with_low_scores(usual), with_loud_padding(usual)):
         weights = weights_of(code.run(case), case)
-        if case["keys"] is not usual["keys"]:
-            # Masking the weights and summing them to 1 again is right, though it gives 0/0 here.
-            weights = np.nan_to_num(weights)
         nothing = np.zeros_like(weights)
         expect_close(weights, nothing, "the weights", WEIGHT_AXES, ~case["mask"], tolerance=1e-7)
-
-
-@check(weight=1, public=True)
-def test_self_attention(code: Code) -> None:
-    """Self-attention gives the right values, with a mask and without."""
-    case = attention_case(code.rng)
-    expect_reference(code, case)
-    expect_reference(code, without_mask(case))
+        if close(sums, real_queries(usual)[:, None].repeat(usual["heads"], axis=1)):
+            expect_close(weights.sum(axis=-1), sums, "the sums of the weights", WEIGHT_AXES[:3])
 
 
 @check(weight=1, public=True)
@@ -84,6 +76,14 @@ def test_different_inputs(code: Code) -> None:
     case = attention_case(code.rng, distinct=True)
     expect_reference(code, case)
     expect_reference(code, with_query_length(code.rng, case, 4))
+
+
+@check(weight=1, public=True)
+def test_self_attention(code: Code) -> None:
+    """Self-attention gives the right values, with a mask and without."""
+    case = attention_case(code.rng)
+    expect_reference(code, case)
+    expect_reference(code, without_mask(case))
 
 
 @check(weight=1, public=True)

@@ -10,6 +10,7 @@ from .cases.dataset import (
     NO_CONNECTIVE,
     UNKNOWN_WORDS,
     changed,
+    contrast,
     dataset_case,
     expect_padding,
     expect_real_work,
@@ -20,7 +21,7 @@ from .cases.dataset import (
     texts_of,
 )
 
-TASK = Task("dataset", "The dataset", "corpus.py")
+TASK = Task("dataset", "The dataset", "corpus.py", traced=False)
 
 
 @check(weight=1.5, public=True)
@@ -66,7 +67,10 @@ def test_unknown_words(code: Code) -> None:
     as_unknown = {**case["vocab"], "zebra": 1, "whereupon": 1}
     (expected,) = texts_of(code.run(case.but("", vocab=as_unknown)))
     (got,) = texts_of(code.run(case.but("'zebra' and 'whereupon' are not in the vocabulary")))
-    expect(got == expected, f"Expected the ids {expected[:20]}, but got {got[:20]}.")
+    expect(
+        got == expected,
+        f"An unknown word is not treated as <UNK> is. {contrast(got, expected, case)}",
+    )
     expect(1 in got, f"No token became <UNK>, which is id 1: got {got[:20]}.")
 
 

@@ -8,7 +8,6 @@ import numpy as np
 from pa4.kit import Code, Task, check, close, expect, expect_close, expect_tensor
 from pa4.kit.tensors import expect_gradients
 
-from .cases.attention import layer_weights
 from .cases.encoder import (
     LOGIT_AXES,
     TOLERANCE,
@@ -20,6 +19,7 @@ from .cases.encoder import (
     logits_shape,
     weights_of,
     weights_shape,
+    with_own_blocks,
     with_signal,
 )
 from .cases.pairs import expect_pair, pair
@@ -73,11 +73,14 @@ def test_repeatable(code: Code) -> None:
 
 @check(weight=1, public=True)
 def test_gradients(code: Code) -> None:
-    """Finite gradients reach every layer."""
+    """Finite gradients reach every layer, and the model runs on your own blocks."""
     expect_real_work(code)
     case = with_signal(code.rng, encoder_case(code.rng))
     gradients = code.run(case.but("in train mode", training=True))["gradients"]
     expect_gradients(gradients, gradients)
+    # The stand-ins take more than a right block has to, such as a mask of floats.
+    if code.passes("positions") and code.passes("attention"):
+        code.run(with_own_blocks(code.rng, encoder_case(code.rng)))
 
 
 @check(weight=1.5)
@@ -129,9 +132,7 @@ def test_assembled(code: Code) -> None:
     if not (code.passes("positions") and code.passes("attention")):
         expect_logits(code, case)
         return
-    own = case.but(
-        "your own blocks", "encoder.assemble", attention_weights=layer_weights(code.rng, 10)
-    )
+    own = with_own_blocks(code.rng, case)
     got = code.run(own)
     layouts = [code.reference(own), code.reference(own.but("", columns=halves_order(10)))]
     logits = logits_of(got, case)

@@ -32,12 +32,14 @@ def test_softmax_on_extremes(code: Code) -> None:
     case = softmax_case(code.rng, (3, 6), (3, 6))
     SOFTMAX.expect_real_work(code, case)
     logits, mask = case["given"].values()
+    is_right = SOFTMAX.is_right(code, case)
     extremes = {"logits near -1500": logits - 1500, "hidden logits of 1500": logits + 1500 * ~mask}
     for change, extreme in extremes.items():
         harder = changed(case, change, logits=extreme.astype(np.float32))
-        # Masking the probabilities and summing them to 1 again is right, though it gives 0/0 here.
-        got = np.nan_to_num(SOFTMAX.read(code.run(harder), harder))
+        got = SOFTMAX.read(code.run(harder), harder)
         expect_close(got, np.zeros_like(got), "the probabilities", ("row", "entry"), ~mask, 1e-7)
+        if is_right:
+            SOFTMAX.expect_values(code, harder, tolerance=1e-3)
     for shifts in ([800] * 3, [-800] * 3, [800, 0, -800]):
         moved = logits + np.array(shifts, np.float32)[:, None]
         large = changed(without_padding(case), f"rows of logits near {shifts}", logits=moved)
@@ -75,6 +77,9 @@ def test_repeatable_with_gradients(code: Code) -> None:
         layer.expect_real_work(code, case)
         layer.expect_repeatable(code, case)
         layer.expect_gradients(code, case)
+    # The stand-in takes more than a right masked_softmax has to, such as a mask of floats.
+    if SOFTMAX.is_right(code, softmax_case(code.rng, (3, 4, 6), (3, 1, 6), dim=2)):
+        code.run(cases[BASIC].but("with your own masked_softmax", own=True))
 
 
 @check(weight=0.5)
@@ -103,13 +108,14 @@ def test_padding_changes_nothing(code: Code) -> None:
     given = case["given"]
     low = {"context": given["context"] / 9 + 9, "question": given["question"] / 9 - 9}
     weights = BASIC.read(code.run(changed(case, "dot products near -300", **low)), case, 1)
-    leaked = np.nan_to_num(weights) * ~given["question_mask"][:, None, :]
+    leaked = weights * ~given["question_mask"][:, None, :]
     expect(np.abs(leaked).max() < 1e-6, "Padded question tokens get weight.")
     if BASIC.is_right(code, case):
         signs = np.resize(np.array([1, -1], np.float32), (1, given["context"].shape[1], 1))
         apart = {**low, "context": low["context"] * signs}
         far = changed(without_padding(case), "dot products near 300 and -300", **apart)
         BASIC.expect_values(code, far, tolerance=2e-3)
+        BASIC.expect_same(code, case, with_other_padding(code.rng, case, scale=100))
 
 
 @check(weight=0.5)

@@ -6,7 +6,7 @@ the arithmetic and a slip in the masking each cost their own share.
 
 import numpy as np
 
-from pa4.kit import Code, Task, check, close, expect, expect_close
+from pa4.kit import Code, Task, check, expect, expect_close
 
 from .cases.bidaf import BIDAF, C2Q, Q2C, bidaf_case, expect_real_work, shifted
 from .cases.layer import with_more_padding, with_other_padding, with_zeros, without_padding
@@ -78,7 +78,11 @@ def test_repeatable(code: Code) -> None:
 def test_gradients(code: Code) -> None:
     """The right gradients reach the context, the question and w_sim."""
     expect_real_work(code)
-    BIDAF.expect_gradients(code, bidaf_case(code.rng))
+    case = bidaf_case(code.rng)
+    BIDAF.expect_gradients(code, case)
+    # The stand-in takes more than a right masked_softmax has to, such as a mask of floats.
+    if code.passes("basic-attention"):
+        code.run(case.but("with your own masked_softmax", own=True))
 
 
 @check(weight=1)
@@ -120,11 +124,9 @@ def test_extreme_similarities(code: Code) -> None:
     BIDAF.expect_values(code, without_padding(shifted(case, 300, alternate=True)), tolerance=2e-3)
     for shift in (300, -300):
         BIDAF.expect_values(code, without_padding(shifted(case, shift)), tolerance=2e-3)
-        padded = shifted(case, shift)
-        _, c2q, q2c = BIDAF.read_all(code.run(padded), padded)
-        # Masking the weights and summing them to 1 again is right, though it may give 0/0 here.
-        if np.isfinite(q2c).all() and (c2q.any() or close(q2c.sum(axis=1), np.ones(5))):
-            BIDAF.expect_values(code, padded, tolerance=2e-3)
+        BIDAF.expect_values(code, shifted(case, shift), tolerance=2e-3)
+    for name in ("question", "context"):
+        BIDAF.expect_same(code, case, with_other_padding(code.rng, case, name, scale=100))
 
 
 @check(weight=0.5)

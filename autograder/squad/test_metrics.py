@@ -6,7 +6,7 @@ from pa4.kit import Code, Task, check
 
 from .cases.metrics import NAMES, NORMALISED, PLAIN, REPEATS, SEVERAL, WHOLE_WORDS, expect_scores
 
-TASK = Task("metrics", "Exact match and F1", "squad/metrics.py")
+TASK = Task("metrics", "Exact match and F1", "squad/metrics.py", traced=False)
 
 
 @check(weight=0.75, public=True)

@@ -87,6 +87,9 @@ def test_repeatable_with_gradients(code: Code) -> None:
         layer.expect_real_work(code, case)
         layer.expect_repeatable(code, case)
         layer.expect_gradients(code, case)
+    # The stand-in takes more than a right BiGRU has to, such as a mask of floats.
+    if GRU.is_right(code, gru_case(code.rng)):
+        code.run(case.but("with your own BiGRU", own=True))
 
 
 @check(weight=1)

@@ -22,6 +22,7 @@ class Grade:
     forgiven: list[str]
     review: list[str]
     report: dict[str, str]
+    by_task: Sequence[tuple[str, str]] = ()  # each mistake, forgiven or not, after its task
 
 
 def collect(entries: Sequence[Entry], store: Store) -> list[Grade]:
@@ -42,6 +43,11 @@ def collect(entries: Sequence[Entry], store: Store) -> list[Grade]:
                 forgiven=sorted({name for task in tasks for name in task.get("forgiven", ())}),
                 review=[*entry.review, *extra.get("review", ())],
                 report=extra.get("report", {}),
+                by_task=[
+                    (task["id"], name)
+                    for task in tasks
+                    for name in {*task["mistakes"], *task.get("forgiven", ())}
+                ],
             )
             grades.append(grade)
     return sorted(grades, key=lambda grade: (grade.person.name.casefold(), grade.entry.key))

@@ -6,6 +6,7 @@ import statistics
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import jinja2
 
@@ -27,12 +28,14 @@ def write_page(part: Part, grades: Sequence[Grade], store: Store, gaps: Sequence
     scores = [grade.score for grade in grades if grade.score is not None]
     script = (TEMPLATES / "page.js").read_text(encoding="utf-8")
 
-    def feedback() -> Iterator[tuple[str, str, str]]:
+    def feedback() -> Iterator[tuple[str, str, str, list[Any]]]:
         """One at a time, so that a large class needs no more memory than a small one."""
         for key, anchor in anchors.items():
             if results := store.results(key):
                 names = ", ".join(person.name for person in entries[key].people)
-                yield anchor, names, render(results)
+                tasks = results["extra_data"]["tasks"]
+                functions = [each for task in tasks for each in task.get("functions", ())]
+                yield anchor, names, render(results), functions
 
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(TEMPLATES),
@@ -69,13 +72,8 @@ def _spread(scores: Sequence[float], total: float) -> list[tuple[str, int]]:
 
 
 def _commonest(part: Part, grades: Sequence[Grade]) -> list[tuple[str, int, str]]:
-    """Give ids, counts and hints. An id may belong to several tasks."""
-    known = [(task, each) for task in part.suites for each in part.catalogues[task].mistakes]
-    counts = Counter(mistake for grade in grades for mistake in {*grade.mistakes, *grade.forgiven})
-
-    def hint(id: str) -> str:
-        hints = {task: mistake.hint for task, mistake in known if mistake.id == id}
-        return f"In {' or '.join(hints)}: {next(iter(hints.values()))}"
-
-    commonest = sorted(counts, key=lambda id: (-counts[id], id))[:MISTAKES_SHOWN]
-    return [(id, counts[id], hint(id)) for id in commonest]
+    """Give ids, counts and hints. An id belongs to its task, and two tasks may use the same."""
+    hints = {(t, each.id): each.hint for t in part.suites for each in part.catalogues[t].mistakes}
+    counts = Counter(pair for grade in grades for pair in grade.by_task if pair in hints)
+    commonest = sorted(counts, key=lambda pair: (-counts[pair], pair))[:MISTAKES_SHOWN]
+    return [(id, counts[task, id], f"In {task}: {hints[task, id]}") for task, id in commonest]

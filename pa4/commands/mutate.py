@@ -5,8 +5,9 @@ from contextlib import closing
 
 from pa4.commands import add_scope_arguments, chosen_scope
 from pa4.grading.grader import Grader
+from pa4.proof.lines import Rank, summary
 from pa4.proof.mutations import mutants
-from pa4.proof.survivors import REASONS, read_reasons, survivors
+from pa4.proof.survivors import REASONS, fates, read_reasons
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,21 +16,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     problems = []
+    ranks: list[Rank] = []
     for part, tasks in chosen_scope(args):
         with closing(Grader(part)) as grader:
-            problems += [problem for task in tasks for problem in _mutate(grader, task)]
+            problems += [problem for task in tasks for problem in _mutate(grader, task, ranks)]
+    if ranks:
+        print(summary(ranks))
     if problems:
         print("", *problems, sep="\n")
         print(f"\nAdd a check for each wrong survivor. Record right ones in the part's {REASONS}.")
     return 1 if problems else 0
 
 
-def _mutate(grader: Grader, task: str) -> list[str]:
-    """Print a task's counts, and give its problems."""
+def _mutate(grader: Grader, task: str, ranks: list[Rank]) -> list[str]:
+    """Print a task's counts, add to `ranks`, and give its problems."""
     part = grader.part
     suite, reasons = part.suites[task], read_reasons(part, task)
     every = list(mutants(part.reference[suite.task.file], suite.task))
-    alive = survivors(grader, suite, every)
+    found = fates(grader, suite, every, trace=suite.task.traced)
+    alive = [mutant.description for mutant, fate in zip(every, found, strict=True) if fate.survives]
+    ranks += (fate.rank for fate in found if suite.task.traced and not fate.survives)
     unexplained = [mutant for mutant in alive if mutant not in reasons]
     outdated = [mutant for mutant in reasons if mutant not in alive]
     print(

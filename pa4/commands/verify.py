@@ -9,6 +9,7 @@ from pa4.commands import add_scope_arguments, chosen_scope
 from pa4.errors import UserError
 from pa4.grading.grader import Grader
 from pa4.layout import is_installed
+from pa4.proof.lines import summary
 from pa4.proof.verify import Trial, verify
 
 
@@ -47,12 +48,14 @@ def run(args: argparse.Namespace) -> int:
         f"{sum(trial.is_named for trial in wrong)} named. Of {len(right)} right ones, "
         f"{sum(not any(trial.problems()) for trial in right)} score in full."
     )
+    if ranks := [trial.rank for trial in wrong if trial.is_traced]:
+        print(summary(ranks))
     print(*dict.fromkeys(problems) or ["The suites hold."], sep="\n")
     return 1 if problems else 0
 
 
 def _table(trials: Sequence[Trial]) -> Iterator[str]:
-    rows = [("task", "mistake", "caught", "named", "points lost")]
+    rows = [("task", "mistake", "caught", "named", "line first", "points lost")]
     wrong = (trial for trial in trials if trial.variant.mistakes)
     for (task, name), group in itertools.groupby(wrong, lambda t: (t.task, t.variant.name)):
         forms = list(group)
@@ -63,6 +66,7 @@ def _table(trials: Sequence[Trial]) -> Iterator[str]:
                 name,
                 f"{sum(all(trial.lost) for trial in forms)}/{len(forms)}",
                 f"{sum(trial.is_named for trial in forms)}/{len(forms)}",
+                f"{sum(t.rank == 1 for t in forms)}/{len(forms)}" if forms[0].is_traced else "",
                 f"{lost[0]:g}" if lost[0] == lost[-1] else f"{lost[0]:g} to {lost[-1]:g}",
             )
         )

@@ -7,12 +7,16 @@ from collections.abc import Mapping, Sequence
 from pa4.errors import GraderError
 from pa4.grading.atlas import Atlas
 from pa4.grading.part import Part
+from pa4.grading.pools import Pools
 from pa4.kit.checks import Case, Check
 from pa4.kit.code import BrokenReference
 from pa4.kit.diagnosis import Behaviour
 from pa4.kit.judging import Verdict, code_for, run_check
+from pa4.kit.recorded import case_key
 from pa4.kit.replies import Reply, Runner
 from pa4.kit.suite import Suite
+from pa4.kit.tracing.naming import Form
+from pa4.kit.tracing.pool import Pool
 from pa4.sandbox.launch import Sandbox
 from pa4.sandbox.session import Session
 
@@ -28,7 +32,9 @@ class LiveAnswers:
         self._lock = threading.Lock()
         self._expected: dict[bytes, Reply] = {}
         self._vouched: set[tuple[Check, int]] = set()
-        self.pages = Atlas(part, self.runner_for, self.reference)
+        self.shows_lines = part.course.feedback.lines
+        self.pools = Pools(part, self.runner_for)
+        self.pages = Atlas(part, self.runner_for, self.reference, self.pools)
 
     def close(self) -> None:
         self._session.close()
@@ -59,14 +65,19 @@ class LiveAnswers:
     def atlas(self, task_id: str, mistakes: int) -> Sequence[Behaviour]:
         return self.pages.page(task_id, mistakes)
 
+    def pool(self, task_id: str, case: Case) -> Pool | None:
+        return self.pools.pool(task_id, case)
+
+    def marks(self, task_id: str, case: Case) -> Sequence[Form]:
+        return self.pages.marks(task_id).get(case_key(case), ())
+
     def hints(self, task_id: str) -> Mapping[str, str]:
         return {mistake.id: mistake.hint for mistake in self._part.catalogues[task_id].mistakes}
 
     def vouch_for(self, suite: Suite, check: Check) -> None:
         if (check, self.seed) not in self._vouched:
-            verdict = run_check(
-                check, code_for(suite, check, self.reference, self.reference, self.seed)
-            )
+            code = code_for(suite, check, self.reference, self.reference, self.seed)
+            verdict = run_check(check, code)
             if not verdict.passed:
                 raise GraderError(f"The reference fails {check.name}: {verdict.message}")
             self._vouched.add((check, self.seed))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pa4.errors import GraderError
 from pa4.grading.answers import LiveAnswers
-from pa4.grading.atlas import cache_folder
+from pa4.grading.cache import cache_folder
 from pa4.grading.part import Part
 from pa4.grading.results import Results, make_results
 from pa4.intake import Submission
@@ -61,10 +61,13 @@ class Grading:
         self._verdicts: dict[Check, Verdict] = {}
         self._report = dict(submission.report)
         self._import_notes: list[str] = []
+        self._device_notes: list[str] = []
         self._has_seen_hidden = False
         self._started = time.monotonic()
 
     def verdict(self, suite: Suite, check: Check) -> Verdict:
+        if not check.public and not self._has_seen_hidden:
+            self._device_notes = self._judge.device_notes()
         try:
             self._verdicts[check] = self._judge.verdict(suite, check)
         except BrokenReference as error:
@@ -90,7 +93,7 @@ class Grading:
         return make_results(
             self._grader.part,
             self._verdicts,
-            notes=[*self._submission.notes, *self._import_notes],
+            notes=[*self._submission.notes, *self._import_notes, *self._device_notes],
             review=self._submission.review,
             report=self._report,
             host=self._grader.sandbox.host,

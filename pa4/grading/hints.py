@@ -4,6 +4,11 @@ HARD_CODED_DEVICE = """
     You ask for a GPU by name, and this machine has none. Take the device from the tensor that
     you were given, wherever you make a new tensor or move one.
 """
+RENORMALISED_MASK = """
+    You hide entries after the softmax, and then make the rest sum to 1 again. When a hidden score
+    is far above the real ones, the softmax has left them nothing to scale up: for [1, 1, 40] with
+    the last hidden, they should get 0.5 each. Hide it before the softmax.
+"""
 DROPOUT_IN_EVAL = """
     You drop values at random even in eval mode, so the same call gives different results. The
     functional dropout, and a dropout module made inside forward, do not know that the model is

@@ -15,6 +15,7 @@ from pa4.sandbox.launch import Host
 Results = dict[str, Any]
 FORMAT = 1
 MOST_BYTES = 80_000  # before indenting
+MOST_FUNCTIONS = 2  # of each task, that are kept to be shown with their faulty line
 NOT_FROM_SCRATCH = Verdict(
     passed=False,
     message="Your code runs a ready-made Transformer part, so this task scores 0.",
@@ -114,6 +115,8 @@ def _tests(
             mistakes = extra["mistakes"] = list(verdict.diagnosis.hints)
             extra["mistake"] = mistakes[diagnosed % len(mistakes)]
             diagnosed += 1
+        if not verdict.passed and verdict.diagnosis and verdict.diagnosis.location.lines:
+            extra["lines"] = verdict.diagnosis.location.lines
         output = verdict.explain(with_printed=check.public not in has_printed)
         if verdict.printed:
             has_printed.add(check.public)
@@ -136,6 +139,12 @@ def _summary(
     troubles = [verdict.trouble for verdict in verdicts.values() if verdict.trouble]
     troubles = [each for each in troubles if each not in (Trouble.RAISED, Trouble.UNUSABLE)]
     mistakes = {name for test in tests for name in test["extra_data"].get("mistakes", ())}
+    functions = {
+        str(function): {**function, "public": check.public}
+        for check, verdict in reversed(list(verdicts.items()))
+        if not verdict.passed and verdict.diagnosis
+        if (function := verdict.diagnosis.location.function)
+    }
     return {
         "id": suite.task.id,
         "title": suite.task.title,
@@ -144,6 +153,7 @@ def _summary(
         "mistakes": sorted(mistakes),
         "forgiven": sorted({name for verdict in verdicts.values() for name in verdict.forgiven}),
         "trouble": troubles[0].value if troubles else None,
+        "functions": list(functions.values())[::-1][:MOST_FUNCTIONS],
     }
 
 
@@ -164,6 +174,8 @@ def _shrink(results: Results) -> None:
     while len(json.dumps(results)) > MOST_BYTES and limit > 20:
         notes = results["extra_data"]["notes"]
         notes[:] = [note[:limit] for note in notes[:20]]
+        for task in results["extra_data"]["tasks"] if limit < 1000 else ():
+            task["functions"] = []
         for holder in (results, *results["tests"]):
             if len(holder["output"]) > limit:
                 holder["output"] = holder["output"][:limit] + " [...]"

@@ -67,7 +67,7 @@ def _failures(tests: Sequence[Mapping[str, Any]]) -> Iterator[str]:
         mark = "FAIL" if test["status"] == "failed" else "note"
         hidden = "" if test["extra_data"]["public"] else ", hidden"
         yield f"  {mark} {test['number']} {title} ({_out_of([test])}{hidden})"
-        if index >= FAILURES_IN_FULL and "mistake" in test["extra_data"]:
+        if index >= FAILURES_IN_FULL and test["extra_data"].keys() & {"mistake", "lines"}:
             continue
         for paragraph in test["output"].split("\n\n"):
             if paragraph not in said:

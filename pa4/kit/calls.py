@@ -7,17 +7,20 @@ import traceback
 from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
+from .devices import watch_devices
 from .loader import NotDefined, Program, Unavailable
 from .probing import Forbidden, Unusable
-from .replies import Reply, Trouble
+from .replies import TRACED, WATCHED, Reply, Trouble
 from .source import line_of
 from .suite import load_probes
+from .tracing.recorder import record
 
 
 class Sink(io.TextIOWrapper):
@@ -56,7 +59,12 @@ def prepare_probes(folder: Path) -> dict[str, Callable[..., Any]]:
     for name, probe in probes.items():
         if name.endswith(".warm_up"):
             probe()
-    return probes
+    watchers = {TRACED: record, WATCHED: watch_devices}
+    return probes | {
+        prefix + name: partial(watcher, probe)
+        for prefix, watcher in watchers.items()
+        for name, probe in probes.items()
+    }
 
 
 def call(program: Program, probe: Callable[..., Any], inputs: dict[str, Any], limit: int) -> Reply:

@@ -18,6 +18,7 @@ class Task:
     id: str
     title: str
     file: str
+    traced: bool = True  # False where right solutions share no intermediate numbers
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,17 @@
 import functools
 import math
 import time
+import zlib
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from .checks import Case, Failure, Task
+from .checks import Case, Check, Failure, Task
 from .replies import Reply, Runner, Trouble
+from .suite import Suite
 
+PUBLIC_SEED = 0
 # After one of these, no other call for the task is worth making.
 FINAL = (Trouble.MISSING, Trouble.TIMEOUT, Trouble.FORBIDDEN)
 
@@ -40,12 +43,19 @@ class Code:
         self.rng = np.random.default_rng(seed)
         self.tried = ""
         self.printed = ""
+        self.cases: list[Case] = []  # all that the student's code has been given
+        self.is_public = True  # If so, the reference may be only a recording of its values.
         self.seconds_left = seconds
         self.held: set[object] = set()  # the `once` functions that this program has passed
         self._file = task.file
         self._runner = runner
         self._reference = reference
         self._passes = passes
+
+    @property
+    def case(self) -> Case:
+        """The case that a failure is about."""
+        return [each for each in self.cases if each.tried == self.tried][-1]
 
     def run(self, case: Case) -> Any:
         """Give what the probe returns for the student's code. If that raises, the check fails."""
@@ -57,6 +67,7 @@ class Code:
     def attempt(self, case: Case) -> Reply:
         """Like `run`, but an error in the student's code is handed back to be looked at."""
         self.tried = case.tried
+        self.cases.append(case)
         if self.seconds_left <= 0:
             error = "Your code is too slow: its calls have used all the time that one task gets."
             raise CallFailed(Reply(trouble=Trouble.TIMEOUT, error=error))
@@ -76,8 +87,25 @@ class Code:
         return reply.value
 
     def passes(self, task: str) -> bool:
-        """Whether the student passes every check of an earlier task. For hidden checks only."""
+        """Whether the student passes an earlier task. A public check knows only public ones."""
         return self._passes(task)
+
+
+def code_for(
+    suite: Suite,
+    check: Check | None,
+    runner: Runner,
+    reference: Runner,
+    seed: int = PUBLIC_SEED,
+    passes: Callable[[str], bool] = lambda task: True,
+    seconds: float = math.inf,
+) -> Code:
+    """Make the `code` of a check or, for None, of a diagnosis. Only hidden checks get `seed`."""
+    name = zlib.crc32(f"{suite.task.id} {check.name if check else ''}".encode())
+    entropy = [name, 1, seed] if check and not check.public else [name, PUBLIC_SEED]
+    code = Code(suite.task, runner, reference, entropy, passes, seconds)
+    code.is_public = check is None or check.public
+    return code
 
 
 def once(precondition: Callable[[Code], None]) -> Callable[[Code], None]:

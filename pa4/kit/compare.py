@@ -19,7 +19,8 @@ def describe(value: Any) -> str:
     """Name a returned value: "a float32 tensor of shape (2, 3)"."""
     if is_tensor(value):
         dtype = "long" if value.dtype == np.int64 else value.dtype.name
-        return f"{'an' if dtype[0] == 'i' else 'a'} {dtype} tensor of shape {value.shape}"
+        shape = f"of shape {value.shape}" if value.shape else "with no axes, of shape ()"
+        return f"{'an' if dtype[0] == 'i' else 'a'} {dtype} tensor {shape}"
     if isinstance(value, Opaque):
         return value.description
     if isinstance(value, list):

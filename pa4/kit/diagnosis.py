@@ -1,11 +1,10 @@
 """Names a mistake by how the code behaves.
 
-A task's clues module gives three functions of `code`, all of which run public cases only:
+A task may have a clues module, with functions of `code` that run public cases only:
 
-    clues      Values that the code returns. The first must equal a known mistake's for that
-               mistake to be named, and the others break ties.
+    clues      Values that the code returns. All must equal a known mistake's for it to be named.
     symptoms   The ids of mistakes that show without a comparison: in errors, shapes or gradients.
-    advice     Words for when nothing is named.
+    advice     Optional. Words for when the trace has no line to show.
 """
 
 import hashlib
@@ -21,6 +20,7 @@ import numpy as np
 from .checks import Failure
 from .code import Code
 from .compare import is_tensor
+from .tracing.locating import Location
 from .values import Array, dumps
 
 PROJECTIONS = 6
@@ -42,6 +42,7 @@ class Behaviour:
 class Diagnosis:
     hints: dict[str, str] = field(default_factory=dict)  # by the mistake's id
     advice: str = ""
+    location: Location = field(default_factory=Location)
 
 
 def sketch_clues(clues: ModuleType, code: Code) -> list[Sketch]:
@@ -56,33 +57,30 @@ def observe(clues: ModuleType, code: Code) -> Behaviour:
     return Behaviour(sketch_clues(clues, code), sorted(set(clues.symptoms(code))))
 
 
+def explanations(
+    seen: Behaviour, atlas: Callable[[int], Sequence[Behaviour]], tolerance: float
+) -> list[Behaviour]:
+    """Give the known programs that behave as `seen`, with as few mistakes as will do."""
+
+    def explains(known: Behaviour) -> bool:
+        """A mistake that has a symptom is never named without it."""
+        pairs = zip(known.sketches, seen.sketches, strict=False)
+        return set(known.mistakes) & set(known.symptoms) <= set(seen.symptoms) and all(
+            theirs is mine is None or _agree(theirs, mine, tolerance) for theirs, mine in pairs
+        )
+
+    if seen.sketches[0] is None:
+        return []
+    return list(filter(explains, atlas(1))) or list(filter(explains, atlas(2)))
+
+
 def name_mistakes(
     seen: Behaviour, atlas: Callable[[int], Sequence[Behaviour]], tolerance: float
 ) -> list[str]:
     """Give the ids that explain `seen`. `atlas(1)` has up to one mistake each, `atlas(2)` two."""
-
-    def agreeing(known: Sequence[Behaviour], clue: int) -> list[Behaviour]:
-        return [k for k in known if _agree(k.sketches[clue], seen.sketches[clue], tolerance)]
-
-    def possible(mistakes: int) -> list[Behaviour]:
-        """A mistake that has a symptom is never named without it."""
-        return [
-            known
-            for known in agreeing(atlas(mistakes), 0)
-            if set(known.mistakes) & set(known.symptoms) <= set(seen.symptoms)
-        ]
-
-    if seen.sketches[0] is None:
-        return list(seen.symptoms)
-    tie_breakers = range(1, len(seen.sketches))
-    candidates = possible(1)
-    if not any(all(agreeing([known], clue) for clue in tie_breakers) for known in candidates):
-        candidates += possible(2)
+    candidates = explanations(seen, atlas, tolerance)
     if not candidates:
         return list(seen.symptoms)
-    for clue in tie_breakers:
-        candidates = agreeing(candidates, clue) or candidates
-
     fewest = min(len(known.mistakes) for known in candidates)
     simplest = [known for known in candidates if len(known.mistakes) == fewest]
     certain = set.intersection(*(set(known.mistakes) for known in simplest))
@@ -97,9 +95,11 @@ def _sketch(clue: Any) -> Sketch:
         return None
     if not is_tensor(clue) or clue.dtype.kind != "f":
         return hashlib.sha256(dumps(clue)).hexdigest()[:16]
-    if not clue.size or not np.isfinite(clue).all() or np.abs(clue).max() > 1e30:
-        return None
     flat = clue.astype(np.float64).ravel()
+    is_ordinary = np.abs(flat) < 1e30
+    if not is_ordinary.any():
+        return None  # One NaN is like any other, so only what lies between them can tell.
+    flat = np.where(is_ordinary, flat, 7 * np.abs(flat[is_ordinary]).mean())
     size = math.sqrt(np.mean(flat**2))
     return [flat.size, *(float(f"{x:.7g}") for x in (size, *(_directions(flat.size) @ flat)))]
 

@@ -53,4 +53,4 @@ class Home:
 
         answers = RecordedAnswers(folder)
         self.suites = load_suites(folder, answers.tasks)
-        self.judge = Judge(self.suites, run, answers)
+        self.judge = Judge(self.suites, run, answers, sources=sources)

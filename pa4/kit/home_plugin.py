@@ -86,12 +86,15 @@ class CheckItem(pytest.Item):
             pytest.skip(f"This check cannot run here, which is not your fault: {error}")
         earlier = stash.setdefault(VERDICTS, {}).setdefault(self.suite.task.id, [])
         is_first_failure = all(each.passed for each in earlier)
+        is_news = all(each.diagnosis != verdict.diagnosis for each in earlier)
         earlier.append(verdict)
         stash.setdefault(NOTES, []).extend(home.program.notes)
         if verdict.trouble is Trouble.NOT_STARTED and not is_first_failure:
             pytest.xfail()  # Saying it once is enough.
         if not verdict.passed:
-            pytest.fail(verdict.explain(with_diagnosis=is_first_failure), pytrace=False)
+            pytest.fail(verdict.explain(with_diagnosis=is_news), pytrace=False)
+        if self.check is self.suite.checks[-1]:
+            stash[NOTES].extend(home.judge.device_notes())
         if verdict.forgiven:
             stash[NOTES].append(verdict.explain())
 

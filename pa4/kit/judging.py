@@ -1,22 +1,25 @@
-"""Runs checks on one program, a check at a time, and diagnoses the tasks that fail."""
+"""Runs checks on one program, a check at a time."""
 
 import math
 import textwrap
-import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
 
-from .checks import Case, Check, Failure
-from .code import FINAL, BrokenReference, CallFailed, Code
-from .diagnosis import Behaviour, Diagnosis, name_mistakes, observe
-from .replies import Reply, Runner, Trouble
+from .checks import Case, Check
+from .code import FINAL, PUBLIC_SEED, CallFailed, Code, code_for
+from .diagnosis import Behaviour, Diagnosis
+from .examining import Examiner
+from .replies import WATCHED, Reply, Runner, Trouble
 from .suite import Suite
+from .tracing.naming import Form
+from .tracing.pool import Pool
 from .values import printable
 
-PUBLIC_SEED = 0
+__all__ = ["PUBLIC_SEED", "Answers", "Judge", "Verdict", "code_for", "run_check"]
+
 UNDIAGNOSED = (*FINAL, Trouble.NOT_STARTED, Trouble.DIED, Trouble.MEMORY)
 
 
@@ -40,7 +43,8 @@ class Verdict:
         if self.trouble in (Trouble.NOT_STARTED, Trouble.MISSING):
             return self.message
         found = found if with_diagnosis else Diagnosis()
-        paragraphs = [f"Likely cause ({id}): {hint}" for id, hint in found.hints.items()]
+        paragraphs = [found.location.text] if found.location.text else []
+        paragraphs += (f"Likely cause ({id}): {hint}" for id, hint in found.hints.items())
         paragraphs.append(f"Tried: {self.tried}.\n{self.message}" if self.tried else self.message)
         if found.advice:
             paragraphs.append(f"Where to look: {found.advice}")
@@ -54,10 +58,15 @@ class Answers(Protocol):
 
     seed: int
     forgiven: Sequence[str]
+    shows_lines: bool
 
     def reference(self, file: str, case: Case) -> Reply: ...
 
     def atlas(self, task_id: str, mistakes: int) -> Sequence[Behaviour]: ...
+
+    def pool(self, task_id: str, case: Case) -> Pool | None: ...
+
+    def marks(self, task_id: str, case: Case) -> Sequence[Form]: ...
 
     def hints(self, task_id: str) -> Mapping[str, str]: ...
 
@@ -66,21 +75,6 @@ class Answers(Protocol):
 
     def excuses(self, suite: Suite, check: Check, runner: Runner, mistakes: Sequence[str]) -> bool:
         """Whether these mistakes are all that keeps `runner` from passing this check."""
-
-
-def code_for(
-    suite: Suite,
-    check: Check | None,
-    runner: Runner,
-    reference: Runner,
-    seed: int = PUBLIC_SEED,
-    passes: Callable[[str], bool] = lambda task: True,
-    seconds: float = math.inf,
-) -> Code:
-    """Make the `code` of a check or, for None, of a diagnosis. Only hidden checks get `seed`."""
-    name = zlib.crc32(f"{suite.task.id} {check.name if check else ''}".encode())
-    entropy = [name, 1, seed] if check and not check.public else [name, PUBLIC_SEED]
-    return Code(suite.task, runner, reference, entropy, passes, seconds)
 
 
 def run_check(check: Check, code: Code) -> Verdict:
@@ -111,30 +105,48 @@ class Judge:
         answers: Answers,
         task_seconds: float = math.inf,
         diagnose: bool = True,
+        sources: Mapping[str, str] | None = None,
     ) -> None:
+        """`sources` are the program's files. Without them, no line is shown."""
+        sources = getattr(runner, "sources", {}) if sources is None else sources
         self._suites = suites
         self._runner = runner
         self._answers = answers
-        self._task_seconds = task_seconds
         self._seconds_left = dict.fromkeys(suites, task_seconds)
         self._held: set[object] = set()
+        self._sound_cases: dict[tuple[str, str], Case] = {}  # the first passed, for each probe
+        self._device_notes: dict[tuple[str, str], str] = {}
         self._stopped: dict[str, Verdict] = {}
         self._verdicts: dict[Check, Verdict] = {}
-        self._diagnoses = {} if diagnose else dict.fromkeys(suites, Diagnosis())
+        self._examiner = Examiner(runner, answers, sources, task_seconds / 4) if diagnose else None
 
     def verdict(self, suite: Suite, check: Check) -> Verdict:
         if check not in self._verdicts:
             self._verdicts[check] = self._stopped.get(suite.task.id) or self._judge(suite, check)
         return self._verdicts[check]
 
+    def device_notes(self) -> list[str]:
+        """Point at what would fail on a GPU, in the tasks whose checks have all passed so far."""
+        notes = []
+        for (task_id, probe), case in self._sound_cases.items():
+            suite = self._suites[task_id]
+            verdicts = (self._verdicts.get(check) for check in suite.checks)
+            if suite.task.traced and all(each.passed for each in verdicts if each):
+                if (task_id, probe) not in self._device_notes:
+                    note = self._runner(suite.task.file, case.but("", WATCHED + probe)).value
+                    self._device_notes[task_id, probe] = printable(note or "", 500)
+                notes.append(self._device_notes[task_id, probe])
+        return list(dict.fromkeys(filter(None, notes)))
+
     def _judge(self, suite: Suite, check: Check) -> Verdict:
         task_id, answers = suite.task.id, self._answers
 
         def passes(other_id: str) -> bool:
-            if check.public:
-                raise BrokenReference(f"{check.name} is public, so it cannot use code.passes")
-            other = self._suites[other_id]
-            verdicts = (self.verdict(other, each) for each in other.checks)
+            other = self._suites.get(other_id)
+            if other is None:
+                return False
+            visible = (each for each in other.checks if each.public or not check.public)
+            verdicts = (self.verdict(other, each) for each in visible)
             return all(verdict.passed and not verdict.forgiven for verdict in verdicts)
 
         seconds = self._seconds_left[task_id]
@@ -145,6 +157,8 @@ class Judge:
         verdict = run_check(check, code)
         self._seconds_left[task_id] = code.seconds_left
         if verdict.passed:
+            if check.public and code.cases:
+                self._sound_cases.setdefault((task_id, code.cases[0].probe), code.cases[0])
             return verdict
         if verdict.trouble in FINAL:
             self._stopped[task_id] = verdict
@@ -152,32 +166,10 @@ class Judge:
             return verdict
 
         answers.vouch_for(suite, check)
-        diagnosis = self._diagnose(suite)
+        if self._examiner is None:
+            return verdict
+        diagnosis = self._examiner.diagnose(suite, code, verdict.message if verdict.trouble else "")
         forgiven = tuple(name for name in diagnosis.hints if name in answers.forgiven)
         if forgiven and answers.excuses(suite, check, self._runner, forgiven):
             return Verdict(True, forgiven=forgiven, diagnosis=diagnosis)
         return replace(verdict, diagnosis=diagnosis)
-
-    def _diagnose(self, suite: Suite) -> Diagnosis:
-        if suite.task.id not in self._diagnoses:
-            try:
-                with np.errstate(all="ignore"):
-                    diagnosis = self._examine(suite)
-            except (Failure, ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
-                diagnosis = Diagnosis()  # The check's own message stands, and no points change.
-            self._diagnoses[suite.task.id] = diagnosis
-        return self._diagnoses[suite.task.id]
-
-    def _examine(self, suite: Suite) -> Diagnosis:
-        if suite.clues is None:
-            return Diagnosis()
-        task_id, answers = suite.task.id, self._answers
-        code = code_for(
-            suite, None, self._runner, answers.reference, seconds=self._task_seconds / 4
-        )
-        seen = observe(suite.clues, code)
-        names = name_mistakes(seen, lambda n: answers.atlas(task_id, n), suite.clues.TOLERANCE)
-        hints = answers.hints(task_id)
-        if names:
-            return Diagnosis({name: hints[name] for name in names})
-        return Diagnosis(advice=printable(suite.clues.advice(code), 1200))

@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import zipfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,10 +14,13 @@ from .diagnosis import Behaviour
 from .judging import PUBLIC_SEED
 from .replies import Reply, Runner, Trouble
 from .suite import Suite
+from .tracing.naming import Form
+from .tracing.pool import Pool
 from .values import dumps, loads
 
 FORMAT = 1
 FILE = "recorded.json.gz"
+POOLS = "pools.zip"  # A pool is large, and is read only when its case fails.
 
 
 def case_key(case: Case) -> str:
@@ -42,6 +46,8 @@ class RecordedAnswers:
         self.names: Mapping[str, Sequence[str]] = self._record["names"]
         self.hand_in: Mapping[str, str] = self._record["hand_in"]
         self.forgiven: Sequence[str] = list(self._record["forgiven"])
+        self.shows_lines: bool = self._record.get("shows_lines", False)
+        self._folder = folder
 
     def reference(self, file: str, case: Case) -> Reply:
         key = case_key(case)
@@ -51,6 +57,18 @@ class RecordedAnswers:
 
     def atlas(self, task_id: str, mistakes: int) -> Sequence[Behaviour]:
         return [Behaviour(**fields) for fields in self._record["atlas"][task_id][mistakes - 1]]
+
+    def pool(self, task_id: str, case: Case) -> Pool | None:
+        path = self._folder / POOLS
+        if not path.exists():
+            return None
+        with zipfile.ZipFile(path) as pools:
+            key = case_key(case)
+            return Pool(**loads(pools.read(key))) if key in pools.namelist() else None
+
+    def marks(self, task_id: str, case: Case) -> Sequence[Form]:
+        forms: Sequence[Form] = self._record.get("marks", {}).get(case_key(case), ())
+        return forms
 
     def hints(self, task_id: str) -> Mapping[str, str]:
         hints: Mapping[str, str] = self._record["hints"][task_id]

@@ -7,6 +7,9 @@ from typing import Any
 
 from .checks import Case
 
+# Before a probe's name, these ask for the trace of the call, and for a note about its devices.
+TRACED, WATCHED = "trace:", "devices:"
+
 
 class Trouble(str, Enum):
     """Why a call gave no value."""

@@ -1,12 +1,15 @@
 """For clues: symptoms that code for any task can show."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
+
+import numpy as np
 
 from .checks import Case, Failure
 from .code import Code
-from .compare import is_tensor
+from .compare import close, is_tensor
+from .values import Array
 
 Reading = TypeVar("Reading")
 MISSING_DEVICE = re.compile(r"CUDA|NVIDIA|\bcuda\b|\bmps\b|\bMPS\b")
@@ -35,3 +38,38 @@ def random_symptoms(called_twice: dict[str, Any]) -> Iterator[str]:
         yield "dropout-in-eval"
     if called_twice["grew"] or re.search("uniform_|normal_", random_calls):
         yield "layer-built-in-forward"
+
+
+def has_nan_gradients(code: Code, case: Case, reader: Callable[[Any, Case], Array]) -> bool:
+    """Whether the results of a backward pass are finite, and its gradients are not."""
+    found = read(code, case, lambda reply, _: (reader(reply, case), reply["gradients"].values()))
+    if found is None or not np.isfinite(found[0]).all():
+        return False
+    return any(is_tensor(each) and not np.isfinite(each).all() for each in found[1])
+
+
+def hiding_symptoms(
+    code: Code,
+    reader: Callable[[Any, Case], Array],
+    mask: Array,
+    usual: Case,
+    harder: Sequence[Case],
+    unmasked: Case,
+) -> Iterator[str]:
+    """Tell the ways of hiding entries from a softmax that work only on modest scores.
+
+    In the `harder` cases the hidden scores are far above the real ones. `unmasked` has large
+    scores and hides nothing, so a failure there is the softmax's own.
+    """
+    weights = read(code, usual, reader)
+    if weights is None or not np.isfinite(weights).all() or np.abs(weights * ~mask).max() > 1e-3:
+        return
+    for case in harder:
+        got = read(code, case, reader)
+        if got is not None and np.nan_to_num(np.abs(got) * ~mask).sum(axis=-1).max() > 1e-3:
+            yield "weak-fill"
+        elif got is not None and not close(got.sum(axis=-1), weights.sum(axis=-1)):
+            large = read(code, unmasked, reader)
+            is_whole = close(weights.sum(axis=-1), weights.any(axis=-1).astype(float))
+            if is_whole and large is not None and np.isfinite(large).all():
+                yield "renormalised-mask"

@@ -1,9 +1,11 @@
 """Finds the mutants that keep full marks, and the recorded reasons why they may."""
 
+import ast
 import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from typing import NamedTuple
 
 from tqdm import tqdm
 
@@ -12,6 +14,7 @@ from pa4.grading.grader import Grader, cores
 from pa4.grading.part import Part
 from pa4.kit.judging import Judge
 from pa4.kit.suite import Suite
+from pa4.proof.lines import Rank, changed_lines, rank
 from pa4.proof.mutations import Mutant
 from pa4.sandbox.session import Session
 
@@ -35,16 +38,34 @@ def read_reasons(part: Part, task: str) -> dict[str, str]:
         raise UserError(f"{path} is not TOML in UTF-8: {error}") from None
 
 
-def survivors(grader: Grader, suite: Suite, mutants: Sequence[Mutant]) -> list[str]:
-    part = grader.part
+class Fate(NamedTuple):
+    survives: bool
+    rank: Rank = None
 
-    def survives(mutant: Mutant) -> bool:
-        sources = {**part.reference, suite.task.file: mutant.text}
-        with closing(Session(grader.sandbox, sources)) as session:
-            judge = Judge(part.suites, session, grader.answers.strict(), diagnose=False)
-            return all(judge.verdict(suite, check).passed for check in suite.checks)
+
+def survivors(grader: Grader, suite: Suite, mutants: Sequence[Mutant]) -> list[str]:
+    pairs = zip(mutants, fates(grader, suite, mutants, trace=False), strict=True)
+    return [mutant.description for mutant, fate in pairs if fate.survives]
+
+
+def fates(grader: Grader, suite: Suite, mutants: Sequence[Mutant], trace: bool) -> list[Fate]:
+    """Grade each mutant as far as the first failure or, to `trace`, the first that shows a line."""
+    part, file = grader.part, suite.task.file
+    unchanged = ast.unparse(ast.parse(part.reference[file]))
+    checks = [check for each, check in part.checks if each is suite]
+
+    def fate(mutant: Mutant) -> Fate:
+        failures = []
+        with closing(Session(grader.sandbox, {**part.reference, file: mutant.text})) as session:
+            judge = Judge(part.suites, session, grader.answers.strict(), diagnose=trace)
+            for verdict in (judge.verdict(suite, check) for check in checks):
+                failures += [verdict] * (not verdict.passed)
+                if failures and (
+                    not trace or verdict.diagnosis and verdict.diagnosis.location.lines
+                ):
+                    break
+        return Fate(not failures, rank(failures, changed_lines(unchanged, mutant.text)))
 
     with ThreadPoolExecutor(cores()) as pool:
-        fates = pool.map(survives, mutants)
-        shown = tqdm(fates, suite.task.id, len(mutants), leave=False, unit="mutant", disable=None)
-        return [mutant.description for mutant, lives in zip(mutants, shown, strict=True) if lives]
+        found = pool.map(fate, mutants)
+        return list(tqdm(found, suite.task.id, len(mutants), False, unit="mutant", disable=None))

@@ -13,6 +13,7 @@ from pa4.grading.grader import Grader, cores
 from pa4.grading.part import Part
 from pa4.kit.checks import Check
 from pa4.kit.judging import Judge, Verdict
+from pa4.proof.lines import Rank, changed_lines, rank
 from pa4.sandbox.session import Session
 
 
@@ -31,6 +32,8 @@ class Trial:
     lost: Sequence[float]  # on its own task, for each seed
     lost_elsewhere: float
     named: frozenset[str]
+    is_traced: bool = False
+    rank: Rank = None
 
     @property
     def is_named(self) -> bool:
@@ -108,4 +111,8 @@ def try_entry(grader: Grader, job: Job, seeds: Sequence[int]) -> Trial:
 
     diagnoses = (verdict.diagnosis for verdict in failures.values() if verdict.diagnosis)
     named = frozenset(name for diagnosis in diagnoses for name in diagnosis.hints)
-    return Trial(task, variant, lost, points(failures.keys() - own), named)
+    file = suite.task.file
+    changed = changed_lines(part.reference[file], variant.sources[file])
+    place = rank((failures[check] for check in failures if check in own), changed)
+    elsewhere = points(failures.keys() - own)
+    return Trial(task, variant, lost, elsewhere, named, suite.task.traced, place)

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from pa4.grading.grader import Grader
 from pa4.kit import recorded
 from pa4.layout import PACKAGE
-from pa4.release.recording import record
+from pa4.release.recording import record, record_pools
 
 PUBLIC_FOLDERS = ("cases", "probes", "clues")
 CONFTEST = '''"""Runs the public checks. `pytest -m TASK` runs one task's."""
@@ -23,7 +23,8 @@ faulthandler_timeout = 30
 
 
 def shared_files() -> dict[str, bytes]:
-    files = {f"checks/kit/{path.name}": path.read_bytes() for path in PACKAGE.glob("kit/*.py")}
+    kit = PACKAGE.glob("kit/**/*.py")
+    files = {f"checks/{path.relative_to(PACKAGE).as_posix()}": path.read_bytes() for path in kit}
     texts = {"checks/__init__.py": "", "checks/conftest.py": CONFTEST, "pytest.ini": PYTEST_INI}
     return files | {name: text.encode() for name, text in texts.items()}
 
@@ -44,6 +45,7 @@ def part_files(grader: Grader) -> dict[str, bytes]:
         for name, text in texts.items()
     }
     files[recorded.FILE] = record(grader)
+    files[recorded.POOLS] = record_pools(grader)
     return {f"checks/{part.id}/{name}": content for name, content in files.items()}
 
 

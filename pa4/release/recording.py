@@ -1,12 +1,15 @@
 """Records what the public checks and the hints need, so that they run without the reference."""
 
 import gzip
+import io
+import zipfile
 from typing import Any
 
 from pa4.errors import GraderError
 from pa4.grading.grader import Grader
 from pa4.kit.checks import Case
 from pa4.kit.diagnosis import observe
+from pa4.kit.examining import public_cases, study_cases
 from pa4.kit.judging import code_for, run_check
 from pa4.kit.recorded import FORMAT, case_key
 from pa4.kit.replies import Reply, Runner
@@ -28,7 +31,8 @@ def record(grader: Grader) -> bytes:
         if suite.clues:
             code = code_for(suite, None, runner, reference)
             observe(suite.clues, code)
-            suite.clues.advice(code)
+            if hasattr(suite.clues, "advice"):
+                suite.clues.advice(code)
         return [
             f"{suite.task.id} {check.name}"
             for check in suite.checks
@@ -58,10 +62,27 @@ def record(grader: Grader) -> bytes:
         "hand_in": part.report.HAND_IN if part.report else {},
         "values": dict(sorted(values.items())),
         "forgiven": forgiven,
-        "hints": {task: answers.hints(task) for task in diagnosed},
+        "shows_lines": answers.shows_lines,
+        "hints": {task: answers.hints(task) for task in part.suites},
+        "marks": {
+            k: forms for task in part.suites for k, forms in answers.pages.marks(task).items()
+        },
         "atlas": {
             task: [[vars(known) for known in answers.atlas(task, count)] for count in (1, 2)]
             for task in diagnosed
         },
     }
     return gzip.compress(dumps(recording), mtime=0)
+
+
+def record_pools(grader: Grader) -> bytes:
+    """Give a zip of what right solutions compute on each public case: numbers, and no code."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for task, suite in grader.part.suites.items():
+            reference = grader.answers.reference
+            cases = [*public_cases(suite, reference), *study_cases(suite, reference)]
+            for key, pool in grader.answers.pools.as_data(task, cases).items():
+                if pool and key not in archive.namelist():
+                    archive.writestr(zipfile.ZipInfo(key), dumps(pool), zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()

@@ -98,20 +98,25 @@ class BiDAFAttention(nn.Module):
             `blended` (B, M, 4D), c2q (B, M, N) and q2c (B, M).
         """
         # BEGIN SOLUTION bidaf
+        # Step 1, the similarity.
         w_context, w_question, w_product = self.w_sim.chunk(3)
         from_context = (context @ w_context).unsqueeze(2)  # (B, M, 1)
         from_question = (question @ w_question).unsqueeze(1)  # (B, 1, N)
         from_product = context @ (question * w_product).transpose(1, 2)  # (B, M, N)
         similarity = from_context + from_question + from_product
 
+        # Step 2, c2q.
         real_words = question_mask.unsqueeze(1)  # (B, 1, N)
         c2q = masked_softmax(similarity, real_words, dim=2)
         attended = c2q @ question  # (B, M, D)
 
+        # Step 3, the best match.
         best_match = similarity.masked_fill(~real_words, -math.inf).amax(dim=2)  # (B, M)
+        # Step 4, q2c.
         q2c = masked_softmax(best_match, context_mask, dim=1)
         summary = q2c.unsqueeze(1) @ context  # (B, 1, D)
 
+        # Step 5, the blend.
         blocks = [context, attended, context * attended, context * summary]
         return torch.cat(blocks, dim=2), c2q, q2c
         # END SOLUTION
@@ -148,6 +153,7 @@ class BiGRU(nn.Module):
             (B, M, D). Padded positions may hold any finite values.
         """
         # BEGIN SOLUTION modeling
+        # Step 2 or 4, the reversing.
         lengths = mask.sum(dim=1, keepdim=True)  # (B, 1)
         places = torch.arange(mask.shape[1], device=mask.device)
         mirrored = torch.where(mask, lengths - 1 - places, places)  # (B, M)
@@ -155,8 +161,11 @@ class BiGRU(nn.Module):
         def reverse(rows: Tensor) -> Tensor:
             return rows.gather(1, mirrored.unsqueeze(2).expand_as(rows))
 
+        # Step 1, the forward GRU.
         forward_states, _ = self.forward_gru(inputs)
+        # Step 3, the backward GRU.
         backward_states, _ = self.backward_gru(reverse(inputs))
+        # Step 4 or 5, the order and the join.
         return torch.cat([forward_states, reverse(backward_states)], dim=2)
         # END SOLUTION
 
@@ -198,11 +207,14 @@ class SpanOutput(nn.Module):
             -inf, or so low that their probability is 0.
         """
         # BEGIN SOLUTION modeling
+        # Step 1, the GRU.
         start_states = self.start_gru(blended, mask)  # (B, M, D)
         end_states = start_states if self.shared else self.end_gru(blended, mask)
+        # Step 2, the logits.
         start_logits = self.start_layer(start_states).squeeze(2)  # (B, M)
         end_logits = self.end_layer(end_states).squeeze(2)
 
+        # Step 3, the log-softmax.
         def normalise(logits: Tensor) -> Tensor:
             return logits.masked_fill(~mask, -math.inf).log_softmax(dim=1)
 

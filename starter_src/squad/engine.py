@@ -13,6 +13,7 @@ from tqdm import tqdm
 from .batches import make_batch, scoring_groups
 from .data import Corpus, Example
 from .errors import RunError
+from .fused_gru import fuse_grus
 from .reader import Reader, Reading
 from .settings import Config
 from .spans import best_span
@@ -29,7 +30,20 @@ class Engine:
         self.vectors = corpus.vectors(config.vector_size)
         torch.manual_seed(config.seed)
         self.reader = Reader(self.vectors.table, config).to(self.device)
+        fuse_grus(self.reader)
         self.in_bfloat16 = False
+        if device == "auto" and self.device.type != "cpu":
+            self._try_device(corpus.dev[:2])
+
+    def _try_device(self, examples: Sequence[Example]) -> None:
+        """Right code can fail on a GPU: a tensor that is made with no device stays on the CPU."""
+        try:
+            self.read(examples)
+        except (RuntimeError, TypeError) as error:
+            failed, self.device = self.device, torch.device("cpu")
+            self.reader.to(self.device)
+            self.read(examples)  # A fault that has nothing to do with the device shows here.
+            print(f"Using the CPU, since this reader fails on {failed}: {error}", file=sys.stderr)
 
     @property
     def hardware(self) -> str:

@@ -26,7 +26,8 @@ def default_folder(rung: str, config: Config, corpus: Corpus, parent: Path = RUN
     tag = hashlib.sha256(json.dumps([asdict(config), corpus.digest, code]).encode()).hexdigest()
     usual = asdict(config_of(rung))
     changed = [f"{key}={value}" for key, value in asdict(config).items() if value != usual[key]]
-    return parent / "-".join([rung, *changed[:4], tag[:8]])
+    begun = parent.glob(f"{rung}-*{tag[:8]}")  # Its name may come from other defaults.
+    return next(begun, parent / "-".join([rung, *changed[:4], tag[:8]]))
 
 
 def save(path: Path, config: Config, corpus: Corpus, **state: Any) -> None:

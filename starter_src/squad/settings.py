@@ -30,11 +30,11 @@ class Config:
     tuned_words: int = setting(0, "train the vectors of this many common words", low=0)
     aligned: bool = setting(False, "give each paragraph token the question words most like it")
     extra_layers: int = setting(0, "more biGRUs before the output layer", low=0)
-    schedule: str = setting("constant", "of the learning rate", "constant", "decay")
+    schedule: str = setting("decay", "of the learning rate", "constant", "decay")
     averaging: bool = setting(False, "score a moving average of the weights")
 
-    epochs: int = setting(6, "passes over the training data")
-    batch_size: int = setting(100, "questions in each step")
+    epochs: int = setting(2, "passes over the training data")
+    batch_size: int = setting(50, "questions in each step")
     lr: float = setting(0.001, "Adam's learning rate", low=1e-9, below=math.inf)
     dropout: float = setting(0.15, "share of each layer's input to drop", low=0, below=1)
     l2: float = setting(0.0, "weight of the L2 penalty", low=0, below=math.inf)
@@ -69,7 +69,16 @@ LADDER = {
     "shared-gru": Rung("One biGRU for both", {"output": "shared-gru"}, (74.4, 63.7)),
     "hidden-100": Rung("Hidden size 100", {"hidden_size": 100}, (74.4, 63.5)),
     "best": Rung(
-        "An aligned question and a decaying rate", {"aligned": True, "schedule": "decay"}, None
+        "An aligned question, a second biGRU, tuned words and more epochs",
+        {
+            "aligned": True,
+            "question_features": True,
+            "extra_layers": 1,
+            "tuned_words": 1000,
+            "dropout": 0.2,
+            "epochs": 4,
+        },
+        None,
     ),
 }
 

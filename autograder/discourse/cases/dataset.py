@@ -1,14 +1,19 @@
 """Inputs for the dataset, and ways to read its items."""
 
 import string
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from pa4.kit import Array, Case, Code, Failure, describe, expect, is_tensor, once
+from pa4.kit.shrinking import one_less, shrink
+from pa4.kit.values import printable
 
+SHOWN = 24  # tokens of a text
 MARKERS = ("[SOS]", "[SEP]", "[EOS]")
 # Ids are neither alphabetical nor in order of use, and one label is never used.
 LABELS = {
@@ -112,29 +117,64 @@ def unpadded(ids: Sequence[int]) -> list[int]:
     return [each for each in ids if each != 0]
 
 
-def spell(ids: Sequence[int], case: Case) -> str:
-    """Turn ids back into tokens."""
+def spell(ids: Sequence[int], case: Case, start: int = 0) -> str:
+    """Turn ids back into tokens, from `start` on."""
     tokens = {index: token for token, index in reversed(case["vocab"].items())}
-    shown = " ".join(tokens.get(index, f"<id {index}>") for index in ids[:40])
-    return shown + " ..." * (len(ids) > 40)
+    shown = " ".join(tokens.get(index, f"<id {index}>") for index in ids[start : start + SHOWN])
+    return "... " * (start > 0) + shown + " ..." * (len(ids) > start + SHOWN)
+
+
+def contrast(
+    got: Sequence[int], expected: Sequence[int], case: Case, name: str = "Expected"
+) -> str:
+    """Set two texts one above the other, around the place where they first differ."""
+    place = next((n for n, (a, b) in enumerate(zip_longest(got, expected)) if a != b), 0)
+    start = 0 if place < SHOWN - 4 else place - 8
+    return (
+        f"They first differ at position {place}.\n"
+        f"  {name + ':':<10}{spell(expected, case, start)}\n  Got:      {spell(got, case, start)}"
+    )
 
 
 def compare_texts(got: Sequence[int], expected: Sequence[int], case: Case, index: int) -> str:
-    arg1, arg2, connective = (text[:60] for text in case["relations"][index][:3])
+    arg1, arg2, connective = (printable(text, 60) for text in case["relations"][index][:3])
     return (
-        f"Item {index} has Arg1 {arg1!r}, Arg2 {arg2!r} and the connective {connective!r}.\n"
-        f"  Expected: {spell(expected, case)}\n  Got:      {spell(got, case)}"
+        f"Item {index} has Arg1 {arg1!r}, Arg2 {arg2!r} and the connective {connective!r}. "
+        + contrast(got, expected, case)
     )
 
 
 def expect_tokens(code: Code, case: Case) -> None:
     """The tokens are right. Where the padding goes is checked elsewhere."""
-    texts = zip(
-        case["indices"], texts_of(code.run(case)), texts_of(code.reference(case)), strict=True
-    )
-    for index, got, expected in texts:
-        if unpadded(got) != unpadded(expected):
-            raise Failure(compare_texts(unpadded(got), unpadded(expected), case, index))
+    if _wrong_tokens(code, case):
+        raise Failure(
+            _wrong_tokens(code, shrink(code, case, _simpler, partial(_wrong_tokens, code)))
+        )
+
+
+def _wrong_tokens(code: Code, case: Case) -> str:
+    """Describe the shortest item that is wrong, if any is."""
+    texts = zip(texts_of(code.reference(case)), texts_of(code.run(case)), strict=True)
+    pairs = [(unpadded(expected), unpadded(got)) for expected, got in texts]
+    for index, (expected, got) in sorted(enumerate(pairs), key=lambda row: len(row[1][0])):
+        if got != expected:
+            return compare_texts(got, expected, case, index)
+    return ""
+
+
+def _simpler(case: Case) -> Iterator[Case]:
+    """Yield the case with one of its relations alone, and then with fewer words in that."""
+    relations = sorted(case["relations"], key=lambda each: len(str(each)))
+    if len(relations) == 1:
+        (relation,) = relations
+        relations = [
+            (*relation[:field], " ".join(words), *relation[field + 1 :])
+            for field in range(3)
+            for words in filter(None, one_less(relation[field].split()))
+        ]
+    tried = f"a PDTBDataset of length 1, with max_len {case['max_len']}"
+    for each in relations:
+        yield Case(case.probe, tried, **{**case.inputs, "relations": [each], "indices": [0]})
 
 
 def expect_padding(code: Code, case: Case) -> None:
@@ -152,7 +192,7 @@ def expect_truncation(code: Code, case: Case) -> None:
     uncut = texts_of(code.run(case.but("then with room for all", max_len=400)))
     for index, got in enumerate(texts_of(code.run(case))):
         full = unpadded(uncut[index])
-        shown = f"\n  In full: {spell(full, case)}\n  Got:     {spell(got, case)}"
+        shown = f" {contrast(got, full, case, 'In full')}"
         if len(full) <= max_len:
             expect(unpadded(got) == full, f"Item {index} fits, but was changed.{shown}")
             continue

@@ -8,6 +8,7 @@ from numpy.random import Generator
 from pa4.kit import Array, Case, Code, close, expect, expect_close, expect_tensor, is_tensor, once
 from pa4.kit.tensors import linear, normal, real_tokens
 
+from .attention import layer_weights
 from .pairs import pair
 
 NUM_VOCAB = 23
@@ -44,6 +45,11 @@ def encoder_case(
 def with_signal(rng: Generator, case: Case) -> Case:
     signal = normal(rng, *logits_shape(case)) * (case["ids"] != 0)[:, :, None]
     return case.but("then backward from the real tokens", signal=signal)
+
+
+def with_own_blocks(rng: Generator, case: Case) -> Case:
+    weights = layer_weights(rng, case["weights"]["embedding"][0].shape[1])
+    return case.but("your own blocks", "encoder.assemble", attention_weights=weights)
 
 
 def logits_shape(case: Case) -> tuple[int, ...]:

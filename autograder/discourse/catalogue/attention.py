@@ -43,6 +43,7 @@ def before_scores(code: str) -> Edit:
 
 ONE_HEAD = split("{}.unsqueeze(1)")
 CAUSAL = "torch.ones(query_len, key_len).tril().bool()"
+RENORMALISE = "attention * mask / ((attention * mask).sum(-1, True) + {})"
 UNSCALED = divide_by("1")
 
 MISTAKES = [
@@ -251,6 +252,17 @@ MISTAKES = [
         },
     ),
     Mistake(
+        "renormalised-mask",
+        hints.RENORMALISED_MASK,
+        *(
+            {
+                FILL: "scores",
+                **after_softmax(f"{GUARD}\n    attention = {RENORMALISE.format(tiny)}"),
+            }
+            for tiny in ("1e-13", "0")
+        ),
+    ),
+    Mistake(
         "crashes-without-mask",
         """Your code fails when the mask is None. That is a valid argument, and means that nothing
         is hidden. Check for it before you touch the mask.""",
@@ -394,9 +406,8 @@ RIGHT_WAYS = [
         before_scores(
             "layers = (self.queries, self.keys, self.values)\n"
             "weight, bias = map(torch.cat, zip(*(layer.parameters() for layer in layers)))\n"
-            "fused = torch.cat([query, keys, values], 1) @ weight.T + bias\n"
-            "parts = fused.split([query_len, key_len, key_len], 1)\n"
-            "q, k, v = (part.chunk(3, -1)[i] for i, part in enumerate(parts))"
+            "if query is keys is values:\n"
+            "    q, k, v = (query @ weight.T + bias).chunk(3, -1)"
         ),
     ),
     RightWay("scaling the query", {**UNSCALED, **before_scores("q = q * self.head_dim**-0.5")}),
@@ -421,14 +432,9 @@ RIGHT_WAYS = [
     ),
     RightWay("an additive mask", {FILL: "scores + (1 - mask.float()) * -1e4"}),
     RightWay(
-        "masking the weights, then summing them to 1 again",
-        {
-            FILL: "scores",
-            **after_softmax(
-                f"{GUARD}\n    attention = attention * mask / (attention * mask).sum(-1, True)"
-            ),
-        },
+        "a softmax by logsumexp", {SOFTMAX: "(scores - scores.logsumexp(-1, keepdim=True)).exp()"}
     ),
+    RightWay("scaling the keys", {**UNSCALED, **before_scores("k = k / self.head_dim**0.5")}),
     RightWay("torch.where", {FILL: "torch.where(mask, scores, -1e9)"}),
     RightWay("mask == 0, in place", {FILL: "scores.masked_fill_(mask == 0, -math.inf)"}),
     RightWay(

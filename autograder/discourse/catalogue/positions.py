@@ -182,6 +182,32 @@ RIGHT_WAYS = [
         },
     ),
     RightWay("a table of 512 rows", from_table("512")),
+    RightWay("a table in halves", {**from_table("512"), "cosines], dim=-1)": "cosines], dim=-2)"}),
+    RightWay(
+        "frequencies from the even columns",
+        {
+            FREQUENCIES: "torch.exp(torch.arange(0, self.dim, 2) * (-math.log(1e4) / self.dim))",
+        },
+    ),
+    RightWay(
+        "wavelengths from a rate",
+        {
+            FREQUENCIES: "torch.exp(pair_index * 2 * math.log(1e4) / self.dim)",
+            "x.unsqueeze(-1) *": "x.unsqueeze(-1) /",
+        },
+    ),
+    RightWay(
+        "a phase for every column",
+        first(
+            "columns = torch.arange(self.dim)\n"
+            "angles = x[..., None] / 10000 ** ((columns - columns % 2) / self.dim)\n"
+            "return torch.where(columns // 2 * 2 == columns, angles.sin(), angles.cos())"
+        ),
+    ),
+    RightWay(
+        "a table of wavelengths",
+        {**from_table("512"), PHASES: "x[:, None] / 10000 ** (2 * pair_index / self.dim)"},
+    ),
     RightWay(
         "a buffer that grows",
         {

@@ -17,11 +17,11 @@ from ..cases.dataset import (
     NO_CONNECTIVE,
     UNKNOWN_WORDS,
     Relation,
+    contrast,
     dataset_case,
     labels_of,
     parts_of,
     size_of,
-    spell,
     texts_of,
     unpadded,
 )
@@ -169,9 +169,8 @@ def advice(code: Code) -> str:
             return f"{so_far}Try a relation with {kind}: {relation[:3]} gives no usable text."
         if unpadded(got) != unpadded(expected):
             return (
-                f"{so_far}The simplest relation that goes wrong has {kind}: {relation[:3]}.\n"
-                f"  Expected: {spell(unpadded(expected), case)}\n"
-                f"  Got:      {spell(unpadded(got), case)}"
+                f"{so_far}The simplest relation that goes wrong has {kind}: {relation[:3]}. "
+                + contrast(unpadded(got), unpadded(expected), case)
             )
         so_far = f"Your tokens are right with {kind}. "
     return (

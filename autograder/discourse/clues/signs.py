@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from pa4.kit import Case, Code, is_tensor
-from pa4.kit.signs import device_symptoms, random_symptoms
 
 from ..cases.pairs import pair
 
@@ -17,10 +16,9 @@ def second_of(result: Any, case: Case) -> Any:
     return pair(result["returned"])[1]
 
 
-def module_symptoms(code: Code, case: Case) -> Iterator[str]:
+def pair_symptoms(code: Code, case: Case) -> Iterator[str]:
     """For a module that should return a result with three axes, then weights with four."""
-    yield from device_symptoms(code, case)
-    reply = code.attempt(case.but("", twice=True))
+    reply = code.attempt(case)
     if reply.trouble:
         return
     first, second = pair(reply.value["returned"])
@@ -28,4 +26,3 @@ def module_symptoms(code: Code, case: Case) -> Iterator[str]:
         yield "no-attention-returned"
     if is_tensor(first) and is_tensor(second) and (first.ndim, second.ndim) == (4, 3):
         yield "swapped-return"
-    yield from random_symptoms(reply.value)

@@ -51,7 +51,7 @@ class StandInAttention(nn.Module):
         asked = query[..., : self.heads].transpose(1, 2).unsqueeze(-1)  # (B, heads, L, 1)
         offered = keys[..., -self.heads :].transpose(1, 2).unsqueeze(-2)  # (B, heads, 1, L)
         nearness = 1 / (1 + (asked - offered) ** 2)
-        nearness = nearness if mask is None else _masked(nearness, mask)
+        nearness = nearness if mask is None else _masked(nearness, mask, keys)
         weights = nearness / (nearness.sum(dim=-1, keepdim=True) + 1e-9)
         return query.roll(1, dims=-1).tanh() + weights.mean(dim=1) @ values, weights
 
@@ -61,9 +61,11 @@ def _unused_layers(width: int) -> list[nn.Linear]:
     return [nn.Linear(width, width) for _ in range(4)]
 
 
-def _masked(weights: Tensor, mask: Tensor) -> Tensor:
+def _masked(weights: Tensor, mask: Tensor, keys: Tensor) -> Tensor:
     sizes = zip(mask.shape[::-1], weights.shape[::-1], strict=False)
     if any(size not in (1, wanted) for size, wanted in sizes):
-        shape = (len(weights), 1, 1, weights.shape[-1])
-        raise Unusable(f"The attention block got a mask of shape {tuple(mask.shape)}, not {shape}.")
+        raise Unusable(
+            f"The attention block got keys of shape {tuple(keys.shape)} and a mask of shape "
+            f"{tuple(mask.shape)}. Those do not go together: it takes (B, L, H) and (B, 1, 1, L)."
+        )
     return weights * (mask != 0)

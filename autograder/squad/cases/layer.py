@@ -46,18 +46,18 @@ def padded_inputs(case: Case) -> dict[str, str]:
     return {name: mask for name, mask in MASKS.items() if name in given and mask in given}
 
 
-def with_other_padding(rng: Generator, case: Case, *names: str) -> Case:
+def with_other_padding(rng: Generator, case: Case, *names: str, scale: float = 3) -> Case:
     given = case["given"]
     noisy = {
         name: np.where(
-            given[mask][..., None], given[name], normal(rng, *given[name].shape, scale=3)
+            given[mask][..., None], given[name], normal(rng, *given[name].shape, scale=scale)
         )
         for name, mask in padded_inputs(case).items()
         if name in names or not names
     }
-    return changed(
-        case, f"again with other values in the padding of {' and '.join(noisy)}", **noisy
-    )
+    kind = "other" if scale < 10 else "large"
+    change = f"again with {kind} values in the padding of {' and '.join(noisy)}"
+    return changed(case, change, **noisy)
 
 
 def with_more_padding(rng: Generator, case: Case) -> Case:

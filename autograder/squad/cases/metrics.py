@@ -1,14 +1,17 @@
 """Inputs for `exact_match` and `f1_score`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from pa4.kit import Array, Case, Code, describe, expect
+from pa4.kit import Array, Case, Code, Failure, describe, expect
+from pa4.kit.shrinking import one_less, shrink
 
 NAMES = ("exact_match", "f1_score")
-Pairs = Sequence[tuple[str, Sequence[str]]]
+Pair = tuple[str, Sequence[str]]
+Pairs = Sequence[Pair]
 
 # No word here holds a, an or the, so that one slip in normalising shows in one place.
 PLAIN: Pairs = [
@@ -35,6 +38,7 @@ SEVERAL: Pairs = [
     ("old river", ["new city", "old river"]),
     ("old river", ["old river", "new city"]),
     ("big old river", ["city", "old river", "river"]),
+    ("old river", ["old", "old river"]),
     ("old river", ["old", "big old river bed now", "city"]),
 ]
 REPEATS: Pairs = [
@@ -65,15 +69,33 @@ def scores_of(reply: Any, case: Case) -> Array:
 
 
 def expect_scores(code: Code, names: Sequence[str], pairs: Pairs) -> None:
-    """Try all the pairs in one call. If any is wrong, show the first by itself."""
+    """Try all the pairs in one call. If any is wrong, show the smallest by itself."""
     for name in names:
         case = metric_case(name, pairs)
         expected, reply = scores_of(code.reference(case), case), code.attempt(case)
         if not reply.trouble and np.allclose(scores_of(reply.value, case), expected, atol=1e-6):
             expect(not reply.value["changed"], "The call changed the list of answers.")
             continue
-        for pair, due in zip(pairs, expected, strict=True):
-            (got,) = scores_of(code.run(metric_case(name, [pair])), case)
-            expect(np.isclose(got, due, atol=1e-6), f"Got {got:.6g}, expected {due:.6g}.")
+        for pair, due in sorted(zip(pairs, expected, strict=True), key=lambda row: len(str(row))):
+            if _difference(code, name, pair, due):
+                smallest = shrink(code, pair, _simpler, partial(_difference, code, name))
+                raise Failure(_difference(code, name, smallest, due if smallest == pair else None))
         code.run(case)
         expect(False, "Each score is right alone, and one is wrong after other calls.")
+
+
+def _difference(code: Code, name: str, pair: Pair, due: float | None = None) -> str:
+    case = metric_case(name, [pair])
+    (got,) = scores_of(code.run(case), case)
+    due = scores_of(code.reference(case), case)[0] if due is None else due
+    return "" if np.isclose(got, due, atol=1e-6) else f"Got {got:.6g}, expected {due:.6g}."
+
+
+def _simpler(pair: Pair) -> Iterator[Pair]:
+    """Yield the pair with one answer or one word less."""
+    prediction, answers = pair
+    yield from ((prediction, fewer) for fewer in one_less(answers) if fewer)
+    yield from ((" ".join(words), answers) for words in one_less(prediction.split()) if words)
+    for place, answer in enumerate(answers):
+        for words in filter(None, one_less(answer.split())):
+            yield prediction, [*answers[:place], " ".join(words), *answers[place + 1 :]]

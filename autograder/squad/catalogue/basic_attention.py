@@ -11,6 +11,10 @@ DOT = "context @ question.transpose(1, 2)"
 WEIGH = "masked_softmax(dot_products, question_mask.unsqueeze(1), dim=2)"
 GATHER = "weights @ question"
 BLEND = "[context, answers]"
+RENORMALISE = {
+    f"return {SOFTMAX}": f"odds = mask * {SOFTMAX}\n"
+    "return odds / (odds.sum(dim, keepdim=True) + 1e-13)"
+}
 
 
 def hide(expression: str) -> Edit:
@@ -54,6 +58,12 @@ MISTAKES = [
         """You hide the real entries and keep the others. In this mask True means real.""",
         hide("logits.masked_fill(mask, -1e9)"),
         {"dot_products, question_mask": "dot_products, ~question_mask"},
+    ),
+    Mistake(
+        "renormalised-mask",
+        common.RENORMALISED_MASK,
+        {**hide("logits"), **RENORMALISE},
+        {**hide("logits * mask"), **RENORMALISE},
     ),
     Mistake("weak-fill", hints.WEAK_FILL, hide("logits.masked_fill(~mask, -100)")),
     Mistake(
@@ -117,14 +127,6 @@ RIGHT_WAYS = [
         {
             f"return {SOFTMAX}": "odds = (hidden - hidden.amax(dim, keepdim=True)).exp()\n"
             "return odds / odds.sum(dim, keepdim=True)"
-        },
-    ),
-    RightWay(
-        "summing to 1 again",
-        {
-            **hide("logits"),
-            f"return {SOFTMAX}": f"odds = mask * {SOFTMAX}\n"
-            "return odds / (odds.sum(dim, keepdim=True) + 1e-13)",
         },
     ),
     RightWay("einsum", {DOT: "torch.einsum('bmd,bnd->bmn', context, question)"}),

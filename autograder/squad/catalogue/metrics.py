@@ -61,11 +61,12 @@ MISTAKES = [
     ),
     Mistake(
         "first-answer-only",
-        """You score against the first answer alone. People gave several, and matching any one of
-        them is enough. Look for an index, or a return inside the loop.""",
+        """You stop at the first answer, or at the first that shares a token. People gave several,
+        and the best of them counts. Look for an index, or a return inside the loop.""",
         FIRST_EM | FIRST_F1,
         FIRST_F1,
         FIRST_EM,
+        {f"scores.append({F1})": f"return {F1}"},
     ),
     Mistake(
         "last-answer-only",

@@ -125,6 +125,10 @@ MISTAKES = [
 RIGHT_WAYS = [
     RightWay("a table of all pairs", on_grid(BAND)),
     RightWay(
+        "a fill of -1", first(GRID.format(allowed=BAND, grid=PRODUCTS).replace("torch.inf", "1"))
+    ),
+    RightWay("a fill of 0", on_grid(BAND, f"({PRODUCTS}).triu().tril(max_span)")),
+    RightWay(
         "logarithms",
         on_grid(BAND, "(p_start.log().unsqueeze(2) + p_end.log().unsqueeze(1))"),
     ),

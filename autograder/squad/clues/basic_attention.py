@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from pa4.kit import Code
-from pa4.kit.signs import read
+from pa4.kit.signs import hiding_symptoms, read
 
 from ..cases.basic_attention import BASIC, SOFTMAX, basic_case, softmax_case
 from ..cases.layer import changed, without_padding
-from .layers import first_to_fail, joined, layer_symptoms
+from .layers import joined, layer_symptoms, values
 
 TOLERANCE = 1e-3
 LAST_AXIS = softmax_case(np.random.default_rng(0), (3, 4, 6), (3, 4, 6))
@@ -30,32 +30,13 @@ def symptoms(code: Code) -> Iterator[str]:
     usual = read(code, LAST_AXIS, SOFTMAX.read)
     if usual is None or not np.isfinite(usual).all():
         return
-    large = read(code, changed(without_padding(LAST_AXIS), "", logits=logits + 800), SOFTMAX.read)
-    apart = logits + np.array([800, 0, -800], np.float32)[:, None, None]
-    mixed = read(code, changed(without_padding(LAST_AXIS), "", logits=apart), SOFTMAX.read)
-    if large is not None and not np.isfinite(large).all():
-        yield "unstable-softmax"
-    elif mixed is not None and not np.isfinite(mixed).all():
+    large = changed(without_padding(LAST_AXIS), "", logits=logits + 800)
+    apart = changed(large, "", logits=logits + np.array([800, 0, -800], np.float32)[:, None, None])
+    if values(code, SOFTMAX, large) is not None and values(code, SOFTMAX, apart) is None:
         yield "one-maximum-for-all-rows"
     zeroed = read(code, changed(LAST_AXIS, "", logits=logits * (np.arange(6) != 2)), SOFTMAX.read)
     if zeroed is not None and usual[..., 2].any() and not zeroed[..., 2].any():
         yield "zero-taken-for-hidden"
-    for extreme in (logits - 1500, logits + 1500 * ~mask):
-        got = read(code, changed(LAST_AXIS, "", logits=extreme.astype(np.float32)), SOFTMAX.read)
-        if got is not None and np.abs(usual[~mask]).max() < 1e-3 < np.nan_to_num(got)[~mask].max():
-            yield "weak-fill"
-
-
-def advice(code: Code) -> str:
-    rng = np.random.default_rng(0)
-    row = softmax_case(rng, (1, 4), (1, 4))
-    steps = {
-        "a softmax that hides nothing": (SOFTMAX, without_padding(row)),
-        "a hidden entry": (SOFTMAX, row),
-        "a mask that broadcasts": (SOFTMAX, softmax_case(rng, (2, 3, 4), (2, 1, 4))),
-        "another dim": (SOFTMAX, MIDDLE_AXIS),
-        "attention without padding": (BASIC, without_padding(basic_case(rng, 1, 2, 3))),
-        "a padded question": (BASIC, basic_case(rng, 1, 2, 5)),
-        "several rows": (BASIC, PADDED),
-    }
-    return first_to_fail(code, steps)
+    extremes = (logits - 1500, logits + np.float32(1500) * ~mask)
+    harder = [changed(LAST_AXIS, "", logits=each) for each in extremes]
+    yield from hiding_symptoms(code, SOFTMAX.read, mask, LAST_AXIS, harder, apart)

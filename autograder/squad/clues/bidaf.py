@@ -8,9 +8,9 @@ import numpy as np
 from pa4.kit import Code, close
 from pa4.kit.signs import read, shape_of
 
-from ..cases.bidaf import BIDAF, bidaf_case, shifted
+from ..cases.bidaf import BIDAF, bidaf_case
 from ..cases.layer import with_other_padding, without_padding
-from .layers import first_to_fail, layer_symptoms, values
+from .layers import layer_symptoms
 
 TOLERANCE = 1e-3
 PADDED = bidaf_case(np.random.default_rng(0), batch=5)
@@ -40,23 +40,8 @@ def symptoms(code: Code) -> Iterator[str]:
         with_one, with_two = (read(code, bidaf_case(rng, *n), BIDAF.read_all) for n in (one, two))
         if with_one is None and with_two is not None:
             yield "bare-squeeze"
-    if BIDAF.is_right(code, PLAIN) and values(code, BIDAF, shifted(PLAIN, 300)) is None:
-        yield "unstable-softmax"
 
     # A padded question token that moves q2c and not c2q got in through the maximum.
     after = read(code, with_other_padding(rng, PADDED, "question"), BIDAF.read_all)
     if after is not None and close(after[1], before[1]) and not close(after[2], before[2]):
         yield "max-over-padding"
-
-
-def advice(code: Code) -> str:
-    rng = np.random.default_rng(0)
-    cases = {
-        "one token on each side, where only the blend matters": bidaf_case(rng, 1, 1, 1),
-        "three question tokens (steps 1 and 2)": without_padding(bidaf_case(rng, 1, 1, 3)),
-        "several paragraph tokens (steps 3 and 4)": without_padding(bidaf_case(rng, 1, 5, 3)),
-        "several rows": PLAIN,
-        "a padded paragraph": bidaf_case(rng, 3, 6, 1),
-        "a padded question": PADDED,
-    }
-    return first_to_fail(code, {what: (BIDAF, case) for what, case in cases.items()})

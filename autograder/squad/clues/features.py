@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from pa4.kit import Code, is_tensor
-from pa4.kit.signs import device_symptoms, read
 
 from ..cases.features import LEMMA, MATCH, NER, POS, story, table_of
 
@@ -20,7 +19,6 @@ def clues(code: Code) -> list[Any]:
 
 
 def symptoms(code: Code) -> Iterator[str]:
-    yield from device_symptoms(code, STORY)
     reply = code.attempt(STORY)
     if reply.trouble or not is_tensor(table := reply.value["returned"]):
         return
@@ -36,11 +34,3 @@ def symptoms(code: Code) -> Iterator[str]:
         columns = table.astype(np.float32).T.tobytes()
         if all(right.T[list(group)].tobytes() in columns for group in GROUPS.values()):
             yield "column-order"
-
-
-def advice(code: Code) -> str:
-    got, right = read(code, STORY, table_of), table_of(code.reference(STORY), STORY)
-    if got is None:
-        return ""
-    good = [name for name, group in GROUPS.items() if (got == right)[:, list(group)].all()]
-    return f"On the public paragraph, these are right: {', '.join(good) or 'none of the groups'}."

@@ -1,14 +1,13 @@
-"""Clues, symptoms and advice that all of squad/model.py shares."""
+"""Clues and symptoms that all of squad/model.py shares."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import numpy as np
 
-from pa4.kit import Array, Case, Code, Failure, close, is_tensor
-from pa4.kit.signs import device_symptoms, random_symptoms, read
-from pa4.kit.tensors import lacks_gradient
+from pa4.kit import Array, Case, Code
+from pa4.kit.signs import has_nan_gradients, read
 
-from ..cases.layer import Layer, changed, without_padding
+from ..cases.layer import Layer, without_padding
 
 
 def values(code: Code, layer: Layer, case: Case) -> Array | None:
@@ -31,41 +30,10 @@ def joined(code: Code, *parts: tuple[Layer, Case]) -> Array:
 
 
 def layer_symptoms(code: Code, layer: Layer, case: Case, one_row: Case) -> Iterator[str]:
-    yield from device_symptoms(code, case)
-    before = values(code, layer, case)
-    if before is None:
+    if values(code, layer, case) is None:
         return
     one_row = without_padding(one_row)
     if read(code, one_row, layer.read_all) is None and not code.attempt(one_row).trouble:
         yield "bare-squeeze"
-    twice = code.attempt(case.but("", twice=True))
-    if not twice.trouble:
-        yield from random_symptoms(twice.value)
-        if twice.value["changed"]:
-            yield "changes-input"
-
-    backward = code.attempt(layer.with_signals(np.random.default_rng(0), case))
-    gradients = {} if backward.trouble else backward.value["gradients"]
-    if any(is_tensor(each) and not np.isfinite(each).all() for each in gradients.values()):
+    if has_nan_gradients(code, layer.with_signals(np.random.default_rng(0), case), layer.read):
         yield "nan-gradients"
-    # Something unused has no gradient either, so see whether the result depends on it.
-    for name in gradients.keys() & case["given"].keys():
-        if lacks_gradient(gradients[name]):
-            flipped = changed(case, "", **{name: -case["given"][name]})
-            if not close(values(code, layer, flipped), before):
-                yield "detached"
-
-
-def first_to_fail(code: Code, steps: Mapping[str, tuple[Layer, Case]]) -> str:
-    """Add one difficulty at a time, and stop at the first that goes wrong."""
-    so_far = ""
-    for what, (layer, case) in steps.items():
-        try:
-            layer.expect_values(code, case)
-        except Failure as failure:
-            return f"{so_far}It first goes wrong with {what}: {case.tried}. {failure}"
-        so_far = f"Your values are right up to {what}. "
-    return (
-        f"Your values are right on {len(steps)} simpler inputs, so start from what is special in "
-        "the one above: its sizes, how large its values are, or the calls before it."
-    )

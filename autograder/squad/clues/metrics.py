@@ -21,12 +21,6 @@ from ..cases.metrics import (
 )
 
 TOLERANCE = 1e-4
-GROUPS = {
-    "plain words": PLAIN,
-    "case, punctuation and articles": NORMALISED,
-    "several answers": SEVERAL,
-    "repeated tokens": REPEATS,
-}
 
 
 def _scores(code: Code, name: str, pairs: Pairs) -> tuple[Array, Array]:
@@ -56,14 +50,3 @@ def symptoms(code: Code) -> Iterator[str]:
         apart = code.attempt(metric_case(name, [("old river", ["new city"])]))
         if "ZeroDivisionError" in apart.error:
             yield "divides-by-zero"
-
-
-def advice(code: Code) -> str:
-    verdicts = (
-        f"{name} on {what}"
-        for name in NAMES
-        for what, pairs in GROUPS.items()
-        if not np.allclose(*_scores(code, name, pairs))
-    )
-    wrong = "; ".join(verdicts)
-    return f"These go wrong: {wrong}." if wrong else "Read the four steps of normalising again."

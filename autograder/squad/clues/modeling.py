@@ -17,7 +17,7 @@ from ..cases.modeling import (
     with_distant_logits,
     with_low_logits,
 )
-from .layers import first_to_fail, joined, layer_symptoms, values
+from .layers import joined, layer_symptoms, values
 
 TOLERANCE = 1e-3
 PADDED = gru_case(np.random.default_rng(0), batch=4)
@@ -64,18 +64,3 @@ def _padding_share(code: Code, case: Any) -> float:
     if read(code, case, OUTPUT.read_all) is None:
         return 0
     return float(np.exp(code.run(case)["returned"][:2])[:, ~case["given"]["mask"]].max())
-
-
-def advice(code: Code) -> str:
-    rng = np.random.default_rng(0)
-    row = gru_case(rng, 1, 5)
-    steps = {
-        "a BiGRU over one token": (GRU, gru_case(rng, 1, 1)),
-        "a BiGRU over one row without padding (steps 2 and 4)": (GRU, without_padding(row)),
-        "a BiGRU over one padded row": (GRU, row),
-        "a BiGRU over rows of several lengths": (GRU, PADDED),
-        "a shared SpanOutput without padding": (OUTPUT, without_padding(SHARED)),
-        "a shared SpanOutput with padding": (OUTPUT, SHARED),
-        "a SpanOutput with two GRUs": (OUTPUT, SEPARATE),
-    }
-    return first_to_fail(code, steps)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pa4.kit import Case, Code, Failure
-from pa4.kit.signs import device_symptoms, read
+from pa4.kit.signs import read
 
 from ..cases.span import expect_best, peaked, random_case, spans_of
 
@@ -34,12 +34,9 @@ def clues(code: Code) -> list[Any]:
 
 
 def symptoms(code: Code) -> Iterator[str]:
-    yield from device_symptoms(code, LATE)
     roomy = read(code, _with_room(LATE), spans_of)
     if roomy is None:
         return
-    if code.run(_with_room(LATE))["changed"]:
-        yield "changes-input"
     # With room after them, late answers are found, whatever else may be wrong.
     if roomy[0][0] == 15 and read(code, LATE, spans_of) not in (None, roomy):
         picked = spans_of(code.run(LATE), LATE)

@@ -18,6 +18,8 @@ def pick(program: Program, p_start: Tensor, p_end: Tensor, max_span: int | None)
 
 def _as_lists(value: Any, depth: int = 3) -> Any:
     """Tensors, arrays and lists are all accepted, in any mix."""
+    if isinstance(value, Tensor | np.ndarray) and not value.shape and depth > 1:
+        return value  # It has lost the batch's axis, and the check says what it is.
     if isinstance(value, Tensor | np.ndarray | np.generic) and np.prod(value.shape) < 10_000:
         return value.tolist()
     if isinstance(value, list | tuple) and depth and len(value) < 10_000:
