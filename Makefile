@@ -7,9 +7,9 @@ INSTALLED := $(VENV)/.installed
 .PHONY: demo test lint
 
 demo: $(INSTALLED)
-	@for example in examples/*/; do \
-		printf '\n$$ pa4 grade %s\n' "$${example%/}"; \
-		$(BIN)/pa4 grade "$${example%/}" || exit; \
+	@for example in reshaped-keys wrong-scale two-slips half-done all-right; do \
+		printf '\n$$ pa4 grade examples/%s\n' $$example; \
+		$(BIN)/pa4 grade examples/$$example || exit; \
 	done
 	@printf '\n$$ pa4 grade-class examples --out build/demo\n'
 	@$(BIN)/pa4 grade-class examples --out build/demo

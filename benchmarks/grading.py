@@ -93,7 +93,7 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        grade = ["-m", "pa4", "grade", bundled_root() / "examples/wrong-scale"]
+        grade = ["-m", "pa4", "grade", bundled_root() / "examples/reshaped-keys"]
         turns = [[measure(a, folder)[0] for a in (["-c", "import torch"], grade)] for _ in range(5)]
         torch, one = map(median, zip(*turns, strict=True))
         print(f"import torch {torch:.2f} s, one grade {one:.2f} s: {one / torch:.2f} times")

@@ -222,4 +222,10 @@ def test_a_killed_run_resumes_and_only_changed_work_is_regraded(tmp_path, course
 def test_the_examples_get_the_grades_that_their_names_promise(tmp_path):
     assert python("-m", "pa4", "grade-class", ROOT / "examples", "--out", tmp_path).returncode == 0
     totals = {name: row["total"] for name, row in rows(tmp_path).items()}
-    assert totals == {"all-right": "50", "half-done": "25", "two-slips": "43", "wrong-scale": "46"}
+    assert totals == {
+        "all-right": "50",
+        "half-done": "25",
+        "reshaped-keys": "42.5",
+        "two-slips": "43",
+        "wrong-scale": "46",
+    }

@@ -64,8 +64,21 @@ def test_a_ta_can_sort_search_and_read_feedback_and_markup_stays_text(page):
 
     page.find_element(By.CSS_SELECTOR, "tbody tr:not([hidden]) a").click()
     shown = [each.text for each in page.find_elements(By.TAG_NAME, "pre") if each.is_displayed()]
-    assert len(shown) == 1
-    assert MARKUP in shown[0]
-    assert "Likely cause (scale-by-width)" in shown[0]
+    function, feedback = shown
+    assert "def forward" in function and "return out, attention" in function
+    assert "scores / math.sqrt(print(" in page.find_element(By.CSS_SELECTOR, ":target mark").text
+    assert MARKUP in feedback
+    assert "Likely cause (scale-by-width)" in feedback
     assert not page.find_elements(By.TAG_NAME, "img")
     assert page.title == "PA4 grades: discourse"
+
+
+def test_a_mistake_gets_the_hint_of_its_own_task(tmp_path, grade, part):
+    results = grade(edited({"return out, attention": "return attention, out"}))
+    results["extra_data"]["fingerprint"] = "any"
+    store = Store(tmp_path)
+    store.save_results("s", results)
+    path = write_page(part, collect([Entry("s", [Person("Student A")])], store), store, [])
+    text = path.read_text(encoding="utf-8")
+    assert "In attention: You return the attention weights first" in text
+    assert "You return the text first" not in text

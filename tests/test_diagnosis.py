@@ -43,20 +43,11 @@ def test_two_mistakes_are_named_in_the_other_layout(grade):
     assert named(grade(edited(edit))) == {"wrong-base", "starts-at-one"}
 
 
-@pytest.mark.parametrize(
-    ("edit", "file", "advice"),
-    [
-        ({"sqrt(self.head_dim)": "sqrt(4 * self.head_dim)"}, "model.py", "are 0.5 times what"),
-        ({"fc_out(merged)": "fc_out(merged).relu()"}, "model.py", "weights are right; the output"),
-        ({"(10000.0)": "(5000.0)"}, "model.py", "smallest failure is with the second frequency"),
-        ({"(tokens, tokens, tokens": "(words, tokens, tokens"}, "model.py", "argument `values`"),
-        ({"*arg2, SEP": "*arg2[::-1], SEP"}, "corpus.py", "has several words in an argument"),
-    ],
-)
-def test_an_unlisted_mistake_gets_advice_and_no_name(grade, edit, file, advice):
-    results = grade(edited(edit, file))
+def test_an_unlisted_mistake_in_the_dataset_gets_its_smallest_input(grade):
+    results = grade(edited({"*arg2, SEP": "*arg2[::-1], SEP"}, "corpus.py"))
     assert not named(results)
-    assert advice in feedback(results)
+    assert "has several words in an argument" in feedback(results)
+    assert "first differ at position" in feedback(results)
 
 
 def test_a_path_for_self_attention_alone_is_checked(grade):

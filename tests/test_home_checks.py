@@ -1,9 +1,14 @@
 import gzip
+import io
 import os
+import re
+import zipfile
 
 import pytest
 from support import POINTS, edited, python, solved, write
 
+from pa4.kit.examining import public_cases, study_cases
+from pa4.kit.recorded import case_key
 from pa4.release import home_checks
 
 
@@ -37,18 +42,27 @@ def test_one_task_can_be_run_and_its_mistake_is_named(at_home):
     assert "dataset" not in done.stdout
 
 
-def test_unlisted_mistakes_get_advice_and_unwritten_tasks_are_not_started(at_home):
+def test_an_unlisted_mistake_gets_the_graders_own_words(at_home, grade):
     sources = {**edited({"(10000.0)": "(5000.0)"}), "corpus.py": solved()["corpus.py"]}
     done = at_home(sources)
-    assert "smallest failure is with the second frequency" in done.stdout
+    said = next(t["output"] for t in grade(sources)["tests"] if "lines" in t["extra_data"])
+    assert said.startswith("model.py, line") and said in done.stdout
     assert "dataset          not started" in done.stdout
     assert "skipped" not in done.stdout
+
+
+def test_what_would_stop_training_shows_at_home(at_home):
+    edit = {"(half, device=x.device)": "(half)", "1, 1, length)": "1, 1, length).float()"}
+    done = at_home(edited(edit))
+    assert done.returncode == 1 and "length).float()" in done.stdout
+    assert "fail on a GPU" in done.stdout
 
 
 def test_they_hold_no_hidden_check_and_no_edit(checks, part):
     text = "\n".join(
         (gzip.decompress(content) if name.endswith(".gz") else content).decode()
         for name, content in checks.items()
+        if not name.endswith(".zip")
     )
     public = {check.title for _, check in part.checks if check.public}
     for _, check in part.checks:
@@ -56,3 +70,16 @@ def test_they_hold_no_hidden_check_and_no_edit(checks, part):
     assert "random_relation" not in text
     assert "catalogue" not in " ".join(checks)
     assert "masked_fill(~mask" not in text
+
+
+def test_the_pools_hold_numbers_of_public_cases_and_no_code(checks, grader):
+    pools = zipfile.ZipFile(io.BytesIO(checks["checks/discourse/pools.zip"]))
+    reference = grader.answers.reference
+    public = {
+        case_key(case)
+        for suite in grader.part.suites.values()
+        for case in (*public_cases(suite, reference), *study_cases(suite, reference))
+    }
+    assert set() < set(pools.namelist()) <= public
+    for name in pools.namelist():
+        assert not re.search(rb"softmax|transpose|masked_fill|model\.py", pools.read(name))

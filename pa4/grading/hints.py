@@ -5,9 +5,9 @@ HARD_CODED_DEVICE = """
     you were given, wherever you make a new tensor or move one.
 """
 RENORMALISED_MASK = """
-    You hide entries after the softmax, and then make the rest sum to 1 again. When a hidden score
-    is far above the real ones, the softmax has left them nothing to scale up: for [1, 1, 40] with
-    the last hidden, they should get 0.5 each. Hide it before the softmax.
+    Hidden scores still take part in your softmax, as when you mask its result and make the rest
+    sum to 1 again. A hidden score far above the real ones then leaves them nothing: for [1, 1, 40]
+    with the last hidden, they should get 0.5 each. Hide it before any step of the softmax.
 """
 DROPOUT_IN_EVAL = """
     You drop values at random even in eval mode, so the same call gives different results. The

@@ -119,7 +119,7 @@ class _Collection:
                 if self._known[parents[0]]["shape"] == node.shape:
                     places[node] = parents[0]
                     continue
-            if node.values is not None and node.operation != FILL or _is_last_fill(node):
+            if (node.values is not None and node.operation != FILL) or _is_last_fill(node):
                 places[node] = self._keep(node, parents, sources, is_reference)
         self._results.append([places[n] for n in nodes if n.operation == RETURN and n in places])
         if is_reference:

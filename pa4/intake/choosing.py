@@ -150,12 +150,12 @@ class Chooser:
         found = {}
         for file in (file for file in self.files if file.suffix == ".ipynb"):
             try:
-                cells = notebook.code_cells(self._text(file))
+                cells = notebook.numbered_cells(self._text(file))
             except ValueError:
                 self.notes.append(f"{file.path} is not a notebook that can be read.")
                 continue
             starter, names = self._part.starter[name], self._part.written_names[name]
-            if text := notebook.as_file(cells, name, starter, names):
+            if text := notebook.as_file(cells, name, starter, names, file.path.name):
                 found[file] = text
         return found
 

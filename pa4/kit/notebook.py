@@ -5,11 +5,11 @@ import json
 import re
 import symtable
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import PurePosixPath
 
-from .source import NOTEBOOK_COMMAND
+from .source import FROM_STARTER, NOTEBOOK_COMMAND, from_cell
 
 MOST_CELL_CHARS = 60_000
 MOST_CODE_CHARS = 1_000_000
@@ -25,6 +25,8 @@ class Statement:
     uses: frozenset[str]
     is_definition: bool = False
     imports_from: str = ""
+    cell: int = 0
+    line: int = 1
 
 
 def code_cells(text: str) -> list[str]:
@@ -39,8 +41,19 @@ def code_cells(text: str) -> list[str]:
     return sources
 
 
-def as_file(cells: Sequence[str], file: str, starter: str, names: Collection[str]) -> str | None:
-    """Give the starter with the notebook's definitions of `names`, or None if it changes none."""
+def numbered_cells(text: str) -> list[str]:
+    """Like `code_cells`, with "" for each other cell, so that they count as in Jupyter."""
+    code = iter(code_cells(text))
+    return [next(code) if cell["cell_type"] == "code" else "" for cell in json.loads(text)["cells"]]
+
+
+def as_file(
+    cells: Sequence[str], file: str, starter: str, names: Collection[str], notebook: str = ""
+) -> str | None:
+    """Give the starter with the notebook's definitions of `names`, or None if it changes none.
+
+    Given the `notebook`'s name, comments say which cell each statement is from.
+    """
     module = PurePosixPath(file).stem
     statements = [
         statement
@@ -61,7 +74,12 @@ def as_file(cells: Sequence[str], file: str, starter: str, names: Collection[str
         if wanted == needed:
             break
         needed = wanted
-    return _merge(starter, given, kept, frozenset(names))
+    if not notebook:
+        return _merge(starter, given, kept, frozenset(names))
+    kept = [
+        replace(each, text=from_cell(each.text, notebook, each.cell, each.line)) for each in kept
+    ]
+    return f"{FROM_STARTER}\n{_merge(starter, given, kept, frozenset(names))}"
 
 
 def _merge(
@@ -99,7 +117,7 @@ def _statements(cell: str, number: int) -> list[Statement]:
         if len(cell) > MOST_CELL_CHARS:
             raise ValueError("the cell is too long")
         tree = _parse(lines)
-        return [_describe(node, lines) for node in tree.body if isinstance(node, KEPT)]
+        return [_describe(node, lines, number) for node in tree.body if isinstance(node, KEPT)]
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         return list(_broken(cell, number, error))
 
@@ -118,13 +136,13 @@ def _parse(lines: list[str]) -> ast.Module:
 def _broken(cell: str, number: int, error: Exception) -> Iterator[Statement]:
     """What a broken cell would have defined raises its error when used, and costs no more."""
     line = f", line {error.lineno}" if isinstance(error, SyntaxError) else ""
-    problem = f"in code cell {number}{line} of the notebook: {getattr(error, 'msg', error)}"
+    problem = f"in cell {number}{line} of the notebook: {getattr(error, 'msg', error)}"
     for name in DEFINED_NAME.findall(cell)[:20]:
         text = f"def {name}(*args, **kwargs):\n    raise SyntaxError({problem!r})"
-        yield Statement(text, frozenset([name]), frozenset(), is_definition=True)
+        yield Statement(text, frozenset([name]), frozenset(), is_definition=True, cell=number)
 
 
-def _describe(node: ast.stmt, lines: Sequence[str]) -> Statement:
+def _describe(node: ast.stmt, lines: Sequence[str], cell: int) -> Statement:
     first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
     is_definition = isinstance(node, DEFINITIONS)
     text = "\n".join(lines[first - 1 : node.end_lineno]) if is_definition else ast.unparse(node)
@@ -139,7 +157,9 @@ def _describe(node: ast.stmt, lines: Sequence[str]) -> Statement:
         attributes = (target for target in node.targets if isinstance(target, ast.Attribute))
         binds |= {ast.unparse(attribute.value) for attribute in attributes}
     origin = node.module or "" if isinstance(node, ast.ImportFrom) else ""
-    return Statement(text, frozenset(binds), frozenset(_globals(table)), is_definition, origin)
+    return Statement(
+        text, frozenset(binds), frozenset(_globals(table)), is_definition, origin, cell, first
+    )
 
 
 def _globals(table: symtable.SymbolTable) -> Iterator[str]:

@@ -8,7 +8,7 @@ from .checks import Failure
 from .code import Code
 
 Input = TypeVar("Input")
-MOST_TRIES = 30
+MOST_TRIES = 80
 
 
 def shrink(

@@ -15,6 +15,7 @@ MOST_NOTEBOOK_COMMANDS = 50
 MOST_EXCERPT_LINES = 50
 # In a file that is made from a notebook, a comment says where the lines below it come from.
 ORIGIN_OPENING = "# <from "
+FROM_STARTER = "# <from the starter>"
 ORIGIN = re.compile(
     r"# <from (the starter|(?P<notebook>.{1,200}), cell (?P<cell>\d{1,6}), line (?P<line>\d{1,6}))>"
 )
@@ -75,6 +76,11 @@ def is_inside_try(text: str, line: int) -> bool:
 
 def line_of(sources: Mapping[str, str], file: str, number: int) -> str:
     return "".join(sources[file].split("\n")[number - 1 : number]).strip()
+
+
+def from_cell(code: str, notebook: str, cell: int, line: int) -> str:
+    name = " ".join(notebook.split())[-150:]
+    return f"{ORIGIN_OPENING}{name}, cell {cell}, line {line}>\n{code}\n{FROM_STARTER}"
 
 
 def place_record(sources: Mapping[str, str], file: str, line: int) -> dict[str, Any]:

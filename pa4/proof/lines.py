@@ -32,5 +32,5 @@ def summary(ranks: Sequence[Rank]) -> str:
     first, among = ranks.count(1), len(ranks) - ranks.count(None)
     return (
         f"Of {len(ranks)} wrong programs with a trace, the changed line comes first for {first} "
-        f"({first / len(ranks):.0%}), and is among the three for {among} ({among / len(ranks):.0%})."
+        f"({first / len(ranks):.0%}), and among three for {among} ({among / len(ranks):.0%})."
     )

@@ -61,7 +61,7 @@ def fates(grader: Grader, suite: Suite, mutants: Sequence[Mutant], trace: bool) 
             for verdict in (judge.verdict(suite, check) for check in checks):
                 failures += [verdict] * (not verdict.passed)
                 if failures and (
-                    not trace or verdict.diagnosis and verdict.diagnosis.location.lines
+                    not trace or (verdict.diagnosis and verdict.diagnosis.location.lines)
                 ):
                     break
         return Fate(not failures, rank(failures, changed_lines(unchanged, mutant.text)))

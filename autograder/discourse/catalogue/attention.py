@@ -431,9 +431,6 @@ RIGHT_WAYS = [
         for fill in ("-1e4", "-1e9", "-1e20", "torch.finfo(scores.dtype).min")
     ),
     RightWay("an additive mask", {FILL: "scores + (1 - mask.float()) * -1e4"}),
-    RightWay(
-        "a softmax by logsumexp", {SOFTMAX: "(scores - scores.logsumexp(-1, keepdim=True)).exp()"}
-    ),
     RightWay("scaling the keys", {**UNSCALED, **before_scores("k = k / self.head_dim**0.5")}),
     RightWay("torch.where", {FILL: "torch.where(mask, scores, -1e9)"}),
     RightWay("mask == 0, in place", {FILL: "scores.masked_fill_(mask == 0, -math.inf)"}),

@@ -14,6 +14,7 @@ from .numbers import HUGE, are_among, core, keeps_axes, levelled, margin, same
 from .trace import FILL, GIVEN, REARRANGING, Node
 
 TABLE_ROWS = 32
+LEAST_WORD = 10**6  # The recorder makes a word a checksum, which is almost always above this.
 FAMILIES = {
     "product": "matmul bmm einsum mm baddbmm",
     "scale": "div mul truediv rdiv rmul divide",
@@ -135,7 +136,7 @@ class Pool:
 
     def _match_numbers(self, node: Node, numbers: Array) -> Match:
         distinct = np.unique(numbers)
-        if np.isnan(distinct[-1]):
+        if np.isnan(distinct[-1]) or (distinct[-1] == HUGE and distinct[0] == -HUGE):
             return Match(Likeness.STRANGE, is_telling=True)
         is_telling = len(distinct) > 2 and bool((distinct % 1).any())
         shaped = self._by_shape.get(numbers.shape, ())
@@ -206,13 +207,20 @@ class Pool:
         """Judge a mask, some indices or a single number."""
         if len(distinct) == 1:
             return self._judge_number(node, distinct)
-        if node.kind == "list" and numbers.shape not in self._by_shape:
+        if node.kind == "list" and distinct[0] < LEAST_WORD and numbers.shape not in self._by_shape:
             return Likeness.UNKNOWN  # It is still being built.
         mine = core(numbers)
         if np.array_equal(distinct, np.arange(len(distinct))) and mine.size == len(distinct):
             return Likeness.PLAUSIBLE  # It only counts.
         is_mask = len(distinct) == 2 and set(distinct) <= {0, 1, -1, -HUGE}
+        if distinct[0] > LEAST_WORD:
+            return self._judge_words(distinct)
+        whole = mine
         for known in self.known:
+            # A mask may be repeated for each head, along the axis of the rows.
+            rows = len(known.core) if known.core.ndim == whole.ndim == 2 and is_mask else 0
+            is_repeated = rows and len(whole) % rows == 0
+            mine = core(whole.reshape(rows, -1, whole.shape[1])) if is_repeated else whole
             if known.core.size == mine.size and len(known.distinct) == len(distinct):
                 for right in (known.core, known.core.T):
                     pattern = right == known.distinct[0]
@@ -227,6 +235,14 @@ class Pool:
         )
         return Likeness.PLAUSIBLE if is_row else Likeness.STRANGE
 
+    def _judge_words(self, words: Array) -> Likeness:
+        """Words that are mostly those of a right set were meant to be that set."""
+        for known in self.known:
+            shared = np.isin(words, known.distinct).sum() if known.distinct[0] > LEAST_WORD else 0
+            if 2 * shared > max(len(words), len(known.distinct)):
+                return Likeness.STRANGE
+        return Likeness.UNKNOWN
+
     def _judge_number(self, node: Node, distinct: Array) -> Likeness:
         number = float(distinct[0])
         is_made = node.operation not in REARRANGING and "like" not in node.operation
@@ -240,7 +256,7 @@ class Pool:
             return Likeness.STRANGE  # Many numbers went in, and one came out.
         if not node.is_float or number in (0, 1, -1, -HUGE):
             return Likeness.UNKNOWN
-        is_held = bool(number % 1) and next(self._holding(distinct), None) is not None
+        is_held = any(number % 1 or len(k.distinct) < 16 for k in self._holding(distinct))
         return Likeness.PLAUSIBLE if is_held or self.is_usual(number) else Likeness.STRANGE
 
     def _holding(self, distinct: Array) -> Iterator[Known]:

@@ -249,7 +249,7 @@ class Recorder(TorchFunctionMode):
         elif isinstance(statement.node, ast.If | ast.While | ast.For):
             flags = ["test" if isinstance(statement.node, ast.If) else "loop"]
             call.conditions[statement] = self._add(CONDITION, self._read_everything(), flags=flags)
-        elif isinstance(statement.node, ast.Expr) and call.made and not statement.writes:
+        elif call.made and self.records[call.made[-1]]["operation"] == statement.bare_call:
             self.records[call.made[-1]]["flags"].append("discarded")
         for name in statement.writes:
             self._assign(name, call.value_of(name), statement.fills)

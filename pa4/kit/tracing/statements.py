@@ -41,6 +41,14 @@ class Statement:
         return any(isinstance(each, ast.Attribute) and each.attr in UNSEEN for each in self._parts)
 
     @cached_property
+    def bare_call(self) -> str | None:
+        """The name of the method, if the statement only calls one and keeps no result."""
+        match self.node:
+            case ast.Expr(value=ast.Call(func=ast.Attribute(attr=name))):
+                return name
+        return None
+
+    @cached_property
     def writes(self) -> list[str]:
         names = []
         for part in self._parts:

@@ -43,11 +43,11 @@ class _Explanation:
             case Cause.FEEDS if not symptom.error:
                 yield "This line decides the part of the result that is wrong."
             case Cause.LATE:
-                yield f"This step comes too late. Right solutions take it before {self._line(symptom)}."
+                yield f"This step comes too late. It is due before {self._line(symptom)}."
             case Cause.KEPT:
-                yield "An earlier call was right. It kept this value, and the next call uses it again."
+                yield "An earlier call was right. This one uses what it kept, for another input."
             case Cause.REPEATED:
-                yield "This line works out the very same values as an earlier one, where two things are due."
+                yield "This line works out the same values as an earlier one. Two things are due."
             case Cause.MISFIT:
                 yield f"This line makes {self._described(culprit)}."
                 if culprit.kind.startswith("torch.return_types"):
@@ -112,10 +112,13 @@ class _Explanation:
     def _crash(self, crash: Node) -> Iterator[str]:
         is_here = crash.places[0] == self._finding.places[0]
         where = "This line" if is_here else f"Later, {self._line(crash)}"
-        operands = list(dict.fromkeys(map(self._described, crash.operands[:3])))
+        operands = [each for each in crash.operands if crash.operation or each.name]
+        described = list(dict.fromkeys(map(self._described, operands[:3])))
         sign = f"`{SIGNS.get(crash.operation, crash.operation)}`"
         subject = sign if crash.operation not in ("", *WORDS) else "it"
-        yield f"{where} fails" + (f": {subject} got {' and '.join(operands)}." if operands else ".")
+        yield f"{where} fails" + (
+            f": {subject} got {' and '.join(described)}." if operands else "."
+        )
         if crash.operation == "view" and "stride" in crash.error:
             moved = next((n for n in crash.ancestors() if n.operation in MOVES), None)
             if moved and moved.places:
@@ -126,7 +129,7 @@ class _Explanation:
         elif "bool" in crash.error and crash.operation in ("sub", "rsub", "neg"):
             yield "A boolean tensor holds truth values, and has no arithmetic of that kind."
         elif re.search("must match|broadcast", crash.error) and len(crash.operands) > 1:
-            yield "Broadcasting lines axes up from the right, and each pair must be equal or have a 1."
+            yield "Broadcasting lines axes up from the right. Each pair must match, or have a 1."
 
     def _following(self, nodes: Sequence[Node]) -> list[Known]:
         """What the reference computes next from these, with what takes most of them first."""
@@ -142,7 +145,7 @@ class _Explanation:
 
     def _neighbours(self, node: Node) -> list[Known]:
         """The right values that this one is likeliest to be meant for."""
-        operands = [each for each in node.operands if self._search.match(each).is_telling]
+        operands = [each for each in node.operands if self._search.match(each).known]
         if self._search.match(node).likeness is Likeness.SCRAMBLED:
             equal = [k for each in operands for k in self._search.match(each).known]
             return [c for k in equal if k.in_reference for c in self._pool.children(k)][:1]
@@ -181,7 +184,7 @@ class _Explanation:
 
     def _described(self, node: Node) -> str:
         if not node.is_tensor:
-            return f"a {node.kind}"
+            return f"{'an' if node.kind.startswith('i') else 'a'} {node.kind}"
         article = "an" if node.kind.startswith("i") else "a"
         tensor = f"{article} {node.kind} tensor {node.shape}{self._axes(node.shape)}"
         return f"`{node.name}`, {tensor}" if node.name else tensor
@@ -244,11 +247,8 @@ def _contrast(mine: np.ndarray, known: Known) -> str:
     """Say how some numbers differ from right ones of the same shape, if it is in a simple way."""
     right = known.numbers
     is_hidden, should_be = mine == -HUGE, right == -HUGE
-    if (
-        should_be.any()
-        and not is_hidden.any()
-        and same(mine[~should_be], right[~should_be], known.gap)
-    ):
+    is_filled = should_be.any() and not is_hidden.any() and np.ptp(mine[should_be]) == 0
+    if is_filled and same(mine[~should_be], right[~should_be], known.gap):
         return "It is right, except at the positions that the mask hides."
     if should_be.any() and np.array_equal(is_hidden, ~should_be):
         return "It hides exactly the positions that should stay."
