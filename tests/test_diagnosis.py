@@ -79,6 +79,12 @@ def test_empty_work_earns_only_the_shape_checks(grade, make):
     [
         "from torch.nn.functional import scaled_dot_product_attention as f\nf(query, keys, values)",
         "torch._C._nn.scaled_dot_product_attention(query, keys, values)",
+        "torch._scaled_dot_product_attention_math(query, keys, values)",
+        "torch._scaled_dot_product_flash_attention_for_cpu(query[None], keys[None], values[None])",
+        "from torch.nn.attention.flex_attention import flex_attention as f\n"
+        "with torch.no_grad():\n    f(*[query.detach()[None]] * 3)",
+        "@torch.jit.script\ndef f(q: Tensor):\n"
+        "    return torch.nn.functional.scaled_dot_product_attention(q, q, q)\nf(query)",
         "try:\n    nn.MultiheadAttention(self.embed_size, 1)(query, query, query)\nexcept: pass",
     ],
 )
@@ -128,3 +134,14 @@ def test_a_misspelt_forgiven_id_is_refused(part):
 def test_a_mistake_that_needs_a_rare_input_is_caught(grade, edit, file, task):
     got = scores(grade(edited(edit, file)))
     assert [each for each in POINTS if got[each] < POINTS[each]] == [task]
+
+
+def test_a_self_test_with_a_ready_made_part_runs_and_is_free(grade):
+    sources = solved(*POINTS)
+    sources["model.py"] = (
+        "import torch\nx = torch.ones(1, 2, 3, 4, requires_grad=True)\n"
+        "torch.nn.functional.scaled_dot_product_attention(x, x, x).sum().backward()\n"
+        "assert x.grad.isfinite().all()\n" + sources["model.py"]
+    )
+    results = grade(sources)
+    assert results["score"] == 50 and not results["extra_data"]["notes"]

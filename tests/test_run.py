@@ -344,3 +344,12 @@ def test_only_inserted_connectives_are_blanked(load, corpus):
     dev = make_trainer(load(), corpus, implicit_connectives=False).data.dev
     assert [each.connective for each in dev.relations] == ["", "so"]
     assert dev.lengths.tolist() == [7, 8]
+
+
+def test_auto_falls_back_to_the_cpu_and_says_why(load, corpus, capsys):
+    run = load({"torch.arange(half, device=x.device)": "torch.arange(half)"})
+    run.choose_device = lambda wanted: torch.device("meta")  # Like a GPU, it refuses CPU tensors.
+    assert make_trainer(run, corpus, device="auto").device.type == "cpu"
+    assert "Using the CPU, since this model fails on meta" in capsys.readouterr().out
+    with pytest.raises(RuntimeError, match="device"):
+        make_trainer(run, corpus, device="cuda")

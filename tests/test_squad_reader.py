@@ -1,3 +1,4 @@
+import copy
 import gzip
 import json
 import shutil
@@ -17,6 +18,7 @@ from squad import run, training
 from squad.batches import scoring_groups, training_groups
 from squad.data import Corpus
 from squad.engine import Engine
+from squad.fused_gru import fuse_grus
 from squad.settings import LADDER, config_of
 from squad.spans import best_span
 
@@ -153,3 +155,20 @@ def test_no_allowed_span_beats_the_best(pairs, cap):
     start, end = map(int, best_span(p_start[None], p_end[None], cap))
     assert start <= end <= start + cap
     assert p_start[start] * p_end[end] == torch.outer(p_start, p_end).triu().tril(cap).max()
+
+
+@given(*[st.integers(1, 5)] * 4)
+def test_the_fused_gru_has_pytorchs_values_and_gradients(batch, length, size, hidden):
+    torch.manual_seed(0)
+    plain = torch.nn.GRU(size, hidden, batch_first=True).double()
+    fused = copy.deepcopy(plain)
+    fuse_grus(fused)
+    inputs = torch.randn(batch, length, size, dtype=torch.double, requires_grad=True)
+
+    def run(gru):
+        states, last = gru(inputs)
+        loss = states.sin().sum() + last.sum()
+        return states, last, *torch.autograd.grad(loss, [inputs, *gru.parameters()])
+
+    assert type(fused) is not type(plain)
+    torch.testing.assert_close(run(fused), run(plain))

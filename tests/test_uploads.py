@@ -147,4 +147,4 @@ def test_a_broken_cell_costs_only_its_task(upload, grader):
     broken = "class MiniTransformerEncoder(nn.Module):\n    def forward(:"
     results = grader.grade(upload({"mine.ipynb": notebook_of(CORPUS, MODEL, broken)}))
     assert scores(results) == {**POINTS, "encoder": 0}
-    assert "in code cell 3, line 2 of the notebook" in feedback(results)
+    assert "in cell 3, line 2 of the notebook" in feedback(results)

@@ -51,6 +51,9 @@ class Code:
         self._runner = runner
         self._reference = reference
         self._passes = passes
+        self._replies: dict[
+            bytes, Reply
+        ] = {}  # Every call starts from one seed, so once is enough.
 
     @property
     def case(self) -> Case:
@@ -72,7 +75,8 @@ class Code:
             error = "Your code is too slow: its calls have used all the time that one task gets."
             raise CallFailed(Reply(trouble=Trouble.TIMEOUT, error=error))
         started = time.monotonic()
-        reply = self._runner(self._file, case)
+        reply = self._replies.get(case.encoded) or self._runner(self._file, case)
+        self._replies[case.encoded] = reply
         self.seconds_left -= time.monotonic() - started
         self.printed = reply.printed
         if reply.trouble in FINAL:

@@ -39,6 +39,8 @@ def loads(data: bytes) -> Any:
 def printable(text: object, limit: int) -> str:
     """Cut text from a submission, and escape what a terminal would obey."""
     whole = str(text)
+    if len(whole) <= limit and whole.isprintable():
+        return whole
     kept = "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in whole[:limit])
     return kept if max(len(whole), len(kept)) <= limit else kept[:limit] + " [...]"
 

@@ -87,6 +87,8 @@ def _around_stand_ins(program: Program, heads: int, weights: Weights) -> Any:
         encoder = encoder_class(num_vocab, classes, hidden_size, heads, CPU)
     if encoder is None:  # Its __init__ needs more of the blocks than a stand-in has.
         encoder = encoder_class(num_vocab, classes, hidden_size, heads, CPU)
-    encoder.pos_emb = StandInPositions(hidden_size, CPU)
-    encoder.multihead_attn_block = StandInAttention(hidden_size, heads)
+    positions, attention = (getattr(encoder, n, None) for n in ("pos_emb", "multihead_attn_block"))
+    if type(positions) is not StandInPositions or type(attention) is not StandInAttention:
+        encoder.pos_emb = StandInPositions(hidden_size, CPU)
+        encoder.multihead_attn_block = StandInAttention(hidden_size, heads)
     return encoder

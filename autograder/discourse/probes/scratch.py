@@ -1,19 +1,22 @@
-"""The from-scratch rule, judged by what runs. Names in comments and self-tests are free."""
+"""The from-scratch rule, judged by what runs. Names in comments and self-tests are free.
+
+The watch is in PyTorch's dispatcher, which every call passes through, whatever its alias or thread,
+and from TorchScript too. Other operations do not pay for it.
+"""
 
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import torch
 from torch import nn
-from torch.overrides import TorchFunctionMode
 
 from pa4.kit.probing import Forbidden
 
-READY_MADE_FUNCTION = re.compile(
-    r"scaled_dot_product|multi_head_attention|transformer_encoder_layer|(flash|flex)_attention"
+READY_MADE_OPERATION = re.compile(
+    r"aten::_?(scaled_dot_product\w*|\w*multi_head_attention|transformer_encoder_layer_fwd)"
 )
 READY_MADE_CLASS = re.compile(r"Attention|Transformer|Bert|GPT|EncoderLayer|MHA")
 OWN_MODULES = ("_submission", "_part_")
@@ -29,13 +32,12 @@ def from_scratch() -> Iterator[None]:
     _watches.append(reached)
     hook = nn.modules.module.register_module_forward_pre_hook(_watch_module)
     try:
-        with _WatchFunctions():
-            yield
+        yield
     finally:
         hook.remove()
         _watches.pop()
-    if reached:
-        raise _forbidden(reached[0])
+        if reached:
+            raise _forbidden(reached[0])
 
 
 def _forbidden(name: str) -> Forbidden:
@@ -56,32 +58,37 @@ def _watch_module(module: nn.Module, inputs: object) -> None:
         _report(kind.__name__)
 
 
-@cache
-def _is_ready_made(function_name: str) -> bool:
-    return bool(READY_MADE_FUNCTION.search(function_name))
+def _watch_operation(operation: Any, is_composite: bool, *args: Any, **kwargs: Any) -> Any:
+    _report(operation.__name__.partition(".")[0])
+    if is_composite:
+        return operation.decompose(*args, **kwargs)
+    return operation._op_dk(torch._C.DispatchKey.CPU, *args, **kwargs)
 
 
-class _WatchFunctions(TorchFunctionMode):
-    """Sees every torch function that this thread calls, under whatever name."""
-
-    def __torch_function__(
-        self, function: Any, types: Any, args: Any = (), kwargs: Any = None
-    ) -> Any:
-        name = getattr(function, "__name__", "")
-        if _is_ready_made(name):
-            _report(name)
-        return function(*args, **(kwargs or {}))
-
-
-def _watched(function: Callable[..., Any]) -> Callable[..., Any]:
+def _watched(function: Callable[..., Any], name: str) -> Callable[..., Any]:
     def watched(*args: Any, **kwargs: Any) -> Any:
-        _report(function.__name__)
+        _report(name)
         return function(*args, **kwargs)
 
     return watched
 
 
-def warm_up() -> None:
-    """Watch the usual two functions in other threads too. This runs before any submission."""
-    for name in ("scaled_dot_product_attention", "multi_head_attention_forward"):
-        setattr(torch.nn.functional, name, _watched(getattr(torch.nn.functional, name)))
+@cache
+def warm_up() -> Any:
+    """Set the watch, before any submission runs. It lasts as long as the library is kept."""
+    # These two are written in Python, out of operations that are all allowed.
+    name = "multi_head_attention_forward"
+    setattr(nn.functional, name, _watched(getattr(nn.functional, name), name))
+    if flex := getattr(torch._higher_order_ops, "flex_attention", None):
+        type(flex).__call__ = _watched(type(flex).__call__, "flex_attention")
+
+    library = torch.library.Library("aten", "IMPL")
+    for name in filter(READY_MADE_OPERATION.fullmatch, torch._C._dispatch_get_all_op_names()):
+        is_composite = torch._C._dispatch_has_kernel_for_dispatch_key(
+            name, "CompositeImplicitAutograd"
+        )
+        name = name.removeprefix("aten::")
+        watch = partial(_watch_operation, getattr(torch.ops.aten, name).default, is_composite)
+        for key in ("AutogradCPU", "CPU") if is_composite else ("BackendSelect",):
+            library.impl(name, watch, key)
+    return library

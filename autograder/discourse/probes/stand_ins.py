@@ -32,7 +32,10 @@ class StandInAttention(nn.Module):
         self.embed_size = embed_size
         self.heads = heads
         self.head_dim = embed_size // heads
-        self.values, self.keys, self.queries, self.fc_out = _unused_layers(embed_size)
+        layers = zip(
+            ("values", "keys", "queries", "fc_out"), _unused_layers(embed_size), strict=True
+        )
+        vars(self).update(layers)  # As plain attributes, which cost the encoder no time.
         self.seen: dict[str, Any] = {}
 
     def forward(
