@@ -26,7 +26,12 @@ def main(root: Path, part_id: str) -> None:
     with closing(Grader(part, [root / "submission", root / "results", metadata])) as grader:
         results = grader.grade(read_submission(root / "submission", part))
     staff_view = render(results)
-    if limit := part.course.feedback.daily_limit:
+    if results["score"] is None:  # Gradescope has no way to leave a score out.
+        results["score"], results["extra_data"]["unread"] = 0, True
+        results["output"] += (
+            "\n\nThe 0 that is shown is not your grade. Upload again, or tell staff."
+        )
+    elif limit := part.course.feedback.daily_limit:
         try:
             earlier = uploads_in_last_day(metadata)
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:

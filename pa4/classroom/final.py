@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pa4.classroom.grades import FAILED, MISSING, Grade
+from pa4.classroom.grades import FAILED, MISSING, UNREAD, Grade
 from pa4.classroom.people import Person
 from pa4.classroom.sheet import ADJUSTMENT, Marks, labels_of
 from pa4.settings import BONUS, Course
@@ -38,7 +38,7 @@ def finish(
         unmarked = [line for line in rubric if line != BONUS and given.points.get(line) is None]
         is_untouched = all(mark is None for mark in given.points.values())
         pending = f"unmarked: {', '.join(unmarked)}" if unmarked else ""
-        if grade.status == FAILED or (grade.status == MISSING and is_untouched):
+        if grade.status in (FAILED, UNREAD) or (grade.status == MISSING and is_untouched):
             pending = grade.status
         if any(uploads[each] > 1 for each in grade.person.identifiers()):
             pending = "more than one upload"

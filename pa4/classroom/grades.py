@@ -9,6 +9,7 @@ from pa4.grading.part import Part
 from pa4.tables import write_table
 
 GRADED, MISSING, FAILED = "graded", "no submission", "grader error"
+UNREAD = "could not be read"
 
 
 @dataclass(frozen=True)
@@ -32,11 +33,14 @@ def collect(entries: Sequence[Entry], store: Store) -> list[Grade]:
         results = store.results(entry.key)
         extra = results["extra_data"] if results else {}
         tasks = extra.get("tasks", [])
+        status = FAILED if entry.key else MISSING
+        if results:
+            status = UNREAD if results["score"] is None else GRADED
         for person in entry.people:
             grade = Grade(
                 person,
                 entry,
-                status=GRADED if results else FAILED if entry.key else MISSING,
+                status=status,
                 score=results["score"] if results else None,
                 tasks={task["id"]: task["score"] for task in tasks},
                 mistakes=sorted({mistake for task in tasks for mistake in task["mistakes"]}),

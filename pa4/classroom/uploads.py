@@ -5,7 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -13,14 +13,15 @@ from pathlib import Path, PurePosixPath
 from pa4.classroom import gradescope_export
 from pa4.classroom.people import Entry, Person
 from pa4.errors import UserError
+from pa4.intake.archives import ARCHIVE
 from pa4.intake.listing import File, Refused, counted, list_path, list_zip, open_zip
 from pa4.kit.source import is_clutter
 
 MOST_INDEX_MB = 200
-UPLOAD_SUFFIXES = (".zip", ".ipynb", ".py", ".tar", ".gz", ".tgz", ".rar", ".7z")
+UPLOAD_SUFFIXES = (".ipynb", ".py")  # and archives
 CANVAS = (
-    re.compile(r"(?P<late>LATE_)?(?P<name>anon)_(?P<id>[^\W_]+)_\d+_(?P<file>.+)"),
-    re.compile(r"(?P<name>.*?)(?P<late>_LATE)?_(?P<id>\d+)_\d+_(?P<file>.+)"),
+    re.compile(r"(?P<late>LATE_)?(?P<name>anon)_(?P<id>[^\W_]+)_(?P<upload>\d{1,18})_(?P<file>.+)"),
+    re.compile(r"(?P<name>.*?)(?P<late>_LATE)?_(?P<id>\d+)_(?P<upload>\d{1,18})_(?P<file>.+)"),
 )
 Listing = Callable[[ExitStack], Sequence[File]]
 
@@ -126,8 +127,9 @@ def _from_folder(items: Sequence[Item]) -> Found:
     found = Found()
     for item in items:
         name = PurePosixPath(item.name)
-        if item.is_folder or name.suffix.lower() in UPLOAD_SUFFIXES:
-            key = item.name if item.is_folder else name.stem
+        stem = name.stem if name.suffix.lower() in UPLOAD_SUFFIXES else ARCHIVE.sub("", item.name)
+        if item.is_folder or stem != item.name:
+            key = item.name if item.is_folder else stem
             found.uploads.append(Upload(Entry(key, [Person(key)]), item.list_files))
         else:
             found.ignored.append(item.name)
@@ -175,7 +177,7 @@ def _from_canvas(items: Sequence[Item]) -> Found:
                 (name["name"], name["id"]), (Entry(key, [person]), [])
             )
             entry.late |= bool(name["late"])
-            files.append(item.file.at(name["file"]))
+            files.append(replace(item.file.at(name["file"]), uploaded=int(name["upload"])))
     found.uploads += [Upload(entry, _listing(files)) for entry, files in students.values()]
     return found
 

@@ -15,10 +15,14 @@ from pa4.intake import Submission
 from pa4.kit.checks import Check
 from pa4.kit.code import BrokenReference
 from pa4.kit.judging import Judge, Verdict
+from pa4.kit.loader import NOT_HERE, ON_IMPORT, UNINSTALLED
+from pa4.kit.replies import Trouble
 from pa4.kit.suite import Suite
 from pa4.layout import bundled_root
 from pa4.sandbox.launch import Sandbox
 from pa4.sandbox.session import Session
+
+BY_ITS_SETTING = (Trouble.RAISED, Trouble.MISSING, Trouble.UNUSABLE)
 
 
 def cores() -> int:
@@ -38,7 +42,7 @@ class Grader:
 
     def grade(self, submission: Submission) -> Results:
         with closing(Grading(self, submission)) as grading:
-            for suite, check in self.part.checks:
+            for suite, check in () if submission.is_unread else self.part.checks:
                 grading.verdict(suite, check)
             if submission.tries_script:
                 grading.try_script()
@@ -90,11 +94,21 @@ class Grading:
 
     def results(self) -> Results:
         """The grade over the checks that have run."""
+        submission = self._submission
+        doubts = list(submission.doubts)
+        # Code that raises may be right, and lack only what the student's own machine has.
+        if any(verdict.trouble in BY_ITS_SETTING for verdict in self._verdicts.values()):
+            mishaps = (note for note in self._import_notes if ON_IMPORT in note or NOT_HERE in note)
+            doubts += (note.partition("\n")[0] for note in mishaps)
+        if any(UNINSTALLED in verdict.message for verdict in self._verdicts.values()):
+            doubts.append("Graded code uses a package that is not installed.")
         return make_results(
             self._grader.part,
             self._verdicts,
-            notes=[*self._submission.notes, *self._import_notes, *self._device_notes],
-            review=self._submission.review,
+            notes=[*submission.notes, *self._import_notes, *self._device_notes],
+            review=[*submission.review, *dict.fromkeys(self._session.flags)],
+            doubts=doubts,
+            is_unread=submission.is_unread,
             report=self._report,
             host=self._grader.sandbox.host,
             seconds=time.monotonic() - self._started,

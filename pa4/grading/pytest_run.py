@@ -46,6 +46,8 @@ class Run:
             private = [self._path] if self._path else []
             grader = self._open.enter_context(closing(Grader(part, private)))
             work = read_submission(self._path, part) if self._path else Submission(part.reference)
+            if work.is_unread:
+                raise UserError(work.notes[0])
             self._gradings[part.id] = self._open.enter_context(closing(Grading(grader, work)))
         return self._gradings[part.id]
 

@@ -38,7 +38,11 @@ def make_results(
     report: Mapping[str, str],
     host: Host,
     seconds: float,
+    doubts: Sequence[str] = (),
+    is_unread: bool = False,
 ) -> Results:
+    """`doubts` call for a person's look only if a point is lost. An unread upload has no score."""
+    verdicts = {} if is_unread else verdicts
     tests: list[dict[str, Any]] = []
     tasks = []
     for number, suite in enumerate(part.suites.values(), start=1):
@@ -47,12 +51,19 @@ def make_results(
         tests += own_tests
         if own_tests:
             tasks.append(_summary(suite, own_tests, ruled))
+        if len(ruled) == len(suite.checks) and _fits_only_public_cases(own_tests):
+            review = [
+                *review,
+                f"{suite.task.id}: passes its public checks and next to no hidden one.",
+            ]
+    if not all(verdict.passed for verdict in verdicts.values()):
+        review = [*review, *doubts]
     review = [*review, *(f"{t['id']}: {t['trouble']}." for t in tasks if t["trouble"] in DOUBTFUL)]
     if any(verdict.unreadable for verdict in verdicts.values()):
         review = [*review, "A check could not read what the code returned."]
 
     results = {
-        "score": total(tests, "score"),
+        "score": None if is_unread else total(tests, "score"),
         "execution_time": round(seconds, 2),
         "output": "",
         "output_format": "text",
@@ -87,6 +98,14 @@ def report_note(report: Mapping[str, str]) -> Iterator[str]:
 
 def total(tests: Sequence[Mapping[str, Any]], field: str) -> float:
     return round(float(sum(test[field] for test in tests)), 2)
+
+
+def _fits_only_public_cases(tests: Sequence[Mapping[str, Any]]) -> bool:
+    """A table of the public cases' answers does this, and honest mistakes almost never do."""
+    hidden = [test for test in tests if not test["extra_data"]["public"]]
+    public = [test for test in tests if test["extra_data"]["public"]]
+    has_both = bool(public and hidden) and all(test["status"] == "passed" for test in public)
+    return has_both and 4 * total(hidden, "score") <= total(hidden, "max_score")
 
 
 def _rule(suite: Suite, verdicts: Mapping[Check, Verdict]) -> dict[Check, Verdict]:

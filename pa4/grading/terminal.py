@@ -29,6 +29,9 @@ def render_for_student(results: Results) -> str:
 
 
 def score_table(results: Results) -> Iterator[str]:
+    if results["score"] is None:
+        yield "No score."
+        return
     rows = []
     for task in results["extra_data"]["tasks"]:
         remarks = filter(None, [task["trouble"], *task["mistakes"]])

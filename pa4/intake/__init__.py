@@ -22,6 +22,8 @@ class Submission:
     review: Sequence[str] = ()  # why a person should look
     tries_script: bool = False  # whether to run its training script for a few steps
     report: Mapping[str, str] = field(default_factory=dict)  # what shows the experiments were run
+    doubts: Sequence[str] = ()  # why a person should look, if any point is lost
+    is_unread: bool = False  # Then it gets no score, which is not a 0.
 
 
 def read_submission(path: Path, part: Part, with_script: bool = False) -> Submission:
@@ -39,10 +41,14 @@ def take_in(
         chooser = Chooser(list_files(), part)
         sources = chooser.sources(part.report.SCRIPT if with_script and part.report else None)
     except Refused as refusal:
-        reason = printable(f"The upload was refused: {refusal}.", 400)
-        return Submission({}, [f"{reason} Upload only your code and your report."], [reason])
-    notes, review = (
+        reason = printable(f"The upload was not graded: {refusal}.", 400)
+        advice = "Upload only your code, as UTF-8 files or in a plain zip, and your report."
+        if refusal.other_part:
+            advice = f"Hand it in there. Staff grade it with --part {refusal.other_part}."
+        return Submission({}, [f"{reason} {advice}"], [reason], is_unread=True)
+    notes, review, doubts = (
         [printable(text, 400) for text in dict.fromkeys(texts)][:MOST_NOTES]
-        for texts in (chooser.notes, chooser.review)
+        for texts in (chooser.notes, chooser.review, chooser.doubts)
     )
-    return Submission(sources, notes, review, with_script, inspect_report(chooser.files, part))
+    report = inspect_report(chooser.files, part)
+    return Submission(sources, notes, review, with_script, report, doubts)

@@ -1,111 +1,99 @@
-"""Decides which of an upload's files are graded, and says so wherever there was a choice."""
+"""Decides which of an upload's files are graded, and says so wherever there was a choice.
+
+A file is known by what it defines. Its name, its depth and its age only settle ties.
+"""
 
 import re
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import PurePosixPath
 
+from pa4.errors import UserError
 from pa4.grading.part import Part
-from pa4.intake.listing import MB, MOST_FILES, MOST_INNER_ZIP_MB, File, Refused, list_inner_zip
+from pa4.intake.archives import is_archive, list_archive
+from pa4.intake.helpers import Helpers
+from pa4.intake.listing import MB, MOST_FILES, File, Refused
+from pa4.intake.names import copy_number, plain_name
+from pa4.intake.outline import DEFINITION, outline
 from pa4.kit import notebook
+from pa4.starter import strip_solutions
+
+__all__ = ["Chooser", "plain_name"]
 
 MOST_SOURCE_MB = 1
 MOST_NOTEBOOK_MB = 50
 MOST_READ_MB = 150  # in all
 MOST_ZIP_DEPTH = 3
 MOST_INNER_ZIPS = 20
-MOST_HELPERS = 100
-MOST_HELPER_MB = 4  # in all
-# What browsers, Finder and Canvas add to the name of a second copy.
-COPY_MARKS = re.compile(r"^copy of |( ?\(\d+\)|-\d+|( -)? copy( \d+)?| \d+)+(?=\.py$)|\.txt$")
-IMPORT = re.compile(r"\b(?:from +[\w.]{1,200} +)?import +(?:\([\w\s,]{0,2000}|.*)")
-WORD = re.compile(r"\w+")
-
-
-def plain_name(file: File) -> str:
-    return COPY_MARKS.sub("", file.path.name[-100:].lower())
-
-
-def _is_same_code(one: str, other: str) -> bool:
-    return one.split() == other.split()
-
-
-def _imported_words(text: str) -> set[str]:
-    return set(WORD.findall(" ".join(IMPORT.findall(text))))
+GIVEN_FOLDER = re.compile(r"(^|/)checks/[\w-]+/")  # The checks at home name files after tasks.
 
 
 class Chooser:
     def __init__(self, files: Sequence[File], part: Part) -> None:
         self.files = list(files)
-        self.notes: list[str] = []
-        self.review: list[str] = []
+        self.notes: list[str] = []  # for the student
+        self.review: list[str] = []  # why a person should look
+        self.doubts: list[str] = []  # why a person should look, if any point is lost
         self._part = part
         self._texts: dict[File, str] = {}
+        self._unread: dict[File, str] = {}  # with the reason
+        self._cells: dict[File, list[str]] = {}
         self._bytes_read = 0
-        self._open_inner_zips()
+        self._open_archives()
 
     def sources(self, script: str | None = None) -> dict[str, str]:
         """An edited file wins over a notebook, and a notebook over an untouched starter."""
         sources: dict[str, str] = {}
         chosen: dict[str, File] = {}
         for name in self._part.files:
-            edited, cells = self._edited(name), self._from_notebooks(name)
-            if edited:
-                file = self._shallowest(name, edited)
-                chosen[name], sources[name] = file, edited[file]
-            elif cells:
-                file = self._shallowest(name, cells)
-                chosen[name], sources[name] = file, cells[file]
-            elif copies := self._copies(name):
-                file = copies[0]
-                chosen[name], sources[name] = file, self._text(file)
-            else:
-                continue
-            others = [each for each in (*self._copies(name), *cells) if each is not file]
-            if others or str(file.path) != name:
-                passed_over = ", ".join(str(each.path) for each in others[:4])
-                self.notes.append(
-                    f"Graded {file.path} as {name}" + (f", not {passed_over}." if others else ".")
-                )
-        if not chosen:
-            self.review.append(f"Found no {' or '.join(self._part.files)}, and no notebook.")
-            self.notes.append(f"{self.review[-1]} Upload the files, or a zip of them.")
+            if texts := self._edited(name) or self._from_notebooks(name):
+                chosen[name] = self._best(name, texts)
+                sources[name] = texts[chosen[name]]
+                self._borrow(name, sources, chosen, texts)
+            elif reason := self._why_unread(name):
+                raise Refused(reason)
+            elif untouched := self._copies(name) or self._merely_named(name):
+                chosen[name], sources[name] = untouched[0], self._text(untouched[0])
+        for name in self._part.files:
+            if name in chosen:
+                self._tell(name, chosen[name])
+        self._explain_what_is_missing(sources)
+
         scripts = [file for file in self.files if plain_name(file) == script]
         if script and scripts:
             chosen[script] = min(scripts, key=lambda file: len(file.path.parts))
             sources[script] = self._text(chosen[script])
-        self._add_helpers(sources, chosen)
+        python_files = [file for file in self.files if self._is_python(file)]
+        Helpers(python_files, self._helper_text, self._given).add_to(sources, chosen)
         if any(file.suffix == ".ipynb" for file in chosen.values()):
             sources = {**self._part.starter, **sources}  # A notebook may import what is given.
         return sources
 
-    def _open_inner_zips(self) -> None:
-        """Look inside zips only while work is missing, so that a zip of data does no harm."""
-        waiting = [file for file in self.files if file.suffix == ".zip"]
-        problems = []
-        for depth in range(MOST_ZIP_DEPTH + 1):
-            if not waiting or all(self._edited(name) for name in self._part.files):
-                break
-            if depth == MOST_ZIP_DEPTH or len(waiting) > MOST_INNER_ZIPS:
-                problems.append(
-                    f"zips are over {MOST_ZIP_DEPTH} deep, or over {MOST_INNER_ZIPS} wide"
-                )
-                break
-            found = []
+    # Reading.
+
+    def _open_archives(self) -> None:
+        """Look inside only while work is missing or older, so that a zip of data does no harm."""
+        waiting = list(filter(is_archive, self.files))
+        for depth in range(MOST_ZIP_DEPTH + 2):
+            found = [self._edited(name) for name in self._part.files] if waiting else []
+            if all(found):
+                newest = max((file.uploaded for each in found for file in each), default=0)
+                waiting = [archive for archive in waiting if archive.uploaded > newest]
+            if waiting and (depth > MOST_ZIP_DEPTH - 1 or len(waiting) > MOST_INNER_ZIPS):
+                limits = f"over {MOST_ZIP_DEPTH} deep, or over {MOST_INNER_ZIPS} wide"
+                self._unread[waiting[0]] = f"archives are {limits}"
+                return
+            inner = []
             for archive in sorted(waiting, key=lambda file: file.size):
                 try:
-                    self._spend(archive, MOST_INNER_ZIP_MB)
-                    found += list_inner_zip(archive)
+                    self._spend(archive, MOST_READ_MB)
+                    inner += list_archive(archive)
                 except Refused as refusal:
-                    problems.append(str(refusal))
-                if len(self.files) + len(found) > MOST_FILES:
+                    self._unread[archive] = str(refusal)
+                if len(self.files) + len(inner) > MOST_FILES:
                     raise Refused(f"it has more than {MOST_FILES:,} files")
-            self.files += found
-            waiting = [file for file in found if file.suffix == ".zip"]
-        if problems and not any(
-            self._edited(n) or self._from_notebooks(n) for n in self._part.files
-        ):
-            raise Refused(problems[0])
-        self.notes += [f"Not opened: {problem}." for problem in problems]
+            self.files += inner
+            waiting = list(filter(is_archive, inner))
 
     def _spend(self, file: File, most_mb: int) -> None:
         if file.size > most_mb * MB:
@@ -115,83 +103,196 @@ class Chooser:
         self._bytes_read += file.size
 
     def _text(self, file: File) -> str:
-        """A file that cannot be read counts as empty, and a person is asked to look."""
+        """A file that cannot be read counts as empty, and the reason is kept."""
         if file not in self._texts:
-            most_mb = MOST_NOTEBOOK_MB if file.suffix == ".ipynb" else MOST_SOURCE_MB
+            most_mb = MOST_NOTEBOOK_MB if self._is_notebook(file) else MOST_SOURCE_MB
             try:
                 self._spend(file, most_mb)
                 self._texts[file] = file.text(most_mb)
             except Refused as refusal:
-                self._texts[file] = ""
-                self.notes.append(f"Not read: {refusal}.")
-                self.review.append(self.notes[-1])
+                self._texts[file], self._unread[file] = "", str(refusal)
         return self._texts[file]
 
+    def _helper_text(self, file: File) -> str:
+        text = self._text(file)
+        if file in self._unread:
+            raise Refused(self._unread[file])
+        return text
+
+    def _given(self, name: str) -> str:
+        text = self._part.reference.get(name)
+        return strip_solutions(text, name) if text else ""
+
+    def _cells_of(self, file: File) -> list[str]:
+        if file not in self._cells:
+            try:
+                self._cells[file] = notebook.numbered_cells(self._text(file))
+            except ValueError:
+                self._cells[file] = []
+                self._unread.setdefault(file, f"{file.path} is not a whole notebook")
+        return self._cells[file]
+
+    def _is_python(self, file: File) -> bool:
+        return plain_name(file).endswith(".py") and not GIVEN_FOLDER.search(str(file.path))
+
+    def _is_notebook(self, file: File) -> bool:
+        return plain_name(file).removesuffix(".json").endswith(".ipynb")
+
+    # Choosing.
+
     def _copies(self, name: str) -> list[File]:
-        """The files that could be `name`, less those that only share its name."""
-        base = PurePosixPath(name).name
-        own = self._part.written_names[name]
+        """The files that define some of what `name` should, or that have its name and import it."""
+        names = self._part.written_names[name]
+        mention = re.compile(rf"\b({'|'.join(names)})\b|import \*")
+        copies = []
+        for file in self.files:
+            is_bare = file.suffix in ("", ".txt") and file.size < MB // 10
+            if self._is_python(file) or (is_bare and not self._is_notebook(file)):
+                text, is_named = self._text(file), plain_name(file) == PurePosixPath(name).name
+                defines = not names.isdisjoint(DEFINITION.findall(text))
+                if defines or (is_named and mention.search(text)):
+                    copies.append(file)
+        return copies
+
+    def _merely_named(self, name: str) -> list[File]:
+        """The files that have this name and nothing of its tasks, nor of another part's."""
         foreign = self._part.namesakes(name)
+        named = (
+            f
+            for f in self.files
+            if self._is_python(f) and plain_name(f) == PurePosixPath(name).name
+        )
+        return [file for file in named if foreign.isdisjoint(DEFINITION.findall(self._text(file)))]
 
-        def mentions(file: File, names: Set[str]) -> bool:
-            return not names.isdisjoint(WORD.findall(self._text(file)))
-
-        given = f"/checks/{self._part.id}/"  # The checks at home name their files after tasks.
-        copies = [f for f in self.files if plain_name(f) == base and given not in f"/{f.path}"]
-        with_tasks = [file for file in copies if mentions(file, own)]
-        return with_tasks or [file for file in copies if not mentions(file, foreign)]
+    def _done(self, name: str, text: str) -> set[str]:
+        """The tasks' classes and functions in which some TODO is gone."""
+        gaps, given = outline(text).gaps, outline(self._part.starter[name]).gaps
+        return {each for each in self._part.written_names[name] if gaps.get(each, 99) < given[each]}
 
     def _edited(self, name: str) -> dict[File, str]:
         texts = {file: self._text(file) for file in self._copies(name)}
-        starter = self._part.starter[name]
-        return {f: text for f, text in texts.items() if text and not _is_same_code(text, starter)}
+        return {
+            f: text
+            for f, text in texts.items()
+            if self._done(name, text) or self._imports(name, text)
+        }
+
+    def _imports(self, name: str, text: str) -> set[str]:
+        """The tasks' classes and functions that a file takes from another one, or renames."""
+        names, found = self._part.written_names[name], outline(text)
+        taken = {each for line in found.imports for each in line.names}
+        if "*" in taken and names.isdisjoint(found.gaps):
+            return names
+        return (names - found.gaps.keys()) & (
+            taken | set(re.findall(r"(?:^|as )(\w+)", text, re.M))
+        )
 
     def _from_notebooks(self, name: str) -> dict[File, str]:
-        found = {}
-        for file in (file for file in self.files if file.suffix == ".ipynb"):
-            try:
-                cells = notebook.numbered_cells(self._text(file))
-            except ValueError:
-                self.notes.append(f"{file.path} is not a notebook that can be read.")
-                continue
-            starter, names = self._part.starter[name], self._part.written_names[name]
-            if text := notebook.as_file(cells, name, starter, names, file.path.name):
-                found[file] = text
-        return found
+        starter, names = self._part.starter[name], self._part.written_names[name]
+        texts = {
+            file: notebook.as_file(self._cells_of(file), name, starter, names, file.path.name)
+            for file in filter(self._is_notebook, self.files)
+        }
+        return {file: text for file, text in texts.items() if text}
 
-    def _shallowest(self, name: str, texts: dict[File, str]) -> File:
+    def _best(self, name: str, texts: Mapping[File, str]) -> File:
+        """Of each name the latest upload, and of those the most complete, then the nearest."""
+        latest: dict[str, int] = {}
+        for file in texts:
+            latest[plain_name(file)] = max(file.uploaded, latest.get(plain_name(file), 0))
         base = PurePosixPath(name).name
-        ranked = sorted(texts, key=lambda file: (len(file.path.parts), file.path.name != base))
-        first = ranked[0]
-        for other in ranked[1:]:
-            is_level = len(other.path.parts) == len(first.path.parts)
-            if is_level and not _is_same_code(texts[first], texts[other]):
-                self.review.append(f"{first.path} and {other.path} differ. The first was graded.")
+
+        def rank(file: File) -> tuple[int, ...]:
+            done = self._done(name, texts[file]) | self._imports(name, texts[file])
+            return -len(done), plain_name(file) != base, len(file.path.parts)
+
+        current = (file for file in texts if file.uploaded == latest[plain_name(file)])
+        first, *others = sorted(
+            current, key=lambda f: (rank(f), -copy_number(f), f.path.name != base)
+        )
+        for other in others:
+            if _code_of(texts[other]) != _code_of(texts[first]):
+                reasons = self.review if rank(other) == rank(first) else self.doubts
+                reasons.append(f"{first.path} and {other.path} differ. The first was graded.")
         return first
 
-    def _add_helpers(self, sources: dict[str, str], chosen: dict[str, File]) -> None:
-        """Add the files that graded ones import, under the paths that they would import."""
-        available: dict[str, File] = {}
-        python_files = [file for file in self.files if file.suffix == ".py"]
-        for name, graded in chosen.items():
-            # Beside the file first, then beside each folder above it.
-            for height, folder in enumerate(graded.path.parents):
-                prefix = PurePosixPath(name).parent if height == 0 else PurePosixPath()
-                for file in python_files:
-                    if file.path.is_relative_to(folder):
-                        available.setdefault(str(prefix / file.path.relative_to(folder)), file)
+    def _borrow(
+        self, name: str, sources: dict[str, str], chosen: dict[str, File], texts: Mapping[File, str]
+    ) -> None:
+        """Where the tasks of one file are spread over several, import each from where it is."""
+        text = sources[name]
+        missing = (
+            self._part.written_names[name] - self._done(name, text) - self._imports(name, text)
+        )
+        for file, other in texts.items():
+            is_another = plain_name(file) != plain_name(chosen[name]) and file.suffix == ".py"
+            if is_another and (found := sorted(missing & self._done(name, other))):
+                module = re.sub(r"\W|^(?=\d)", "_", plain_name(file).removesuffix(".py"))
+                if (key := f"{module}.py") not in (*sources, *self._part.files):
+                    sources[key], chosen[key] = other, file
+                    sources[name] += f"\nfrom {module} import {', '.join(found)}\n"
+                    self.notes.append(f"Took {', '.join(found)} from {file.path}.")
+                    missing -= set(found)
 
-        words = {"__init__"}.union(*map(_imported_words, sources.values()))
-        size = 0
-        while found := [
-            path
-            for path in available
-            if path not in sources and words.issuperset(path.removesuffix(".py").split("/"))
-        ]:
-            for path in found:
-                size += available[path].size
-                if len(sources) > MOST_HELPERS or size > MOST_HELPER_MB * MB:
-                    self.notes.append(f"Not read: {path} and more, since there is too much code.")
-                    return
-                sources[path] = self._text(available[path])
-                words |= _imported_words(sources[path])
+    # Telling.
+
+    def _tell(self, name: str, graded: File) -> None:
+        others = [f for f in (*self._copies(name), *self._from_notebooks(name)) if f is not graded]
+        if others or str(graded.path) != name:
+            passed_over = ", ".join(str(each.path) for each in others[:4])
+            ending = f", not {passed_over}." if others else "."
+            self.notes.append(f"Graded {graded.path} as {name}{ending}")
+        if self._is_notebook(graded):
+            self.notes += notebook.remarks(self._cells_of(graded), self._part.written_names[name])
+        elif in_cells := list(self._from_notebooks(name)):
+            self.doubts.append(f"{graded.path} was graded, and {in_cells[0].path} has answers too.")
+
+    def _why_unread(self, name: str) -> str:
+        """Work that is nowhere to be found may be in something that could not be read."""
+        # Beside its untouched starter and other work, it is likelier that a task is not started.
+        is_left_undone = self._copies(name) and any(map(self._edited, self._part.files))
+        for file, reason in self._unread.items():
+            may_hold_it = self._may_hold_work(file) and not is_left_undone
+            if may_hold_it or plain_name(file) == PurePosixPath(name).name:
+                return reason
+        return ""
+
+    def _may_hold_work(self, file: File) -> bool:
+        return self._is_python(file) or self._is_notebook(file) or is_archive(file)
+
+    def _explain_what_is_missing(self, sources: dict[str, str]) -> None:
+        for file, reason in self._unread.items():
+            if self._may_hold_work(file):
+                self.notes.append(f"Not read: {reason}.")
+                self.doubts.append(self.notes[-1])
+        missing = [name for name in self._part.files if name not in sources]
+        if not any(self._edited(n) or self._from_notebooks(n) for n in self._part.files):
+            if other := self._other_part():
+                raise Refused(
+                    f"it is work for part {other}, and this grade is of {self._part.id}", other
+                )
+        cells = "\n".join(cell for each in self._cells.values() for cell in each)
+        for name in missing:
+            if not self._part.written_names[name].isdisjoint(DEFINITION.findall(cells)):
+                sources[name] = self._part.starter[name]  # The notebook's tasks are not started.
+        missing = [name for name in missing if name not in sources]
+        if missing:
+            self.review.append(f"Found no {' or '.join(missing)}, under any name or in a notebook.")
+            self.notes.append(f"{self.review[-1]} Upload the files, or a zip of them.")
+
+    def _other_part(self) -> str:
+        """Name the part whose tasks these files do, if they do none of this one's."""
+        texts = [*self._texts.values(), *("\n".join(each) for each in self._cells.values())]
+        defined = {name for text in texts for name in DEFINITION.findall(text)}
+        if any(self._part.written_names[name] & defined for name in self._part.files):
+            return ""
+        for part_id in self._part.course.points:
+            with suppress(UserError):
+                other = Part(self._part.course, part_id)
+                if any(other.written_names[name] & defined for name in other.files):
+                    return part_id
+        return ""
+
+
+def _code_of(text: str) -> list[str]:
+    return re.sub(r"#.*", "", text).split()

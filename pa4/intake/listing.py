@@ -1,5 +1,6 @@
 """Lists the files of a folder or a zip. Nothing is unpacked to disk, and no link is followed."""
 
+import bz2
 import io
 import lzma
 import os
@@ -7,19 +8,21 @@ import stat
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Any, cast
 
 from pa4.kit.source import is_clutter
 
 MB = 2**20
+STEP_BYTES = 4096
 MOST_FILES = 10_000  # not counting clutter and environments
 MOST_DEPTH = 30
 MOST_INDEX_MB = 24  # a zip's list of entries: about 200,000 of them
 MOST_INNER_ZIP_MB = 100
+UTF8_FLAG = 0x800
 ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 DAMAGE = (
     OSError,
@@ -35,12 +38,17 @@ DAMAGE = (
 class Refused(Exception):
     """The upload is damaged, or past a limit. The message continues "was refused: "."""
 
+    def __init__(self, reason: str, other_part: str = "") -> None:
+        super().__init__(reason)
+        self.other_part = other_part  # The upload is sound, and belongs to this part.
+
 
 @dataclass(frozen=True)
 class File:
     path: PurePosixPath
     size: int
     open: Callable[[], IO[bytes]]
+    uploaded: int = 0  # A later upload has a higher number, where the export tells.
 
     @staticmethod
     def on_disk(path: Path) -> "File":
@@ -55,12 +63,17 @@ class File:
             raise Refused(f"{self.path} is larger than {most_mb:g} MB")
         try:
             with self.open() as stream:
-                return stream.read(self.size)
+                # In small steps, since zipfile unpacks all that it is asked to read at once.
+                steps = (stream.read(STEP_BYTES) for _ in range(0, self.size, STEP_BYTES))
+                return b"".join(steps)[: self.size]
         except DAMAGE as error:
             raise Refused(f"{self.path} cannot be read ({str(error)[:100]})") from None
 
     def text(self, most_mb: float) -> str:
-        return io.TextIOWrapper(io.BytesIO(self.read(most_mb)), "utf-8-sig", "replace").read()
+        text = io.TextIOWrapper(io.BytesIO(self.read(most_mb)), "utf-8-sig", "replace").read()
+        if "\0" in text[:200]:
+            raise Refused(f"{self.path} is not UTF-8 text. It may have been saved as UTF-16")
+        return text
 
     def at(self, path: PurePosixPath | str) -> "File":
         return replace(self, path=PurePosixPath(path))
@@ -70,7 +83,7 @@ def list_path(path: Path, opened: ExitStack) -> list[File]:
     """List a folder, a zip, or a file on its own. A zip stays readable until `opened` closes."""
     if path.is_dir():
         return counted(_walk(path, PurePosixPath()))
-    if path.suffix.lower() == ".zip":
+    if zipfile.is_zipfile(path) and path.suffix.lower() not in (".py", ".ipynb"):
         return counted(iter(list_zip(opened.enter_context(open_zip(path)), path.name)))
     return [File.on_disk(path)]
 
@@ -124,7 +137,27 @@ def list_zip(stream: _Bounded, name: str, environment_depth: int = 1) -> list[Fi
         raise Refused(f"{name} is not a whole zip ({str(error)[:100]})") from None
     stream.most_mb = 2**20  # From here on, each read is bounded by its file's own limit.
 
-    entries = [(info.filename.replace("\\", "/").split("/"), info) for info in archive.infolist()]
+    files = [
+        (parts, File(PurePosixPath(*parts), info.file_size, partial(_open_entry, archive, info)))
+        for info in archive.infolist()
+        if not stat.S_ISLNK(info.external_attr >> 16)
+        for parts in [_name_of(info).replace("\\", "/").split("/")]
+    ]
+    return without_clutter(files, environment_depth)
+
+
+def _name_of(info: zipfile.ZipInfo) -> str:
+    """`zip -r` and macOS write names in UTF-8, and do not set the flag that says so."""
+    if not info.flag_bits & UTF8_FLAG:
+        with suppress(UnicodeError):
+            return info.filename.encode("cp437").decode("utf-8")
+    return info.filename
+
+
+def without_clutter(
+    entries: Sequence[tuple[list[str], File]], environment_depth: int = 1
+) -> list[File]:
+    """Take an archive's files, each with the parts of its name, less those that are not work."""
     environments = {
         tuple(parts[: parts.index(mark)])
         for parts, _ in entries
@@ -132,26 +165,36 @@ def list_zip(stream: _Bounded, name: str, environment_depth: int = 1) -> list[Fi
         if mark in parts[environment_depth:]
     }
     return [
-        File(PurePosixPath(*parts), info.file_size, partial(_open_entry, archive, info))
-        for parts, info in entries
-        if _is_plain_and_inside(parts, info)
+        file
+        for parts, file in entries
+        if _is_plain_and_inside(parts)
         and not any(tuple(parts[:depth]) in environments for depth in range(len(parts)))
     ]
 
 
-def _is_plain_and_inside(parts: Sequence[str], info: zipfile.ZipInfo) -> bool:
-    """Rule out folders, links, absolute paths, clutter, and `..`, which counts as hidden."""
+def _is_plain_and_inside(parts: Sequence[str]) -> bool:
+    """Rule out folders, absolute paths, clutter, and `..`, which counts as hidden."""
     if not parts[0] or not parts[-1] or parts[0].endswith(":") or len(parts) > MOST_DEPTH:
         return False
-    is_link = stat.S_ISLNK(info.external_attr >> 16)
-    return not is_link and not any(is_clutter(part) and part != "." for part in parts)
+    return not any(is_clutter(part) and part != "." for part in parts)
 
 
 def _open_entry(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> IO[bytes]:
-    # zipfile unpacks the other methods without a bound on the result.
-    if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise ValueError("it uses an unusual compression; make an ordinary zip")
-    return archive.open(info)
+    stream: Any = archive.open(info)
+    if info.compress_type == zipfile.ZIP_BZIP2:  # A few bytes of it can unpack to gigabytes.
+        stream._decompressor = _BoundedBzip2(info.file_size)
+    return cast(IO[bytes], stream)
+
+
+class _BoundedBzip2:
+    def __init__(self, size: int) -> None:
+        self._inner, self._left, self.eof = bz2.BZ2Decompressor(), size, False
+
+    def decompress(self, data: bytes) -> bytes:
+        unpacked = self._inner.decompress(data, self._left)
+        self._left -= len(unpacked)
+        self.eof = self._inner.eof or not self._left
+        return unpacked
 
 
 def list_inner_zip(file: File) -> list[File]:

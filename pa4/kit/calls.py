@@ -71,6 +71,8 @@ def call(program: Program, probe: Callable[..., Any], inputs: dict[str, Any], li
     """Run a probe from a known state. At most `limit` printed characters are kept."""
     torch.set_default_dtype(torch.float32)
     torch.set_grad_enabled(True)
+    if torch._C._len_torch_function_stack():  # Code that has set a default device leaves a mode.
+        torch.set_default_device(None)
     torch.default_generator.manual_seed(0)
     np.random.seed(0)
     random.seed(0)

@@ -2,7 +2,6 @@
 
 import functools
 import math
-import time
 import zlib
 from collections.abc import Callable
 from typing import Any
@@ -74,10 +73,10 @@ class Code:
         if self.seconds_left <= 0:
             error = "Your code is too slow: its calls have used all the time that one task gets."
             raise CallFailed(Reply(trouble=Trouble.TIMEOUT, error=error))
-        started = time.monotonic()
-        reply = self._replies.get(case.encoded) or self._runner(self._file, case)
-        self._replies[case.encoded] = reply
-        self.seconds_left -= time.monotonic() - started
+        if case.encoded not in self._replies:
+            self._replies[case.encoded] = self._runner(self._file, case)
+            self.seconds_left -= self._replies[case.encoded].seconds
+        reply = self._replies[case.encoded]
         self.printed = reply.printed
         if reply.trouble in FINAL:
             raise CallFailed(reply)

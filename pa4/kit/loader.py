@@ -4,20 +4,27 @@ import builtins
 import importlib.util
 import itertools
 import linecache
+import math
+import re
 import sys
 import traceback
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import PurePosixPath
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 from .placeholders import Placeholder
-from .source import compile_file, explain_syntax_error, is_inside_try, quote
+from .source import compile_file, explain_syntax_error, is_inside_try, parse_file, quote
+from .toplevel import bound_by, compile_statements, essential, holds
 
 # These only draw or log, and take longer to import than a grade takes.
 IDLE_PACKAGES = ("matplotlib", "seaborn", "plotly", "wandb")
 USUAL_PACKAGES = ("torch", "numpy", "einops", "tqdm", "scipy", "pandas", "sklearn", "nltk")
 GUARD_ADVICE = 'Put code that is not a definition under `if __name__ == "__main__":`.'
+# The grader knows the notes that may explain a lost point by these words.
+ON_IMPORT, NOT_HERE, UNINSTALLED = "On import,", "which is not here", "which is not installed"
+MOST_FAILURES_NOTED = 3
+NAMESAKES = "namesakes"  # the folder of a file whose own name has gone to the file that is graded
 
 _program_numbers = itertools.count()
 
@@ -33,11 +40,22 @@ class Unavailable(BaseException):
 class Program:
     """A set of Python files that import one another, keyed by paths such as "model.py"."""
 
-    def __init__(self, sources: Mapping[str, str], stops: Mapping[str, int] | None = None) -> None:
-        """`stops` gives, for a file that hangs or crashes on import, the line to stop before."""
+    def __init__(
+        self,
+        sources: Mapping[str, str],
+        stops: Mapping[str, int] | None = None,
+        skips: Mapping[str, Sequence[int]] | None = None,
+    ) -> None:
+        """Both options are for a file that hangs or crashes on import.
+
+        `stops` gives a line to stop before. Of a file in `skips`, only the definitions and what
+        they need are run, less the statements at those lines.
+        """
         self.sources = sources
         self.notes: list[str] = []
         self._stops = stops or {}
+        self._skips = skips or {}
+        self._failures: dict[tuple[str, str], str] = {}  # why a file does not define a name
         self._package = f"_submission{next(_program_numbers)}"
         self._modules: dict[str, ModuleType] = {}
         self._broken: dict[str, str] = {}
@@ -49,11 +67,12 @@ class Program:
             raise NotDefined(f"There is no {file} in the submission.")
         defined = vars(self.load(file))
         if name not in defined:
-            raise NotDefined(self._broken.get(file) or f"{file} does not define {name}.")
+            why = self._failures.get((file, name)) or self._broken.get(file)
+            raise NotDefined(why or f"{file} does not define {name}.")
         return defined[name]
 
     def load(self, file: str) -> ModuleType:
-        """Import a file once. If that fails part of the way, keep what it had defined."""
+        """Import a file once. A statement that fails costs only what depends on it."""
         if file in self._modules:
             return self._modules[file]
         module = self._new_module(file)
@@ -70,12 +89,39 @@ class Program:
 
         self._imports_running += 1
         try:
-            exec(code, vars(module))
-        except BaseException as error:
-            self._record_stop(file, error)
+            if file in self._skips:
+                self._run_apart(file, module, after=0)
+            elif error_on_import := _run(code, module):
+                self._run_apart(file, module, _line_in(file, error_on_import), error_on_import)
         finally:
             self._imports_running -= 1
         return module
+
+    def _run_apart(
+        self, file: str, module: ModuleType, after: int, error: BaseException | None = None
+    ) -> None:
+        """Run a statement at a time, from the one after line `after`, where `error` was raised."""
+        tree, _ = parse_file(self.sources[file], file)
+        statements = tree.body
+        if file in self._skips:
+            used_elsewhere = (text for name, text in self.sources.items() if name != file)
+            statements = essential(statements, re.findall(r"\w+", " ".join(used_elsewhere)))
+        final: set[str] = set()  # The student's own run ends at an exit, so these stay as they are.
+        for statement in statements:
+            is_skipped = any(holds(statement, line) for line in self._skips.get(file, ()))
+            if is_skipped or statement.lineno >= self._stops.get(file, math.inf):
+                why = f"{file} never gets past line {statement.lineno} on import."
+                self._failures.update({(file, name): why for name in bound_by(statement)})
+                continue
+            if statement.lineno > after and not holds(statement, after):
+                is_final = final and not final.isdisjoint(bound_by(statement))
+                code = compile_statements(file, tree, [] if is_final else [statement])
+                error = _run(code, module)
+            elif not holds(statement, after):
+                continue
+            if error:
+                self._record_failure(file, error, bound_by(statement))
+                final |= set(vars(module)) if isinstance(error, SystemExit) else set()
 
     def close(self) -> None:
         for module in self._modules.values():
@@ -94,7 +140,7 @@ class Program:
         linecache.cache[file] = (0, None, self.sources.get(file, "").splitlines(True), file)
         return module
 
-    def _record_stop(self, file: str, error: BaseException) -> None:
+    def _record_failure(self, file: str, error: BaseException, names: Collection[str]) -> None:
         if isinstance(error, KeyboardInterrupt) and not self.locate(error).count("raise"):
             raise error
         cause = f"raised {type(error).__name__}: {str(error)[:200]}"
@@ -102,8 +148,13 @@ class Program:
             cause = "waited for input"
         elif isinstance(error, SystemExit):
             cause = "exited"
-        self._broken[file] = f"On import, {file} {cause}\n{self.locate(error)}\n{GUARD_ADVICE}"
-        self._note(f"{self._broken[file]} What it had defined by then was graded.")
+        why = self._failures.get((file, getattr(error, "name", "")))  # It may follow from another.
+        if why is None:
+            why = f"{ON_IMPORT} {file} {cause}\n{self.locate(error)}\n{GUARD_ADVICE}"
+            if sum(note.startswith(ON_IMPORT) for note in self.notes) < MOST_FAILURES_NOTED:
+                self._note(f"{why} That costs only what depends on this statement.")
+        self._broken.setdefault(file, why)
+        self._failures.update({(file, name): why for name in names})
 
     def _note(self, note: str) -> None:
         if note not in self.notes:
@@ -124,9 +175,11 @@ class Program:
         for _ in range(level - 1):
             folder = folder.parent
 
+        if name == "importlib" and not level:
+            return self._importlib(globals)
         installed = level == 0 and _is_installed(parts[0])
         if not installed or self._own_file(folder, parts[:1], exact=True):
-            own = self._import_own(folder, parts, fromlist or ())
+            own = self._import_own(folder, parts, fromlist or (), importer)
             if own is not None:
                 return own
         if installed and parts[0] in IDLE_PACKAGES and parts[0] not in sys.modules:
@@ -140,8 +193,19 @@ class Program:
             # Code that is ready for a failed import gets one.
             if is_inside_try(self.sources.get(importer, ""), sys._getframe(1).f_lineno):
                 raise
-        self._note(f"{importer} imports {name}, which is not here. That is free if it is unused.")
-        return self._placeholder(f"{name}, which is not installed", list_packages=True)
+        self._note(f"{importer} imports {name}, {NOT_HERE}. That is free if it is unused.")
+        return self._placeholder(f"{name}, {UNINSTALLED}", list_packages=True)
+
+    def _importlib(self, globals: Mapping[str, Any] | None) -> ModuleType:
+        """An importlib that finds the program's own files, and has no need to reload them."""
+
+        def import_module(name: str, package: str | None = None) -> Any:
+            bare = name.lstrip(".")
+            return self._import(bare, globals, None, ["*"], len(name) - len(bare))
+
+        view = ModuleType("importlib")
+        vars(view).update(vars(importlib), import_module=import_module, reload=lambda own: own)
+        return view
 
     def _own_file(self, folder: PurePosixPath, parts: list[str], exact: bool) -> str | None:
         """Find a dotted name's file. Unless `exact`, leading folders may have been left behind."""
@@ -154,9 +218,11 @@ class Program:
         return None
 
     def _import_own(
-        self, folder: PurePosixPath, parts: list[str], fromlist: Sequence[str]
+        self, folder: PurePosixPath, parts: list[str], fromlist: Sequence[str], importer: str
     ) -> Any | None:
         file = self._own_file(folder, parts, exact=False)
+        if file == importer and f"{NAMESAKES}/{file}" in self.sources:
+            file = f"{NAMESAKES}/{file}"
         inner = {name: self._own_file(folder, [*parts, name], exact=False) for name in fromlist}
         if file is None and not any(inner.values()):
             return None
@@ -194,6 +260,20 @@ class Program:
             raise Unavailable(f"Graded code uses {what}{listing}")
 
         return Placeholder(on_use)
+
+
+def _run(code: CodeType, module: ModuleType) -> BaseException | None:
+    try:
+        exec(code, vars(module))
+    except BaseException as error:
+        return error
+    return None
+
+
+def _line_in(file: str, error: BaseException) -> int:
+    """The line of the top-level statement that an error came out of."""
+    frames = traceback.walk_tb(error.__traceback__)
+    return next((line for frame, line in frames if frame.f_code.co_filename == file), 0)
 
 
 def _is_installed(package: str) -> bool:

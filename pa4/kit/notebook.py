@@ -167,3 +167,7 @@ def _globals(table: symtable.SymbolTable) -> Iterator[str]:
     yield from (each.get_name() for each in symbols if each.is_global() and each.is_referenced())
     for child in table.get_children():
         yield from _globals(child)
+
+
+def remarks(cells: Sequence[str], names: Collection[str]) -> list[str]:
+    return []

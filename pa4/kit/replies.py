@@ -31,6 +31,7 @@ class Reply:
     error: str = ""  # such as "KeyError: 'cat'"
     where: str = ""  # the student's lines that led there
     printed: str = ""
+    seconds: float = 0  # that the call is charged
 
     @property
     def explanation(self) -> str:

@@ -2,20 +2,22 @@
 
 import re
 import signal
-import time
 from collections.abc import Mapping
 from typing import Any
 
 from pa4.kit import Case
 from pa4.kit.loader import GUARD_ADVICE
-from pa4.kit.replies import Reply, Trouble
+from pa4.kit.replies import TRACED, WATCHED, Reply, Trouble
 from pa4.kit.source import quote
 from pa4.kit.values import dumps, loads, printable
 from pa4.sandbox import wire
 from pa4.sandbox.launch import Sandbox, Worker
 
 GRACE_SECONDS = 0.25  # for the worker to write its stack, once its time is up
-MOST_IMPORT_TRIES = 3
+SECOND_PATIENCE = 2  # times as long a wait on the second try, for the same processor time
+WAITING_SHARE = 0.2  # Waiting is charged too, but so little that a busy host costs nothing.
+OUT_OF_TIME = -getattr(signal, "SIGPROF", 1000)  # the exit code of a worker that its timer ends
+MOST_IMPORT_TRIES = 4
 MOST_NOTES = 12
 FRAME = re.compile(r'^  File "(.+)", line (\d{1,9}) in (.+)$', re.MULTILINE)
 
@@ -32,36 +34,48 @@ class Session:
         """Take another program in the same worker. Only for programs that staff wrote."""
         self.sources = sources
         self.notes: list[str] = []
-        self._stops: dict[str, int] = {}
+        self.flags: list[str] = []  # why a person should look
+        self._skips: dict[str, list[int]] = {}
         self._imported: set[str] = set()
         self._hopeless: dict[str, Reply] = {}
         self._stack: list[tuple[str, int, str]] = []
 
     def __call__(self, file: str, case: Case) -> Reply:
-        if file not in self._imported and file not in self._hopeless:
-            self._import(file)
-        return self._hopeless.get(file) or self._exchange(case.encoded)
+        """A busy host can cause a timeout, so one counts only when it happens again."""
+        reply = self._call(file, case, patience=1)
+        if reply.trouble is Trouble.TIMEOUT and not case.probe.startswith((TRACED, WATCHED)):
+            reply = self._call(file, case, SECOND_PATIENCE)
+        return reply
 
     def close(self) -> None:
         if self._worker:
             self._stop()
 
+    def _call(self, file: str, case: Case, patience: float) -> Reply:
+        if file not in self._imported and file not in self._hopeless:
+            self._import(file)
+        return self._hopeless.get(file) or self._exchange(case.encoded, patience)
+
     def _import(self, file: str) -> None:
-        """Import a file. If that hangs or crashes, try again without the statement that did."""
-        for _ in range(MOST_IMPORT_TRIES):
-            program = {} if self._imported else {"sources": self.sources, "stops": self._stops}
-            reply = self._exchange(dumps({**program, "import": file}))
+        """Import a file. If that hangs or crashes, run only what its definitions need.
+
+        If it is one of those statements that does so again, leave that out too.
+        """
+        for attempt in range(MOST_IMPORT_TRIES):
+            program = {} if self._imported else {"sources": self.sources, "skips": self._skips}
+            patience = SECOND_PATIENCE if attempt else 1
+            reply = self._exchange(dumps({**program, "import": file}), patience)
             if not reply.trouble:
                 self._imported.add(file)
                 for note in reply.value if isinstance(reply.value, list) else ():
                     self._note(note)
                 return
             problem = f"While {file} was being imported: {reply.explanation}\n{GUARD_ADVICE}"
+            self.flags.append(f"Importing {file}: {reply.trouble.value}.")
+            self._note(f"{problem} That costs only what depends on this statement.")
             statements = [(name, line) for name, line, scope in self._stack if scope == "<module>"]
-            if not statements:
-                break
-            self._stops.update(statements[-1:])
-            self._note(f"{problem} What it had defined by then was graded.")
+            name, line = statements[-1] if statements else (file, 0)
+            self._skips[name] = [*self._skips[name], line] if name in self._skips else []
         self._hopeless[file] = Reply(trouble=Trouble.MISSING, error=problem)
 
     def _note(self, note: object) -> None:
@@ -69,19 +83,17 @@ class Session:
         if text not in self.notes and len(self.notes) < MOST_NOTES:
             self.notes.append(text)
 
-    def _exchange(self, request: bytes) -> Reply:
+    def _exchange(self, request: bytes, patience: float = 1) -> Reply:
         self._worker = self._worker or self._sandbox.start_worker()
-        seconds, started = self._sandbox.limits.call_seconds, time.monotonic()
+        seconds = self._sandbox.limits.call_seconds
+        clock = wire.Patience(patience * seconds + GRACE_SECONDS)
         try:
             wire.send(self._worker.channel, request, seconds)
-            message = wire.receive(
-                self._worker.channel, seconds + GRACE_SECONDS, wire.MOST_REPLY_BYTES
-            )
-            reply = self._read(loads(message))
-        except (EOFError, OSError):
-            is_late = time.monotonic() - started >= seconds
+            message = wire.receive_within(self._worker.channel, clock, wire.MOST_REPLY_BYTES)
+            reply = self._read(loads(message), clock.waited)
+        except (EOFError, OSError) as failure:
             exit_code = self._stop()
-            if is_late:
+            if isinstance(failure, TimeoutError) or exit_code == OUT_OF_TIME:
                 error = f"Your code was still running after {seconds:g} seconds, and was stopped."
                 return Reply(trouble=Trouble.TIMEOUT, error=error, where=self._where())
             error = f"Your code ended the Python process ({_describe_exit(exit_code)})."
@@ -94,10 +106,13 @@ class Session:
             self._stop()  # What it still holds must not cost another task.
         return reply
 
-    def _read(self, fields: Any) -> Reply:
+    def _read(self, fields: Any, waited: float) -> Reply:
         if not isinstance(fields, dict) or not isinstance(fields.get("trouble"), str | None):
             raise ValueError("not a reply")
+        used = fields.get("seconds")
+        used = min(used, waited) if isinstance(used, float) and used >= 0 else waited
         return Reply(
+            seconds=max(used, waited * WAITING_SHARE),
             value=fields.get("value"),
             trouble=Trouble(fields["trouble"]) if fields.get("trouble") else None,
             error=printable(fields.get("error", ""), 700),
@@ -110,7 +125,8 @@ class Session:
         worker, self._worker = self._worker, None
         self._imported.clear()
         exit_code, trace = worker.stop()
-        frames = reversed(FRAME.findall(trace))  # The trace has the innermost first.
+        latest = trace.rpartition("Current thread")[2]
+        frames = reversed(FRAME.findall(latest))  # The trace has the innermost first.
         self._stack = [(f, int(line), scope) for f, line, scope in frames if f in self.sources]
         return exit_code
 

@@ -3,8 +3,10 @@
 import socket
 import struct
 import time
+from contextlib import suppress
 
 HEADER = struct.Struct("!I")
+STEP_SECONDS = 0.1
 MOST_REPLY_BYTES = 4 * 2**20
 
 
@@ -21,22 +23,33 @@ def receive(channel: socket.socket, seconds: float | None = None, limit: int = 2
         EOFError: The other end has gone.
         ValueError: It is longer than `limit`.
     """
-    deadline = None if seconds is None else time.monotonic() + seconds
-    (size,) = HEADER.unpack(_read(channel, HEADER.size, deadline))
+    return receive_within(channel, Patience(seconds), limit)
+
+
+class Patience:
+    """Counts waiting in short steps, so that a pause of our own, as from Ctrl-Z, costs one step."""
+
+    def __init__(self, seconds: float | None) -> None:
+        self.waited = 0.0
+        self._seconds = seconds
+
+    def read(self, channel: socket.socket, size: int) -> bytes:
+        data = bytearray()
+        channel.settimeout(None if self._seconds is None else STEP_SECONDS)
+        while len(data) < size:
+            if self._seconds is not None and self.waited >= self._seconds:
+                raise TimeoutError
+            started = time.monotonic()
+            with suppress(TimeoutError):
+                if not (chunk := channel.recv(min(size - len(data), 2**20))):
+                    raise EOFError
+                data += chunk
+            self.waited += min(time.monotonic() - started, 2 * STEP_SECONDS)
+        return bytes(data)
+
+
+def receive_within(channel: socket.socket, patience: Patience, limit: int) -> bytes:
+    (size,) = HEADER.unpack(patience.read(channel, HEADER.size))
     if size > limit:
         raise ValueError(f"a message of {size} bytes is too long")
-    return _read(channel, size, deadline)
-
-
-def _read(channel: socket.socket, size: int, deadline: float | None) -> bytes:
-    data = bytearray()
-    while len(data) < size:
-        left = None if deadline is None else deadline - time.monotonic()
-        if left is not None and left <= 0:
-            raise TimeoutError
-        channel.settimeout(left)
-        chunk = channel.recv(min(size - len(data), 2**20))
-        if not chunk:
-            raise EOFError
-        data += chunk
-    return bytes(data)
+    return patience.read(channel, size)

@@ -8,6 +8,7 @@ import signal
 import socket
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
@@ -53,7 +54,8 @@ def _settle_in(scratch: str, trace: int) -> None:
     sys.argv = ["submission"]
     faulthandler.enable(trace)
     if sys.platform != "win32":
-        faulthandler.register(signal.SIGALRM, trace, chain=True)
+        faulthandler.register(signal.SIGPROF, trace, chain=True)
+        faulthandler.register(signal.SIGALRM, trace)
 
     # A forgotten debugger is stepped over.
     sys.breakpointhook = pdb.set_trace = lambda *args, **kwargs: None
@@ -68,11 +70,15 @@ def _exit_politely(worker_pid: int, status: int) -> NoReturn:
 
 
 def _end_after(seconds: float, trace: int) -> None:
-    """Write the stack and die, even if the judge is gone by then. 0 calls that off."""
+    """Write the stack and die after this much processor time. 0 calls that off.
+
+    Code that only waits uses none. Its stack is written too, and the judge stops it.
+    """
     if sys.platform != "win32":
-        signal.setitimer(signal.ITIMER_REAL, seconds)
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+        signal.setitimer(signal.ITIMER_REAL, 0.9 * seconds)
     elif seconds:
-        faulthandler.dump_traceback_later(seconds, file=trace, exit=True)
+        faulthandler.dump_traceback_later(0.9 * seconds, file=trace)
     else:
         faulthandler.cancel_dump_traceback_later()
 
@@ -86,7 +92,8 @@ def _answer_requests(
         request = loads(wire.receive(channel))
         if "sources" in request:
             program.close()
-            program = Program(request["sources"], request["stops"])
+            program = Program(request["sources"], skips=request["skips"])
+        started = time.process_time()
         _end_after(limits["call_seconds"], trace)
         if "import" in request:
             program.load(request["import"])
@@ -97,4 +104,4 @@ def _answer_requests(
         if os.getpid() != own_pid:
             return  # Graded code forked, and only the original may answer.
         _end_after(0, trace)
-        wire.send(channel, dumps(reply))
+        wire.send(channel, dumps({**reply, "seconds": time.process_time() - started}))

@@ -1,0 +1,26 @@
+"""Undoes what browsers, Finder and Canvas do to the name of a second copy."""
+
+import re
+from pathlib import PurePosixPath
+
+from pa4.intake.listing import File
+
+COPY_MARKS = re.compile(
+    r"^copy of |( ?\(\d+\)|-\d+|( -)? copy( \d+)?| \d+)+(?=(\.py|\.ipynb|\.txt)+$)"
+    r"|\.txt$|\.py(?=\.py$)"
+)
+CANVAS_COPY = re.compile(r"-(\d{1,3})\.[a-z.]+$", re.IGNORECASE)
+
+
+def plain_name(file: File) -> str:
+    return COPY_MARKS.sub("", file.path.name[-100:].lower())
+
+
+def plain_path(file: File) -> PurePosixPath:
+    return file.path.parent / (plain_name(file) or file.path.name)
+
+
+def copy_number(file: File) -> int:
+    """Canvas calls a student's second model.py model-1.py, and their second work.zip work-1.zip."""
+    found = (CANVAS_COPY.search(part) for part in file.path.parts)
+    return next((int(each[1]) for each in found if each), 0)
