@@ -31,6 +31,10 @@ RULES: Sequence[tuple[Cause, Rule]] = (
     (Cause.MISFIT, layouts.wrong_object),
     (Cause.MISFIT, layouts.misfit),
     (Cause.FEEDS, layouts.wrong_list),
+    (Cause.MISFIT, layouts.squeezed_too_far),
+    (Cause.FEEDS, loops.wrong_series),
+    (Cause.FEEDS, layouts.odd_piece),
+    (Cause.FEEDS, loops.varies_by_round),
     (Cause.FEEDS, loops.wrong_columns),
     (Cause.FEEDS, inputs.wrong_mask),
     (Cause.FEEDS, inputs.strange_input),
@@ -41,6 +45,7 @@ RULES: Sequence[tuple[Cause, Rule]] = (
     (Cause.LATE, steps.late_step),
     (Cause.SKIPPED, steps.before_gap),
     (Cause.REPEATED, steps.repeated),
+    (Cause.RESULT, loops.never_reset),
     (Cause.RESULT, loops.innermost_loop),
     (Cause.RESULT, layouts.maker),
 )
@@ -58,9 +63,10 @@ def wrong_result(search: Search) -> Iterator[Finding]:
     cause, culprit = next(((c, n) for c, n in blamed if n and n.places), (cause, symptom))
     behind = sorted(culprit.parents, key=lambda node: (node.is_tensor, node.kind == "int"))
     behind = [node for node in behind if "." not in node.name and node.places != culprit.places]
-    is_indirect = cause in (Cause.FEEDS, Cause.MISFIT) or "loop" in culprit.flags
+    is_indirect = cause in (Cause.FEEDS, Cause.MISFIT)
     behind = [*loops.enclosing(culprit)] if "loop" in culprit.flags else behind
-    suspects = [culprit, symptom, *behind[:is_indirect], *_runners_up(search, symptom)]
+    near = [*behind[:1], symptom] if "loop" in culprit.flags else [symptom, *behind[:is_indirect]]
+    suspects = [culprit, *near, *_runners_up(search, symptom)]
     yield Finding(cause, culprit, symptom, _places(search, suspects))
 
 

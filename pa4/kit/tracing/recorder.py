@@ -21,9 +21,19 @@ from torch.overrides import TorchFunctionMode
 from ..loader import Program
 from .contents import contents, tensors_in
 from .statements import Statement, statements_of
-from .trace import ASSIGN, CONDITION, FILL, GIVEN, IDLE, MOST_NODES, RETURN, STAND_IN, Place
+from .trace import (
+    ASSIGN,
+    CONDITION,
+    FILL,
+    GIVEN,
+    IDLE,
+    MOST_NODES,
+    MOST_VISITS,
+    RETURN,
+    STAND_IN,
+    Place,
+)
 
-MOST_VISITS = 48  # A loop's later rounds add little, so they are not recorded.
 MOST_LINES = 200_000
 UNSET = ("empty", "empty_like", "new_empty")
 Record = dict[str, Any]
@@ -270,8 +280,10 @@ class Recorder(TorchFunctionMode):
         if id(value) not in self._bindings:
             node = self._add(ASSIGN, self._read_everything(), value)
         elif (node := self._node_of(value)) not in call.made:
-            is_ours = self._places()[0] in self.records[node]["places"]  # A helper made it.
-            node = node if is_ours else self._add(ASSIGN, [node], value)
+            # Only a line such as `hidden = attended` is a step of its own.
+            is_alias = call.statement is not None and not call.statement.calls
+            is_alias |= self.records[node]["operation"] == GIVEN
+            node = self._add(ASSIGN, [node], value) if is_alias else node
         self.records[node]["name"] = name
 
     # The nodes.

@@ -36,6 +36,10 @@ class Statement:
         return any(isinstance(each, ast.Subscript) for each in getattr(self.node, "targets", ()))
 
     @cached_property
+    def calls(self) -> bool:
+        return any(isinstance(each, ast.Call) for each in self._parts)
+
+    @cached_property
     def converts(self) -> bool:
         """Whether it makes a tensor in one of the ways that torch tells nobody about."""
         return any(isinstance(each, ast.Attribute) and each.attr in UNSEEN for each in self._parts)

@@ -10,6 +10,7 @@ import numpy as np
 from ..values import Array, printable
 
 MOST_NODES = 1500
+MOST_VISITS = 48  # A loop's later rounds add little, so they are not recorded.
 MOST_VALUES = 5000  # Of a larger tensor, only the first rows are kept.
 
 # Besides torch's operations, a node may be one of these.

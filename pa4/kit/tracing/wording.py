@@ -128,7 +128,11 @@ class _Explanation:
                 )
         elif "bool" in crash.error and crash.operation in ("sub", "rsub", "neg"):
             yield "A boolean tensor holds truth values, and has no arithmetic of that kind."
-        elif re.search("must match|broadcast", crash.error) and len(crash.operands) > 1:
+        elif (
+            re.search("must match|broadcast", crash.error)
+            and crash.operation != "cat"
+            and crash.operands[1:]
+        ):
             yield "Broadcasting lines axes up from the right. Each pair must match, or have a 1."
 
     def _following(self, nodes: Sequence[Node]) -> list[Known]:
@@ -199,8 +203,8 @@ class _Explanation:
                 left = iter(label for _, label in pairs)
                 return f" = ({', '.join('1' if size == 1 else next(left) for size in shape)})"
             for size, label in pairs:
-                names.setdefault(size, []).append(label)
-        if not sizes or not all(size in names for size in sizes):
+                names.setdefault(size, []).extend([label] * (not label.isdigit()))
+        if not sizes or not all(names.get(size) for size in sizes):
             return ""
         shown = ("/".join(dict.fromkeys(names.get(size, [str(size)]))) for size in shape)
         return f" = ({', '.join(shown)})"

@@ -27,6 +27,7 @@ def wrong_mask(search: Search, symptom: Node) -> Node | None:
         for parent in search.kin(scores[0])
         for child in search.pool.children(parent)
         if child.numbers.shape == parent.numbers.shape and child.numbers.size == before.size
+        if any(len(each.distinct) == 2 for each in search.pool.parents(child))
     ]
     if any(np.allclose(each, mine) for each in due if all(each)):
         return masks[0] if masks[0].is_float else None  # Such a mask holds the fill itself.
@@ -36,6 +37,7 @@ def wrong_mask(search: Search, symptom: Node) -> Node | None:
         return next((node for node in chain if node.operation not in REARRANGING), as_number)
     odd = [node for node in chain if search.match(node).is_faulty]
     odd = odd or [n for n in chain if not search.is_exact(n) and n.operation not in COPIES]
+    odd = [node for node in odd if node.operation != "invert" or node.places != symptom.places]
     return odd[-1] if odd else next((n for n in chain if n.places != symptom.places), None)
 
 
@@ -52,6 +54,11 @@ def is_mask(node: Node) -> bool:
 def strange_input(search: Search, symptom: Node) -> Node | None:
     """Indices or a number that no right solution has, and that the symptom is computed from."""
     before = set(symptom.ancestors())
+    # Looking for a word in a string, and not in a collection, finds parts of words too.
+    if not search.match(symptom).is_telling and symptom.shape:
+        for text in (node for node in symptom.parents if node.kind == "str"):
+            if sum(node.name == text.name for node in search.nodes) == 1:
+                return text
     for node in search.faulty:
         if node.kind == "list" and node.is_float:
             continue

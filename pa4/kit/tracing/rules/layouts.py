@@ -9,6 +9,7 @@ from ..search import Search
 from ..trace import (
     ASSIGN,
     COPIES,
+    FILL,
     MOVES,
     REARRANGING,
     RESHAPES,
@@ -171,3 +172,19 @@ def maker(search: Search, symptom: Node) -> Node | None:
             made = next(alike, symptom.operands[0])
             return None if search.is_exact(made) and made.is_float else _first_odd(search, made)
     return None
+
+
+def squeezed_too_far(search: Search, symptom: Node) -> Node | None:
+    odd = (node for node in symptom.operands if not search.is_exact(node))
+    return next((node for node in odd if node.operation == "squeeze"), None)
+
+
+def odd_piece(search: Search, symptom: Node) -> Node | None:
+    """Where one line fills in a piece, and the piece is no right one, find where it went wrong."""
+    is_once = (
+        sum(node.places == symptom.places and node.operation == FILL for node in search.nodes) == 1
+    )
+    piece = (
+        symptom.operands[-1] if symptom.operation == FILL and is_once and symptom.operands else None
+    )
+    return _first_odd(search, piece) if piece and piece.shape and not search.equals(piece) else None

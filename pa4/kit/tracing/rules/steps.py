@@ -42,7 +42,12 @@ def _skipped(search: Search, symptom: Node) -> tuple[Node, Sequence[Known]] | No
     pool, others = search.pool, [each for each in symptom.operands if each.shape]
     is_elementwise = symptom.operation in ("mul", "add") and len(others) > 1
     is_reordered = search.match(symptom).likeness is Likeness.SCRAMBLED
-    if symptom.error or is_elementwise or (is_reordered and symptom.operation != RETURN):
+    if (
+        symptom.error
+        or symptom.operation == "cat"
+        or is_elementwise
+        or (is_reordered and symptom.operation != RETURN)
+    ):
         return None
     for operand in symptom.operands:
         if operand.operation == GIVEN or not search.is_right(operand) or not search.kin(operand):
