@@ -105,6 +105,21 @@ def test_an_unlisted_mistake_gets_its_line_and_no_name(grade, edit, line, said):
     assert "got a mask of shape" not in feedback(results)
 
 
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"if mask is not None:": "scores = scores.softmax(-1)\nif mask is not None:"},
+        {
+            "attended, attention =": "tokens = self.feedforward_block(tokens)\nattended, attention =",
+            "self.feedforward_block(attended)": "attended",
+        },
+    ],
+)
+def test_steps_in_another_order_are_not_taken_for_a_mistake_that_begins_alike(grade, edit):
+    results = grade(edited(edit))
+    assert lines_of(results) and not named(results)
+
+
 def test_a_crash_names_the_axes_of_both_operands(grade):
     results = grade(edited({FILL: "scores.masked_fill(~mask[:, 0], -math.inf)"}))
     assert "(B, heads, Lq, Lk)" in feedback(results) and "(B, 1, Lk)" in feedback(results)

@@ -50,11 +50,16 @@ def first_on_the_path(search: Search, forms: Sequence[Form]) -> str | None:
         ranked = sorted(fitting, key=lambda match: (-sum(map(bool, match[1])), len(match[2])))
         name, hits, marks = ranked[0]
         rivals = [match for match in ranked if match[0] != name]
-        if rivals and sum(map(bool, rivals[0][1])) == sum(map(bool, hits)) and not all(hits):
-            last = max(place for place, each in enumerate(hits) if each)
-            goes_on_alike = list(hits[last][0].used_by) == list(marks[last][1])
-            return name if goes_on_alike and len(rivals[0][2]) > len(marks) else None
-        return None if rivals and rivals[0][1] == hits else name
+        if all(hits):
+            return None if rivals and rivals[0][1] == hits else name
+        last = max(place for place, each in enumerate(hits) if each)
+        other_uses = set(hits[last][0].used_by) - set(marks[last][1])
+        if rivals and sum(map(bool, rivals[0][1])) == sum(map(bool, hits)):
+            return name if not other_uses and len(rivals[0][2]) > len(marks) else None
+        # Code that goes on with another of the reference's steps has them in another order. That
+        # is a mistake of its own, of which this one's hint would be false.
+        steps = {known.made_by for known in search.pool.known if known.in_reference}
+        return name if other_uses.isdisjoint(steps) else None
     return None
 
 
