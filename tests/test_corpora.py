@@ -23,8 +23,8 @@ CORPUS_FILES = {"train.json", "dev.json", "test.json", "LICENSE.txt", "CREDIT.md
 WSJ = ("wsj_0201", "wsj_2201", "wsj_2301")
 
 
-def spans(*phrases):
-    return ";".join(f"{TEXT.index(part)}..{TEXT.index(part) + len(part)}" for part in phrases)
+def spans(*phrases, text=TEXT):
+    return ";".join(f"{text.index(part)}..{text.index(part) + len(part)}" for part in phrases)
 
 
 def gold_line(changes=None):
@@ -137,6 +137,24 @@ class TestStandoff:
         texts = (relation.arg1.text, relation.arg2.text, relation.connective.text)
         assert texts == ("Zoë stayed in", "She read a novel", "because")
 
+    @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-8"])
+    @pytest.mark.parametrize(
+        ("annotated", "first"),
+        [
+            ("\ufeff" + TEXT, "Zoë stayed"),
+            ("\ufeff" + TEXT, "\ufeffZoë stayed"),
+            (TEXT, "Zoë stayed"),
+        ],
+        ids=["counted", "counted-and-selected", "added-later"],
+    )
+    def test_a_byte_order_mark_moves_no_span(self, tmp_path, annotated, first, encoding):
+        phrases = {1: "because", 14: first, 20: "a novel ."}
+        line = gold_line({column: spans(each, text=annotated) for column, each in phrases.items()})
+        gold, raw = write(tmp_path / "gold", line), write(tmp_path / "raw", "\ufeff" + TEXT)
+        [relation] = standoff.read_document(gold, raw, encoding)
+        texts = (relation.arg1.text, relation.arg2.text, relation.connective.text)
+        assert texts == ("Zoë stayed", "a novel .", "because")
+
     def test_lines_with_the_same_spans_merge_their_senses(self, tmp_path):
         second = gold_line({8: "Cmparison.Contrast ", 11: "Temporal.Synchronous"})
         other = gold_line({20: spans("She read")})
@@ -169,7 +187,6 @@ class TestStandoff:
             ({33: "|"}, "expected 34 columns separated by |, found 35"),
             ({0: "explicit"}, "the type 'explicit' is none of"),
             ({8: ""}, "this Explicit relation has no sense"),
-            ({8: "Cause"}, "the sense 'Cause' starts with none of"),
             ({14: "0-3"}, "the spans of Arg1 should look like"),
             ({20: "4..999"}, "the span 4..999 of Arg2 does not fit"),
         ],
@@ -288,6 +305,45 @@ class TestPdtb:
         _, _, [relation] = corpus.load_data(out)
         assert (relation.features, relation.label) == ((["Zoë"], ["left"], []), "EntRel")
 
+    @pytest.mark.parametrize("form", ["conll", "standoff"])
+    def test_unknown_senses_are_counted_and_skipped(self, pa4_data, tmp_path, out, form):
+        senses = [("Q/A", "Q/A"), ("Cause", "Temporal.Synchronous")]
+        for name in WSJ:
+            if form == "conll":
+                lines = "".join(conll_line(name, Sense=pair) for pair in senses)
+                write(tmp_path / "ldc" / name / "relations.json", lines)
+            else:
+                lines = "".join(gold_line({8: first, 9: second}) for first, second in senses)
+                write(tmp_path / "ldc/gold" / name, lines)
+                write(tmp_path / "ldc/raw" / name, TEXT)
+        status, printed = pa4_data("pdtb", "--from", tmp_path / "ldc")
+        assert status == 0
+        assert "not in the PDTB hierarchy: 'Q/A' (6), 'Cause' (3)" in printed
+        assert json.loads(contents(out)["dev.json"])["Sense"] == ["Temporal.Synchronous"]
+
+    @pytest.mark.parametrize(("gold", "raw"), [(".txt", ".txt"), (".ann", ".txt"), (".pipe", "")])
+    def test_wsj_files_may_have_extensions(self, pa4_data, tmp_path, out, gold, raw):
+        for name in WSJ:
+            write(tmp_path / "ldc/gold" / f"{name}{gold}", gold_line())
+            write(tmp_path / "ldc/raw" / f"{name}{raw}", TEXT)
+        assert pa4_data("pdtb", "--from", tmp_path / "ldc")[0] == 0
+        assert json.loads(contents(out)["dev.json"])["DocID"] == f"wsj_2201{gold}"
+
+    @pytest.mark.parametrize(("documents", "counts"), [(3, [2, 2, 2]), (25, [42, 4, 4])])
+    def test_other_names_are_split_by_document(self, pa4_data, tmp_path, out, documents, counts):
+        for number in range(documents):
+            lines = gold_line() + gold_line({20: spans("She read")})
+            write(tmp_path / f"talks/gold/talk {number}_é.txt", lines)
+            write(tmp_path / f"talks/raw/talk {number}_é.txt", TEXT)
+        status, printed = pa4_data("pdtb", "--from", tmp_path / "talks")
+        assert (status, list(manifest(out)["counts"].values())) == (0, counts)
+        assert "a tenth each went to dev and test" in printed
+        assert b"Wall Street" not in contents(out)["LICENSE.txt"]
+        splits = [contents(out)[f"{split}.json"].splitlines() for split in ("train", "dev", "test")]
+        assert (
+            sum(len({json.loads(line)["DocID"] for line in each}) for each in splits) == documents
+        )
+
     def test_standoff_files_in_latin_1_need_their_encoding_named(self, pa4_data, tmp_path, out):
         for name in WSJ:
             write(tmp_path / "ldc/data/gold" / name[4:6] / name, gold_line())
@@ -304,6 +360,7 @@ class TestPdtb:
         [
             ({"notes.txt": ""}, "holds no relations.json"),
             ({"relations.json": conll_line()}, "Found no relations for dev or test"),
+            ({"relations.json": conll_line("talk")}, "needs a document of its own"),
             ({"relations.json": conll_line() + "{"}, "line 2: not a JSON object"),
             ({"relations.json": conll_line(Sense="EntRel")}, "line 1: Sense should be a list"),
             ({"relations.json": conll_line(Arg2={})}, "line 1: Arg2.RawText is missing"),

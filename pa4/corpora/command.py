@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
@@ -90,7 +91,13 @@ def _import_gdtb(args: argparse.Namespace, out: Path) -> None:
 
 
 def _import_pdtb(args: argparse.Namespace, out: Path) -> None:
-    corpus, left_out = pdtb.load(args.source, args.encoding)
+    unknown: Counter[str] = Counter()
+    corpus, left_out = pdtb.load(args.source, args.encoding, unknown)
+    if unknown:
+        counts = ", ".join(f"{sense!r} ({count:,})" for sense, count in unknown.most_common())
+        print(f"Senses skipped, as they are not in the PDTB hierarchy: {counts}")
+    if corpus.name == pdtb.OTHER_NAME:
+        print("No document is named like wsj_0201, so a tenth each went to dev and test.")
     if left_out:
         print(f"Relations left out, as they are not in WSJ sections 2-23: {left_out:,}")
     _write(corpus, out)

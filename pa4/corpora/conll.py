@@ -1,24 +1,28 @@
 """Reads the `relations.json` files of the CoNLL-2016 shared task."""
 
 import json
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from .relation import Passage, Relation, Span, check_sense, check_type
+from .relation import Passage, Relation, Span, check_type, known_senses
 from .textfile import DEFAULT_ENCODING, blame_line, numbered_lines
 
 
-def read_relations(path: Path, encoding: str = DEFAULT_ENCODING) -> list[Relation]:
+def read_relations(
+    path: Path, encoding: str = DEFAULT_ENCODING, unknown: Counter[str] | None = None
+) -> list[Relation]:
+    """Senses outside the hierarchy are skipped, and counted in `unknown`."""
     relations = []
     for number, line in numbered_lines(path, encoding):
         with blame_line(path, number):
-            if relation := _parse_line(line):
+            if relation := _parse_line(line, unknown):
                 relations.append(relation)
     return relations
 
 
-def _parse_line(line: str) -> Relation | None:
-    """The line's relation, or None where the annotators found none."""
+def _parse_line(line: str, unknown: Counter[str] | None) -> Relation | None:
+    """The line's relation, or None where the annotators found none or no sense is known."""
     try:
         record = json.loads(line)
     except json.JSONDecodeError as error:
@@ -31,6 +35,9 @@ def _parse_line(line: str) -> Relation | None:
     senses = record.get("Sense")
     if not isinstance(senses, list) or not senses:
         raise ValueError(f"Sense should be a list of one or more senses, not {senses!r}")
+    known = known_senses((_text(sense, "Sense") for sense in senses), unknown)
+    if not known:
+        return None
     if "Connective" not in record:
         raise ValueError("Connective is missing")
     connective = record["Connective"]
@@ -40,7 +47,7 @@ def _parse_line(line: str) -> Relation | None:
         arg1=_passage(record.get("Arg1"), "Arg1"),
         arg2=_passage(record.get("Arg2"), "Arg2"),
         connective=Passage("") if connective is None else _passage(connective, "Connective"),
-        senses=tuple(check_sense(_text(sense, "Sense")) for sense in senses),
+        senses=known,
     )
 
 

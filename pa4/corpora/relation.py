@@ -1,5 +1,7 @@
 """A discourse relation, as every importer hands it over and as it is written out."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 Span = tuple[int, int]  # Characters of the document, the end exclusive.
@@ -64,3 +66,15 @@ def check_sense(sense: str) -> str:
     if sense.split(".")[0] not in SENSE_CLASSES:
         raise ValueError(f"the sense {sense!r} starts with none of {', '.join(SENSE_CLASSES)}")
     return sense
+
+
+def known_senses(senses: Iterable[str], unknown: Counter[str] | None = None) -> tuple[str, ...]:
+    """The senses that are in the hierarchy. The others are counted in `unknown`."""
+    known = []
+    for sense in senses:
+        try:
+            known.append(check_sense(sense))
+        except ValueError:
+            if unknown is not None:
+                unknown[sense] += 1
+    return tuple(known)
