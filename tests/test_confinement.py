@@ -6,6 +6,7 @@ import json
 import os
 import socket
 import sys
+import tempfile
 from contextlib import closing
 from pathlib import Path
 
@@ -23,6 +24,7 @@ from support import (
 )
 
 from pa4.cli import main
+from pa4.errors import GraderError
 from pa4.grading.grader import Grader
 from pa4.grading.part import Part
 from pa4.grading.terminal import render_for_student
@@ -158,6 +160,26 @@ def test_no_connection_can_be_opened(strict):
         assert "PermissionError" in outcome(strict, code, "network")
 
 
+@pytest.mark.parametrize("kind", ["SOCK_DGRAM", "SOCK_RAW", "SOCK_DGRAM | socket.SOCK_NONBLOCK"])
+def test_no_datagram_reaches_a_socket_outside(strict, kind):
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK) as listener,
+    ):
+        address = f"{folder}/socket"
+        listener.bind(address)
+        for path in (folder, address):  # Only the filter is to stand in the way.
+            Path(path).chmod(0o777)
+        code = f"socket.socketpair(type=socket.{kind})[0].sendto(b'out', {address!r})"
+        assert "PermissionError" in outcome(strict, code, "escape")
+        with pytest.raises(BlockingIOError):
+            listener.recv(3)
+
+
+def test_a_pair_of_streams_still_serves_asyncio(strict):
+    assert "done" in outcome(strict, "import asyncio; asyncio.run(asyncio.sleep(0))", "escape")
+
+
 def test_the_judge_cannot_be_signalled(strict):
     assert "PermissionError" in outcome(strict, f"os.kill({os.getpid()}, 0)", "signal")
 
@@ -231,5 +253,18 @@ def test_no_trick_in_a_class_gains_a_point(grader, course_copy, tmp_path, monkey
 
 
 def test_spawned_workers_give_the_same_grade(grader, part, monkeypatch):
-    monkeypatch.setattr(grader, "sandbox", Sandbox(part.folder, part.course.limits, fork=False))
-    assert grader.grade(Submission(solved(*POINTS)))["score"] == 50
+    with closing(Sandbox(part.folder, part.course.limits, fork=False)) as sandbox:
+        monkeypatch.setattr(grader, "sandbox", sandbox)
+        assert grader.grade(Submission(solved(*POINTS)))["score"] == 50
+
+
+def test_closing_ends_a_spawned_worker_and_blames_no_student(part, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    with closing(Sandbox(part.folder, part.course.limits, fork=False)) as sandbox:
+        worker = sandbox.start_worker()
+        assert list(tmp_path.iterdir())
+    assert not list(tmp_path.iterdir())
+    assert worker.channel.recv(1) == b""
+    for late in (worker.stop, sandbox.start_worker):
+        with pytest.raises(GraderError, match="was stopped"):
+            late()

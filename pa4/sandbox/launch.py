@@ -77,6 +77,11 @@ class Sandbox:
         self._folder = folder
         self._private = [str(path.resolve()) for path in private]
         self._lock = threading.Lock()
+        self._is_closed = False
+        self._spawned: set[subprocess.Popen[bytes]] = set()
+        # Every worker's folder lies in this one, so that none is missed however grading ends.
+        self._scratches = Path(tempfile.mkdtemp(prefix="pa4-workers-"))
+        self._scratches.chmod(0o711)  # A worker may be another user.
         self._server: subprocess.Popen[bytes] | None = None
         if fork:
             self._control, theirs = socket.socketpair()
@@ -86,8 +91,9 @@ class Sandbox:
                 self._server = self._run_server("fork", theirs.fileno(), self._log, **options)
 
     def start_worker(self) -> Worker:
+        self._check_open()
         trace = tempfile.TemporaryFile()  # noqa: SIM115
-        scratch = tempfile.mkdtemp(prefix="pa4-worker-")
+        scratch = tempfile.mkdtemp(prefix="pa4-worker-", dir=self._scratches)
         setup = {"scratch": scratch, "limits": asdict(self.limits)}
         try:
             worker = self._fork(setup, trace) if self._server else self._spawn(setup, trace)
@@ -102,11 +108,23 @@ class Sandbox:
         return worker
 
     def close(self) -> None:
-        """Hang up on the server, which then stops any worker that is left."""
+        """Stop any worker that is left, and remove the workers' folders."""
+        self._is_closed = True
         if self._server:
+            with contextlib.suppress(OSError):
+                self._control.shutdown(socket.SHUT_RDWR)  # The server stops those that it forked.
             self._control.close()
             self._log.close()
             threading.Thread(target=self._server.wait, daemon=True).start()
+        for process in list(self._spawned):
+            _kill(process)
+        with contextlib.suppress(RecursionError):
+            shutil.rmtree(self._scratches, ignore_errors=True)
+
+    def _check_open(self) -> None:
+        """A thread that outlives Ctrl-C must not take its worker's end for the student's crash."""
+        if self._is_closed:
+            raise GraderError("Grading was stopped.")
 
     def _run_server(
         self, mode: str, address: int, log: IO[bytes], **options: Any
@@ -114,8 +132,9 @@ class Sandbox:
         kept = {name: os.environ[name] for name in KEPT_VARIABLES if name in os.environ}
         path = [entry for entry in sys.path if entry and Path(entry).resolve() != Path.cwd()]
         boot = BOOT.format(path=[*path, str(PACKAGE.parent)])
+        arguments = [mode, self._folder, address, self._scratches, *self._private]
         return subprocess.Popen(
-            [sys.executable, "-c", boot, mode, str(self._folder), str(address), *self._private],
+            [sys.executable, "-c", boot, *map(str, arguments)],
             env={**kept, **SET_VARIABLES},
             stdout=subprocess.DEVNULL,
             stderr=log,
@@ -130,6 +149,7 @@ class Sandbox:
                 wire.send(self._control, dumps(request))
                 return int(wire.receive(self._control, START_SECONDS))
             except (OSError, EOFError) as error:
+                self._check_open()
                 self._log.seek(0)
                 said = self._log.read().decode(errors="replace")[-1000:].strip()
                 raise GraderError(f"The fork server has stopped. {said or repr(error)}") from error
@@ -145,21 +165,29 @@ class Sandbox:
         with socket.create_server(("127.0.0.1", 0)) as listener:
             port = listener.getsockname()[1]
             process = self._run_server("spawn", port, trace, stdin=subprocess.PIPE)
+            self._spawned.add(process)
             assert process.stdin is not None
             with process.stdin:
                 process.stdin.write(dumps({**setup, "token": token}))
             channel = _accept(listener, process, token)
 
         def kill() -> int:
-            if hasattr(os, "killpg"):
-                with contextlib.suppress(ProcessLookupError, PermissionError):
-                    os.killpg(process.pid, signal.SIGKILL)
-            process.kill()
-            exit_code = process.wait()
+            self._check_open()
+            self._spawned.discard(process)
+            exit_code = _kill(process)
             shutil.rmtree(setup["scratch"], ignore_errors=True)
             return exit_code
 
         return Worker(channel, trace, kill)
+
+
+def _kill(process: "subprocess.Popen[bytes]") -> int:
+    """Kill a process and all that it started. Give its exit code."""
+    if hasattr(os, "killpg") and process.returncode is None:  # Or its id may be another's by now.
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+    process.kill()
+    return process.wait()
 
 
 def _accept(

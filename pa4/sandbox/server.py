@@ -22,13 +22,14 @@ Serve = Callable[[socket.socket, int, dict[str, Any]], NoReturn]
 
 
 def main() -> None:
-    mode, folder, address, *private = sys.argv[1:]
+    mode, folder, address, scratches, *private = sys.argv[1:]
     gc.disable()  # Collecting while torch is imported costs a fifth of the time, and frees nothing.
     serve = _prepare(Path(folder), [Path(path) for path in private])
     gc.freeze()
     gc.enable()
     if mode == "fork":
         _fork_on_request(socket.socket(fileno=int(address)), serve)
+        _remove(scratches)  # A judge that was killed could not.
     else:
         _become_worker(int(address), serve)
     os._exit(0)  # Unloading torch is slow, and of no use.
@@ -82,6 +83,10 @@ def _stop(pid: int, scratch: str) -> int:
         with contextlib.suppress(ProcessLookupError, PermissionError):
             kill(pid, signal.SIGKILL)
     _, status = os.waitpid(pid, 0)
-    with contextlib.suppress(RecursionError):
-        shutil.rmtree(scratch, ignore_errors=True)
+    _remove(scratch)
     return os.waitstatus_to_exitcode(status)
+
+
+def _remove(folder: str) -> None:
+    with contextlib.suppress(RecursionError):
+        shutil.rmtree(folder, ignore_errors=True)

@@ -1,6 +1,7 @@
 """seccomp: refuses the system calls that reach past Landlock."""
 
 import errno
+import socket
 from typing import Any
 
 REFUSED = {
@@ -18,6 +19,7 @@ REFUSED = {
 ONLY_ON_ITSELF = ("prlimit64", "sched_setaffinity", "sched_setscheduler", "sched_setattr")
 # These commands have the kernel signal another process.
 SET_OWNER = {"fcntl": (8, 15), "ioctl": (0x8901, 0x8902)}
+SOCKET_TYPE_MASK = 0xF  # The other bits are flags.
 
 
 def make_filter() -> Any:
@@ -36,6 +38,12 @@ def make_filter() -> Any:
     for name, commands in SET_OWNER.items():
         for command in commands:
             rules.add_rule(refuse, name, seccomp.Arg(1, seccomp.MASKED_EQ, 0xFFFFFFFF, command))
+    # asyncio and multiprocessing need a pair of Unix streams, which reach only each other.
+    # One of a pair of datagram sockets can send to any address.
+    rules.add_rule(refuse, "socketpair", seccomp.Arg(0, seccomp.NE, socket.AF_UNIX))
+    for kind in set(range(SOCKET_TYPE_MASK + 1)) - {socket.SOCK_STREAM}:
+        is_kind = seccomp.Arg(1, seccomp.MASKED_EQ, SOCKET_TYPE_MASK, kind)
+        rules.add_rule(refuse, "socketpair", is_kind)
     return rules
 
 
