@@ -1,6 +1,8 @@
 import csv
 import json
+import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -15,6 +17,7 @@ from pa4.classroom.people import Entry, Person, add_roster, read_roster
 from pa4.classroom.run import grade_all
 from pa4.classroom.store import Store
 from pa4.classroom.uploads import find_uploads
+from pa4.cli import main
 from pa4.errors import GraderError, UserError
 
 RIGHT = solved(*POINTS)
@@ -217,6 +220,43 @@ def test_a_killed_run_resumes_and_only_changed_work_is_regraded(tmp_path, course
     assert "1 graded, 2 unchanged" in run("out")
     replace_in(course_copy / "course.toml", "dataset = 15", "dataset = 20")
     assert "3 graded, 0 unchanged" in run("out")
+
+
+def test_a_rerun_still_says_what_was_not_confined(tmp_path, grader, capsys):
+    write(tmp_path / "class", inside("a", solved()))
+    store = Store(tmp_path / "out")
+    uploads = find_uploads(tmp_path / "class", store.folder, ExitStack()).uploads
+    grade_all(grader, uploads, store, jobs=1)
+    results = store.results("a")
+    results["extra_data"]["unconfined"] = ["memory is not limited"]
+    store.save_results("a", results)
+
+    assert main(["grade-class", str(tmp_path / "class"), "--out", str(store.folder)]) == 0
+    assert "host: memory is not limited\n0 graded, 1 unchanged" in capsys.readouterr().out
+    (page,) = store.folder.glob("*.html")
+    assert "memory is not limited" in page.read_text(encoding="utf-8")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+def test_ctrl_c_leaves_no_temporary_folder_and_no_false_grade(tmp_path):
+    for number in range(8):
+        write(tmp_path / f"class/s{number}", RIGHT)
+    temporary = tmp_path / "temporary"
+    temporary.mkdir()
+    command = [sys.executable, "-m", "pa4", "grade-class", tmp_path / "class", "--jobs=4"]
+    with subprocess.Popen(
+        [*command, "--out", tmp_path / "out"],
+        cwd=ROOT,
+        env={**os.environ, "TMPDIR": str(temporary)},
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A shell's & ignores it.
+    ) as process:
+        while process.poll() is None and len(list(temporary.rglob("pa4-worker-*"))) < 4:
+            time.sleep(0.01)
+        process.send_signal(signal.SIGINT)
+        assert process.communicate()[1] == b"pa4: interrupted\n"
+    assert (process.returncode, list(temporary.iterdir())) == (130, [])
+    assert not list(tmp_path.glob("out/results/*.json"))
 
 
 def test_the_examples_get_the_grades_that_their_names_promise(tmp_path):

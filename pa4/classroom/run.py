@@ -25,6 +25,13 @@ def fingerprint(part: Part, submission: Submission) -> str:
     return hashlib.sha256(json.dumps(inputs).encode()).hexdigest()
 
 
+def unconfined(uploads: Sequence[Upload], store: Store) -> list[str]:
+    """What graded code was free to do, in whichever run made each of these grades."""
+    stored = filter(None, (store.results(upload.entry.key) for upload in uploads))
+    gaps = (gap for results in stored for gap in results["extra_data"].get("unconfined", ()))
+    return list(dict.fromkeys(gaps))
+
+
 def grade_all(
     grader: Grader, uploads: Sequence[Upload], store: Store, jobs: int, with_script: bool = False
 ) -> Counter[str]:

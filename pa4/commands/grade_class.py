@@ -7,7 +7,7 @@ from pathlib import Path
 from pa4.classroom.grades import collect, write_csv
 from pa4.classroom.page import write_page
 from pa4.classroom.people import add_roster, flag_repeats, read_roster
-from pa4.classroom.run import grade_all
+from pa4.classroom.run import grade_all, unconfined
 from pa4.classroom.store import Store
 from pa4.classroom.uploads import find_uploads
 from pa4.commands import add_part_argument, add_script_argument, chosen_part
@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
 
         opened.enter_context(store.locked())
         counts = grade_all(grader, found.uploads, store, args.jobs, args.try_run)
-        gaps = grader.sandbox.host.unconfined
+        gaps = unconfined(found.uploads, store)
         grades = collect(entries, store)
         store.save_class(part.id, entries)
         write_csv(part, grades, store)
