@@ -15,7 +15,8 @@ from pathlib import Path
 
 from checks.kit.packing import main
 
-main(Path(__file__).resolve().parent)
+if __name__ == "__main__":
+    main(Path(__file__).resolve().parent)
 '''
 GET_DATA = '''"""Download or import a corpus into data/."""
 
@@ -23,7 +24,8 @@ from pathlib import Path
 
 from importer.corpora.command import main
 
-main(Path(__file__).resolve().parent / "data")
+if __name__ == "__main__":  # On macOS and Windows, each process that tags text imports this file.
+    main(Path(__file__).resolve().parent / "data")
 '''
 
 
