@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -41,6 +42,18 @@ def root(tmp_path, grader):
 def run_autograder(root):
     subprocess.run(["bash", root / "run_autograder"], check=True, capture_output=True)
     return json.loads((root / "results/results.json").read_text())
+
+
+def test_setup_upgrades_pip_before_it_installs_anything(root):
+    """The interpreter here only records what it is asked, and has no torch."""
+    recorder = f'#!/bin/sh\necho "$@" >> "{root}/asked"\ncase "$2" in *torch*) exit 1;; esac'
+    write(root, {"venv/bin/python": recorder})
+    environment = {**os.environ, "PYTHON": str(root / "venv/bin/python")}
+    subprocess.run(["bash", root / "source/setup.sh"], check=True, env=environment)
+    asked = (root / "asked").read_text().splitlines()
+    pip, torch, others = (line for line in asked if line.startswith("-m pip install"))
+    assert pip.endswith("--upgrade pip")
+    assert " torch " in torch and others.endswith("requirements.txt")
 
 
 def test_the_zip_gives_the_same_grade_with_hidden_checks_hidden(root, grade):

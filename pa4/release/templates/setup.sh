@@ -12,6 +12,8 @@ if ! "$python" -c 'import ensurepip' 2>/dev/null; then
     apt-get install -y --no-install-recommends python3-venv
 fi
 "$python" -m venv "$venv"
+# The pip that an older Python brings may not read today's packages.
+"$venv/bin/python" -m pip install --no-cache-dir --upgrade pip
 
 packages='import pathlib, torch; print(pathlib.Path(torch.__file__).parents[1])'
 if with_torch=$("$python" -c "$packages" 2>/dev/null); then
