@@ -1,3 +1,4 @@
+import os
 import shutil
 from contextlib import ExitStack, closing
 from functools import cache
@@ -13,6 +14,9 @@ from pa4.settings import load_course
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+
+# The tests' models are tiny, so torch's threads would only wait for one another.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 @pytest.fixture(scope="session", autouse=True)
