@@ -1,10 +1,11 @@
 # `make demo` and `make test` each work alone: both set up .venv first.
 PYTHON ?= python3
+FLOOR_PYTHON ?= python3.10
 VENV := .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: demo test lint
+.PHONY: demo test test-floors lint
 
 demo: $(INSTALLED)
 	@for example in reshaped-keys wrong-scale two-slips half-done all-right; do \
@@ -16,6 +17,10 @@ demo: $(INSTALLED)
 
 test: lint
 	$(BIN)/pytest tests -n 2 --dist loadgroup
+
+# Installs the oldest versions that we promise to work with, which is too slow for CI.
+test-floors: $(INSTALLED)
+	FLOOR_PYTHON=$(FLOOR_PYTHON) $(BIN)/pytest tests/test_floors.py
 
 # The reference and the starter share module names, so mypy takes them apart.
 # The benchmarks import the reference.
