@@ -117,7 +117,7 @@ def test_the_floors_take_a_student_from_the_zip_to_full_marks(oldest, tmp_path):
     oldest("report.py", cwd=home)
     oldest("pack.py", cwd=home)
     assert (home / "report.pdf").read_bytes().startswith(b"%PDF")
-    assert graded(oldest, home / "submission.zip")["score"] == 50
+    assert graded(oldest, home / "submission-discourse.zip")["score"] == 50
 
 
 def test_the_floors_grade_and_train_the_reader(oldest, tmp_path):

@@ -9,7 +9,7 @@ from pa4.settings import Course
 from pa4.starter import starter_files
 
 IMPORTER = ("errors.py", "files.py", "corpora/**/*.py", "corpora/*.sha256")
-PACK = '''"""Pack your work into submission.zip, and say what is missing."""
+PACK = '''"""Pack your work into a zip to upload, and say what is missing."""
 
 from pathlib import Path
 
