@@ -57,7 +57,11 @@ def test_a_killed_set_resumes_to_the_same_scores(done, tmp_path):
     assert scores(tmp_path) == scores(done)
 
     replace_in(tmp_path / "model.py", "-math.inf", "-1e20")
-    assert "1 runs, of which 0" in python("experiments.py", "1", *FLAGS[:-1], cwd=tmp_path).stdout
+    command = [sys.executable, "-u", "experiments.py", "1", *FLAGS[:-1]]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as process:
+        plan = next(line for line in process.stdout if "already done" in line)
+        process.kill()
+    assert "1 runs, of which 0" in plan
 
 
 def test_grading_notes_what_the_records_show_and_takes_no_points(done, grader, part):
