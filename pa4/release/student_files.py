@@ -9,13 +9,14 @@ from pa4.settings import Course
 from pa4.starter import starter_files
 
 IMPORTER = ("errors.py", "files.py", "corpora/**/*.py", "corpora/*.sha256")
-PACK = '''"""Pack your work into submission.zip, and say what is missing."""
+PACK = '''"""Pack your work into a zip to upload, and say what is missing."""
 
 from pathlib import Path
 
 from checks.kit.packing import main
 
-main(Path(__file__).resolve().parent)
+if __name__ == "__main__":
+    main(Path(__file__).resolve().parent)
 '''
 GET_DATA = '''"""Download or import a corpus into data/."""
 
@@ -23,7 +24,8 @@ from pathlib import Path
 
 from importer.corpora.command import main
 
-main(Path(__file__).resolve().parent / "data")
+if __name__ == "__main__":  # On macOS and Windows, each process that tags text imports this file.
+    main(Path(__file__).resolve().parent / "data")
 '''
 
 
