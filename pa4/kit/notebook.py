@@ -1,32 +1,19 @@
 """Makes a `.py` file from a notebook: the tasks' definitions and what they use, and no training."""
 
-import ast
 import json
 import re
-import symtable
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from dataclasses import replace
+from itertools import groupby
 from pathlib import PurePosixPath
 
-from .source import FROM_STARTER, NOTEBOOK_COMMAND, from_cell
+from .cells import Statement, statements_of
+from .scopes import rename
+from .source import FROM_STARTER, from_cell
+from .standing import Standing
 
-MOST_CELL_CHARS = 60_000
 MOST_CODE_CHARS = 1_000_000
-DEFINITIONS = (ast.FunctionDef, ast.ClassDef)
-KEPT = (*DEFINITIONS, ast.Import, ast.ImportFrom, ast.Assign, ast.AnnAssign, ast.If, ast.Try)
-DEFINED_NAME = re.compile(r"^(?:class|def) +(\w+)", re.MULTILINE)
-
-
-@dataclass(frozen=True)
-class Statement:
-    text: str
-    binds: frozenset[str]
-    uses: frozenset[str]
-    is_definition: bool = False
-    imports_from: str = ""
-    cell: int = 0
-    line: int = 1
+LAZY_ANNOTATIONS = "from __future__ import annotations"
 
 
 def code_cells(text: str) -> list[str]:
@@ -52,118 +39,143 @@ def as_file(
 ) -> str | None:
     """Give the starter with the notebook's definitions of `names`, or None if it changes none.
 
-    Given the `notebook`'s name, comments say which cell each statement is from.
+    Each is taken as it stood at its task's check cell. Given the `notebook`'s name, comments say
+    which cell each statement is from.
     """
-    module = PurePosixPath(file).stem
-    statements = [
-        statement
-        for number, cell in enumerate(cells, start=1)
-        for statement in _statements(cell, number)
-        if statement.imports_from.rpartition(".")[2] != module  # The starter stands in for it.
-    ]
-    given = _statements(starter, 0)
-    work = [each for each in statements if each.is_definition and each.binds & set(names)]
+    statements = _own_statements(cells, names, PurePosixPath(file).stem)
+    given = statements_of((starter,))
+    kept = _side_by_side(Standing(statements, names, starter), names)
     unchanged = {_without_gaps(each.text) for each in given}
+    work = [each for each in kept if each.writes & set(names)]
     if all(_without_gaps(each.text) in unchanged for each in work):
         return None
+    if not any(each.is_definition for each in kept):
+        return None
 
-    needed = set(names)
-    while True:
-        kept = [each for each in statements if each.binds & {"*", *needed}]
-        wanted = needed.union(*(each.uses for each in kept))
-        if wanted == needed:
-            break
-        needed = wanted
-    if not notebook:
-        return _merge(starter, given, kept, frozenset(names))
-    kept = [
-        replace(each, text=from_cell(each.text, notebook, each.cell, each.line)) for each in kept
-    ]
-    return f"{FROM_STARTER}\n{_merge(starter, given, kept, frozenset(names))}"
+    imports = {each.text for each in given if each.imported}
+    rebound = {name for each in kept if not each.imported for name in each.binds}
+    kept = [each for each in kept if each.text not in imports or each.binds & rebound]
+    text = _merge(starter, names, kept, notebook)
+    if any(each.text == LAZY_ANNOTATIONS for each in statements):
+        text = f"{LAZY_ANNOTATIONS}\n{text}"
+    return f"{FROM_STARTER}\n{text}" if notebook else text
 
 
-def _merge(
-    starter: str, given: Sequence[Statement], kept: Sequence[Statement], names: frozenset[str]
-) -> str:
-    """Put definitions where the starter has them, and the rest before or after the tasks."""
-    places = {each.binds: each.text for each in given if each.is_definition}
-    known = {each.text for each in given}
-    replacements: dict[str, str] = {}
-    before, after = [], []
-    for statement in kept:
-        if statement.is_definition and statement.binds in places:
-            replacements[places[statement.binds]] = statement.text
-        elif (statement.uses | statement.binds) & names:
-            after.append(statement.text)
-        elif statement.text not in known:
-            before.append(statement.text)
-    before, after = (list(dict.fromkeys(reversed(texts)))[::-1] for texts in (before, after))
-    first_task = next(text for binds, text in places.items() if binds & names)
-    replacements[first_task] = "\n\n\n".join([*before, replacements.get(first_task, first_task)])
-    for old, new in replacements.items():
-        starter = starter.replace(old, new, 1)
-    return "\n\n\n".join([starter.rstrip(), *after]) + "\n"
+def remarks(cells: Sequence[str], names: Collection[str], starter: str = "") -> list[str]:
+    """Tell the student of each choice that `as_file` makes for them.
+
+    The `starter` says which task a name belongs to. Without it, the next check cell does.
+    """
+    statements = _own_statements(cells, names)
+    standing = Standing(statements, names, starter)
+    said = []
+    for name in sorted(names):
+        needed = [standing.statements[index] for index in standing.needed_by(name)]
+        graded = [each.cell for each in needed if name in each.binds]
+        every = sorted({each.cell for each in statements if name in each.binds})
+        if graded and len(every) > 1:
+            said.append(
+                f"{name} is defined in cells {_listed(every)}. The one in cell {graded[-1]} is "
+                "graded. Delete or rename any other."
+            )
+        for check in standing.statements[standing.check_of(name) :][:1]:
+            for each in (each for each in needed if each.cell > check.cell and each.binds):
+                said.append(
+                    f"{min(each.binds)} is in cell {each.cell}, below the check that needs it. It "
+                    f"counts, but move it above cell {check.cell}, so that the cells run in order."
+                )
+        for each in needed:
+            if len(pieces := sorted({cell for cell, _ in each.places})) > 1:
+                said.append(
+                    f"{min(each.binds)} is split over cells {_listed(pieces)}. They are graded as "
+                    "one, but merge them, since Jupyter runs them apart."
+                )
+    return list(dict.fromkeys(said))
+
+
+def _listed(numbers: Sequence[int]) -> str:
+    return f"{', '.join(map(str, numbers[:-1]))} and {numbers[-1]}"
+
+
+def _own_statements(
+    cells: Sequence[str], names: Collection[str], module: str = ""
+) -> list[Statement]:
+    """Leave out imports of the answers and from the file itself: the starter stands in for it."""
+    statements = []
+    for each in statements_of(tuple(cells)):
+        origin, _, name = each.imported.rpartition(".")
+        if each.imported and each.binds & set(names):
+            continue
+        if not module or origin.rpartition(".")[2] != module:
+            statements.append(each)
+        elif name not in each.binds:
+            (alias,) = statements_of((f"{min(each.binds)} = {name}",))
+            statements.append(replace(alias, places=each.places))
+    return statements
+
+
+def _side_by_side(standing: Standing, names: Collection[str]) -> list[Statement]:
+    """Join what the tasks need. Where two need different things of one name, one is renamed."""
+    meanings: dict[str, tuple[str, ...]] = {}
+    kept: dict[tuple[int, str], Statement] = {}
+    for task in sorted(names, key=lambda name: (standing.check_of(name), name)):
+        needed = {index: standing.statements[index] for index in standing.needed_by(task)}
+        own = _meanings(list(needed.values()), {"*", *names})
+        clashes = {name for name, meaning in own.items() if meanings.get(name, meaning) != meaning}
+        # A shared helper that reads a renamed name is no longer shared.
+        while more := {
+            name
+            for each in needed.values()
+            if (each.reads | each.reads_late | each.writes) & clashes
+            for name in each.writes - clashes
+            if name in meanings
+        }:
+            clashes |= more
+        meanings = own | meanings
+        new = {name: f"{name}_for_{task}" for name in clashes}
+        for index, each in needed.items():
+            text = rename(each.text, new) if new else each.text
+            kept[index, text] = replace(each, text=text)
+    return [kept[key] for key in sorted(kept)]
+
+
+def _meanings(needed: Sequence[Statement], ignored: set[str]) -> dict[str, tuple[str, ...]]:
+    """Give, for each name, the code that makes it what it is."""
+    meanings: dict[str, tuple[str, ...]] = {}
+    for each in needed:
+        for name in each.writes - ignored:
+            meaning = meanings.get(name, ())
+            if each.imported not in meaning:
+                meanings[name] = (*meaning, each.imported or each.text)
+    return meanings
+
+
+def _merge(starter: str, names: Collection[str], kept: Sequence[Statement], notebook: str) -> str:
+    """Put the statements, in their own order, where the starter's tasks end."""
+    tasks = [each for each in statements_of((starter,)) if each.binds & set(names)]
+    head, last, tail = starter.partition(tasks[-1].text)
+    head += last
+    for task in tasks:
+        first = next((each for each in kept if each.writes & task.binds), None)
+        if first and not (first.reads | first.changes) & task.binds:
+            head = re.sub(rf"{re.escape(task.text)}\n*", "", head, count=1)
+    pieces = [head.rstrip()]
+    for is_definition, run in groupby(kept, lambda each: each.is_definition):
+        gap = "\n\n\n" if is_definition else "\n"
+        pieces.append(gap.join("\n".join(_cited(each, notebook)) for each in run))
+    return "\n\n\n".join([*pieces, tail.strip()]).rstrip() + "\n"
+
+
+def _cited(statement: Statement, notebook: str) -> Iterator[str]:
+    if not notebook or statement.is_broken:
+        yield statement.text
+        return
+    lines = zip(statement.places, statement.text.split("\n"), strict=True)
+    for cell, run in groupby(lines, lambda pair: pair[0][0]):
+        places, code = zip(*run, strict=True)
+        yield from_cell("\n".join(code), notebook, cell, places[0][1])
 
 
 def _without_gaps(text: str) -> str:
     """The same for a starter's definition and for nbgrader's, whose gaps are worded otherwise."""
     return "".join(re.sub(r"#.*|NotImplementedError\([^)]*\)", "", text).split())
-
-
-@lru_cache(maxsize=512)
-def _statements(cell: str, number: int) -> list[Statement]:
-    lines = cell.replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    try:
-        if len(cell) > MOST_CELL_CHARS:
-            raise ValueError("the cell is too long")
-        tree = _parse(lines)
-        return [_describe(node, lines, number) for node in tree.body if isinstance(node, KEPT)]
-    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        return list(_broken(cell, number, error))
-
-
-def _parse(lines: list[str]) -> ast.Module:
-    """Parse a cell, after turning its commands, such as `!pip`, into `pass`."""
-    try:
-        return ast.parse("\n".join(lines))
-    except SyntaxError:
-        for index, line in enumerate(lines):
-            if NOTEBOOK_COMMAND.match(line):
-                lines[index] = line[: len(line) - len(line.lstrip())] + "pass"
-        return ast.parse("\n".join(lines))
-
-
-def _broken(cell: str, number: int, error: Exception) -> Iterator[Statement]:
-    """What a broken cell would have defined raises its error when used, and costs no more."""
-    line = f", line {error.lineno}" if isinstance(error, SyntaxError) else ""
-    problem = f"in cell {number}{line} of the notebook: {getattr(error, 'msg', error)}"
-    for name in DEFINED_NAME.findall(cell)[:20]:
-        text = f"def {name}(*args, **kwargs):\n    raise SyntaxError({problem!r})"
-        yield Statement(text, frozenset([name]), frozenset(), is_definition=True, cell=number)
-
-
-def _describe(node: ast.stmt, lines: Sequence[str], cell: int) -> Statement:
-    first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
-    is_definition = isinstance(node, DEFINITIONS)
-    text = "\n".join(lines[first - 1 : node.end_lineno]) if is_definition else ast.unparse(node)
-    if isinstance(node, ast.ImportFrom) and node.module == "__future__":
-        return Statement(text, frozenset(), frozenset())
-
-    table = symtable.symtable(text, "cell", "exec")
-    binds = {each.get_name() for each in table.get_symbols() if each.is_local()}
-    if isinstance(node, ast.ImportFrom):
-        binds |= {alias.name for alias in node.names if alias.name == "*"}
-    if isinstance(node, ast.Assign):  # `Encoder.forward = forward` belongs to `Encoder`.
-        attributes = (target for target in node.targets if isinstance(target, ast.Attribute))
-        binds |= {ast.unparse(attribute.value) for attribute in attributes}
-    origin = node.module or "" if isinstance(node, ast.ImportFrom) else ""
-    return Statement(
-        text, frozenset(binds), frozenset(_globals(table)), is_definition, origin, cell, first
-    )
-
-
-def _globals(table: symtable.SymbolTable) -> Iterator[str]:
-    symbols = table.get_symbols()
-    yield from (each.get_name() for each in symbols if each.is_global() and each.is_referenced())
-    for child in table.get_children():
-        yield from _globals(child)

@@ -1,0 +1,205 @@
+"""Reads a notebook's cells as top-level statements, each with the names that it touches."""
+
+import ast
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from .scopes import DEFINITIONS, FUNCTIONS, bound_name, changed_names, roots, visits
+
+MOST_CELL_CHARS = 60_000
+MOST_COMMANDS = 50  # in a cell
+MOST_PIECES = 8  # of a split cell
+UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
+DEFINED_NAME = re.compile(r"^(?:class|def) +(\w+)", re.MULTILINE)
+# What IPython takes and Python does not: `!ls`, `%cd`, `files = !ls`, `len?`, `pip list`.
+COMMAND = re.compile(
+    r"\s*([!%?]|[\w, ]+= *[!%]|[\w.*]+\?\??\s*(#.*)?$|(pip|conda|cd|ls|cat|mkdir|rm|cp|mv) +[^=(])"
+)
+TIMED = re.compile(r"%time +")
+OTHER_LANGUAGE = re.compile(r"\s*%%(?!time\b|capture|prun|writefile|file)")
+STARTS_INDENTED = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]+[^\s#]")
+Names = frozenset[str]
+Place = tuple[int, int]  # a cell and a line in it, both from 1
+
+
+@dataclass(frozen=True)
+class Statement:
+    text: str
+    places: tuple[Place, ...]  # one for each line
+    binds: Names = frozenset()  # whatever they held before
+    changes: Names = frozenset()  # in place, or only perhaps
+    reads: Names = frozenset()  # as it runs
+    reads_late: Names = frozenset()  # when a function of it is called
+    calls: Names = frozenset()
+    arguments: Names = frozenset()  # of those calls
+    changes_late: Names = frozenset()
+    changes_arguments: bool = False
+    aliases: Names = frozenset()  # whose objects get its new names too
+    imported: str = ""  # a dotted path
+    checked: tuple[str, ...] = ()  # tasks
+    is_definition: bool = False
+    is_blank: bool = False  # a definition with a gap that is not filled in
+    is_broken: bool = False  # our stand-in for a definition in a cell that cannot be read
+
+    @property
+    def cell(self) -> int:
+        return self.places[0][0]
+
+    @property
+    def writes(self) -> Names:
+        return self.binds | self.changes
+
+
+@lru_cache(maxsize=16)
+def statements_of(cells: tuple[str, ...]) -> list[Statement]:
+    groups: list[list[tuple[int, str]]] = []
+    for number, source in enumerate(cells, start=1):
+        cell = (number, source.replace("\r\n", "\n").replace("\r", "\n"))
+        if not source.strip() or OTHER_LANGUAGE.match(source):
+            continue
+        if groups and _continues(groups[-1], cell):
+            groups[-1].append(cell)
+        else:
+            groups.append([cell])
+    return list(_with_indirect_changes([each for group in groups for each in _read(group)]))
+
+
+def _continues(group: list[tuple[int, str]], cell: tuple[int, str]) -> bool:
+    """Whether a cell is the rest of a definition that was split."""
+    if len(group) == MOST_PIECES or not STARTS_INDENTED.match(cell[1]):
+        return False
+    last = _read([*group, cell])[-1:]
+    return any(each.is_definition and not each.is_broken and each.cell < cell[0] for each in last)
+
+
+def _read(group: Sequence[tuple[int, str]]) -> list[Statement]:
+    text = "\n".join(source for _, source in group)
+    places = [(cell, n + 1) for cell, source in group for n in range(source.count("\n") + 1)]
+    try:
+        if len(text) > MOST_CELL_CHARS:
+            raise ValueError("the cell is too long")
+        lines = (textwrap.dedent(text) if STARTS_INDENTED.match(text) else text).split("\n")
+        return [each for node in _parse(lines).body for each in _statements(node, lines, places)]
+    except UNREADABLE as error:
+        number = min(getattr(error, "lineno", None) or 1, len(places))
+        return list(_broken(text, places[number - 1], getattr(error, "msg", str(error))))
+
+
+def _parse(lines: list[str]) -> ast.Module:
+    """Parse a cell, after turning its commands, such as `!pip`, into `pass`."""
+    for _ in range(MOST_COMMANDS):
+        try:
+            return ast.parse("\n".join(lines))
+        except SyntaxError as error:
+            index = min(error.lineno or 1, len(lines)) - 1
+            line = lines[index]
+            if not COMMAND.match(line):
+                raise
+            indent = line[: len(line) - len(line.lstrip())]
+            lines[index] = TIMED.sub("", line) if TIMED.search(line) else f"{indent}pass"
+            while line.endswith("\\") and (index := index + 1) < len(lines):
+                line, lines[index] = lines[index], ""
+    return ast.parse("\n".join(lines))
+
+
+def _broken(text: str, place: Place, message: str) -> Iterator[Statement]:
+    """What a broken cell would have defined raises its error when used, and costs no more."""
+    problem = f"in cell {place[0]}, line {place[1]} of the notebook: {message}"
+    for name in DEFINED_NAME.findall(text)[:20]:
+        code = f"def {name}(*args, **kwargs):\n    raise SyntaxError({problem!r})"
+        yield Statement(code, (place,), frozenset([name]), is_definition=True, is_broken=True)
+
+
+def _statements(node: ast.stmt, lines: list[str], places: list[Place]) -> Iterator[Statement]:
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        yield from (_import(node, alias, places[alias.lineno - 1]) for alias in node.names)
+        return
+    first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ()))) - 1
+    own = lines[first : node.end_lineno]
+    if not hasattr(node, "body"):  # It may share its lines, after or before a semicolon.
+        own[-1] = own[-1].encode()[: node.end_col_offset].decode()
+        own[0] = own[0].encode()[node.col_offset :].decode()
+    yield _describe(node, Statement("\n".join(own), tuple(places[first : node.end_lineno])))
+
+
+def _import(node: ast.Import | ast.ImportFrom, alias: ast.alias, place: Place) -> Statement:
+    """Each name is a statement of its own, so that only those in use are kept."""
+    text, path = f"import {ast.unparse(alias)}", alias.name
+    names = frozenset([bound_name(alias)])
+    if isinstance(node, ast.ImportFrom):
+        module = "." * node.level + (node.module or "")
+        text, path = f"from {module} {text}", f"{module}.{path}"
+    elif "." in path and not alias.asname:  # `import a.b` adds to `a`.
+        return Statement(text, (place,), changes=names, imported=bound_name(alias))
+    return Statement(text, (place,), names, imported=path)
+
+
+def _describe(top: ast.stmt, statement: Statement) -> Statement:
+    # Each pair holds what happens as the statement runs, then what happens late.
+    reads, stores, changes = ((set[str](), set[str]()) for _ in range(3))
+    calls, arguments, aliases, checked = set[str](), set[str](), set[str](), []
+    changes_arguments = is_blank = False
+    for node, local, is_late in visits(top):
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
+            reads[is_late].update({node.id} - local)
+        stores[is_late].update({bound_name(node)} - local - {""})
+        changed = set(changed_names(node))
+        changes[is_late].update(changed - local)
+        changes_arguments |= bool(changed & local) and isinstance(top, FUNCTIONS)
+        is_blank |= isinstance(node, FUNCTIONS) and _is_gap(node.body)
+        if isinstance(node, ast.Call) and not is_late:
+            calls.update(roots(node.func))
+            arguments.update(name for each in node.args for name in roots(each))
+            checked += _checked_task(node)
+        elif isinstance(node, ast.Assign | ast.For) and not is_late:
+            aliases.update(roots(node.value if isinstance(node, ast.Assign) else node.iter))
+    is_certain = isinstance(top, (*DEFINITIONS, ast.Assign, ast.AnnAssign))
+    binds = stores[0] if is_certain and getattr(top, "value", True) else set()
+    return replace(
+        statement,
+        binds=frozenset(binds),
+        changes=frozenset((changes[0] | stores[0]) - binds),
+        reads=frozenset(reads[0]),
+        reads_late=frozenset(reads[1]),
+        calls=frozenset(calls),
+        arguments=frozenset(arguments),
+        changes_late=frozenset(changes[1] | stores[1]),
+        changes_arguments=changes_arguments,
+        aliases=frozenset(aliases),
+        checked=tuple(checked),
+        is_definition=isinstance(top, DEFINITIONS),
+        is_blank=is_blank,
+    )
+
+
+def _is_gap(body: Sequence[ast.stmt]) -> bool:
+    code = [each for each in body if not isinstance(getattr(each, "value", None), ast.Constant)]
+    is_raise = len(code) == 1 and isinstance(code[0], ast.Raise)
+    return is_raise and "NotImplementedError" in ast.unparse(code[0])
+
+
+def _checked_task(call: ast.Call) -> list[str]:
+    given = [*call.args, *(keyword.value for keyword in call.keywords)]
+    is_check = isinstance(call.func, ast.Name) and call.func.id == "check" and len(given) == 2
+    return [str(given[1].value)] if is_check and isinstance(given[1], ast.Constant) else []
+
+
+def _with_indirect_changes(statements: Sequence[Statement]) -> Iterator[Statement]:
+    """Add what is changed through a function of the notebook, or through another name."""
+    meaning: dict[str, Statement] = {}
+    for statement in statements:
+        changes = set(statement.changes)
+        for called in filter(None, map(meaning.get, statement.calls)):
+            changes |= called.changes_late
+            changes |= statement.arguments if called.changes_arguments else set()
+        for name in changes & statement.reads:
+            changes |= meaning.get(name, statement).aliases
+        if statement.calls:  # `plt.plot()` and `torch.save()` do not change what a task stands on.
+            changes -= {name for name in changes if name in meaning and meaning[name].imported}
+        meaning.update(
+            dict.fromkeys(statement.writes if statement.imported else statement.binds, statement)
+        )
+        yield replace(statement, changes=frozenset(changes - statement.binds))
