@@ -15,6 +15,7 @@ from .values import dumps, loads
 
 PRINTED_CHARS = 4000
 WORK_VARIABLE = "PA4_WORK"  # A notebook names in it the folder that holds its code.
+DRIVE_FOLDERS = ("MyDrive", "My Drive", "Shareddrives", "Shared drives")
 NOT_FULL_MARKS = (
     "These are the public checks. Passing them does not mean full marks: the grader also has "
     "hidden ones, for every behaviour that the docstrings state."
@@ -26,15 +27,18 @@ def read_work(folder: Path) -> dict[str, str]:
     sources = {}
     for parent, folders, files in os.walk(folder):
         here = Path(parent)
-        folders[:] = [
-            name
-            for name in folders
-            if not (is_clutter(name) or name == "checks" or (here / name / "pyvenv.cfg").exists())
-        ]
+        folders[:] = [name for name in folders if not _is_foreign(here / name)]
         for path in (here / name for name in files if name.endswith(".py") and name[0] != "."):
             text = path.read_text(encoding="utf-8-sig", errors="replace")
             sources[path.relative_to(folder).as_posix()] = text
     return sources
+
+
+def _is_foreign(folder: Path) -> bool:
+    """Whether a folder holds something other than the work, as a Drive that Colab mounts does."""
+    if is_clutter(folder.name) or folder.name in ("checks", *DRIVE_FOLDERS):
+        return True
+    return any((folder / sign).exists() for sign in ("pyvenv.cfg", *DRIVE_FOLDERS))
 
 
 class Home:
