@@ -45,6 +45,7 @@ class RecordedAnswers:
         self.starter: Mapping[str, str] = self._record["starter"]
         self.names: Mapping[str, Sequence[str]] = self._record["names"]
         self.hand_in: Mapping[str, str] = self._record["hand_in"]
+        self.least_epochs: int = self._record.get("least_epochs", 2)
         self.forgiven: Sequence[str] = list(self._record["forgiven"])
         self.shows_lines: bool = self._record.get("shows_lines", False)
         self._folder = folder

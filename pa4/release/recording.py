@@ -60,6 +60,7 @@ def record(grader: Grader) -> bytes:
         "starter": part.starter,
         "names": {file: sorted(part.written_names[file]) for file in part.files},
         "hand_in": part.report.HAND_IN if part.report else {},
+        "least_epochs": getattr(part.report, "LEAST_EPOCHS", 2),
         "values": dict(sorted(values.items())),
         "forgiven": forgiven,
         "shows_lines": answers.shows_lines,
