@@ -1,12 +1,20 @@
 """Settings for nbgrader. `pa4 build` writes a copy that knows where your course is."""
 
 import os
+from pathlib import Path
 
+HERE = Path(__file__).resolve().parent
 c = get_config()  # noqa: F821
 
 c.CourseDirectory.course_id = "pa4"
-# The hidden test cells grade with this course's checks and settings.
+c.CourseDirectory.root = str(HERE)
+c.CourseDirectory.ignore = [".*", "*.pyc", "__pycache__", "feedback", "venv", "*.pt"]
+# The tasks are graded with this course's checks and settings.
 os.environ.setdefault("PA4_COURSE", "@COURSE@")
+
+# Students must be able to reach the exchange. On a hub, name the hub's in PA4_EXCHANGE.
+c.Exchange.root = os.environ.get("PA4_EXCHANGE", str(HERE / "exchange"))
+Path(c.Exchange.root).mkdir(parents=True, exist_ok=True)
 
 c.ClearSolutions.code_stub = {
     "python": "# TODO: write this, as the docstring above describes.\nraise NotImplementedError()"
@@ -14,7 +22,20 @@ c.ClearSolutions.code_stub = {
 # Otherwise autograde replaces a student's own files with the starter.
 c.Autograde.exclude_overwriting = {
     "discourse": ["corpus.py", "model.py", "run.py", "report.md"],
-    "squad": ["corpus.py", "metrics.py", "model.py", "spans.py"],
+    "squad": ["squad/corpus.py", "squad/metrics.py", "squad/model.py", "squad/spans.py"],
 }
-c.OverwriteCells.add_missing_cells = True
+# nbgrader's own steps, with two of ours in place of those that clear and run a notebook.
+c.Autograde.sanitize_preprocessors = [
+    "pa4.nbgrader_steps.Repair",
+    "nbgrader.preprocessors.OverwriteKernelspec",
+    "nbgrader.preprocessors.OverwriteCells",
+    "nbgrader.preprocessors.CheckCellMetadata",
+]
+c.Autograde.autograde_preprocessors = [
+    "pa4.nbgrader_steps.Grade",
+    "nbgrader.preprocessors.LimitOutput",
+    "nbgrader.preprocessors.SaveAutoGrades",
+    "nbgrader.preprocessors.AssignLatePenalties",
+    "nbgrader.preprocessors.CheckCellMetadata",
+]
 c.Execute.timeout = 180

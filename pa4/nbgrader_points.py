@@ -1,39 +1,48 @@
-"""Gives a task's points to nbgrader. Hidden test cells call this, and students never have it."""
+"""Gives a task's points to nbgrader. Students never have this."""
 
+import atexit
 import os
-from contextlib import closing
 from functools import cache
 from pathlib import Path
 
-from pa4.grading.grader import Grader, Grading
+from pa4.grading.grader import Grader
 from pa4.grading.part import Part
+from pa4.grading.results import Results
 from pa4.intake import Submission
 from pa4.kit.in_notebook import work_so_far
-from pa4.layout import find_root
+from pa4.layout import COURSE_FILE, find_root
 from pa4.settings import load_course
 
 
-@cache
-def _grader(part_id: str) -> Grader:
+def grader_of(part_id: str) -> Grader:
     root = find_root(Path(os.environ.get("PA4_COURSE", ".")))
-    return Grader(Part(load_course(root), part_id), [Path.cwd()])
+    return _grader(root, part_id, (root / COURSE_FILE).read_bytes())
+
+
+@cache
+def _grader(root: Path, part_id: str, settings: bytes) -> Grader:
+    """Formgrader stays up for days, so changed `settings` get a new grader."""
+    grader = Grader(Part(load_course(root), part_id), [Path.cwd()])
+    atexit.register(grader.close)
+    return grader
+
+
+def feedback(results: Results, task: str, most: float) -> tuple[str, float]:
+    """Give what a student may read about a task, and its points out of `most`."""
+    public = (t for t in results["tests"] if t["extra_data"]["public"] and task in t["tags"])
+    failures = {test["output"]: test["name"] for test in public if test["output"]}
+    (summary,) = (each for each in results["extra_data"]["tasks"] if each["id"] == task)
+    earned = min(float(most), round(most * summary["score"] / summary["max_score"], 2))
+    ending = [f"With the hidden checks: {earned:g} of {most:g} points.", *summary["mistakes"]]
+    texts = [f"{name}\n{output}" for output, name in failures.items()]
+    return "\n\n".join([*texts, " ".join(ending)]), float(earned)
 
 
 def points(part_id: str, task: str, most: float) -> float:
-    """Grade the code that the notebook has run. Students see the output, so it is all public."""
-    grader = _grader(part_id)
+    """Grade this kernel's notebook. A hidden test calls this, where nbgrader runs the cells."""
+    grader = grader_of(part_id)
     part = grader.part
-    sources = {**part.starter, **work_so_far(part.starter, part.written_names)}
-    with closing(Grading(grader, Submission(sources))) as grading:
-        for suite, check in part.checks:
-            if suite.task.id == task:
-                grading.verdict(suite, check)
-        results = grading.results()
-    public = (test for test in results["tests"] if test["extra_data"]["public"])
-    for output, name in {test["output"]: test["name"] for test in public}.items():
-        if output:
-            print(f"{name}\n{output}\n")
-    (summary,) = results["extra_data"]["tasks"]
-    earned = min(float(most), round(most * summary["score"] / summary["max_score"], 2))
-    print(f"With the hidden checks: {earned:g} of {most:g} points.", *summary["mistakes"])
-    return float(earned)
+    sources = {**part.starter, **work_so_far(part.starter, part.written_names, cited=True)}
+    text, earned = feedback(grader.grade(Submission(sources)), task, most)
+    print(text)
+    return earned

@@ -1,3 +1,5 @@
+import base64
+import getpass
 import json
 import os
 import shutil
@@ -11,6 +13,7 @@ from pa4.cli import main
 from pa4.errors import UserError
 from pa4.grading.part import Part
 from pa4.intake import read_submission
+from pa4.kit import packing
 from pa4.release import corpus_files, handouts, notebooks, student_files
 from pa4.release.archive import write_zip
 from pa4.release.extras import can_release_notebooks
@@ -21,6 +24,21 @@ from pa4.settings import load_course
 pytestmark = pytest.mark.xdist_group("build")
 needs_nbgrader = pytest.mark.skipif(not can_release_notebooks(), reason="nbgrader is not installed")
 AS_A_STUDENT = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "MPLBACKEND": "agg"}
+STUDENT_CONFIG = """
+c.CourseDirectory.course_id = "pa4"
+c.Exchange.root = r"{}/exchange"
+"""
+# Importing nbgrader takes longer than most of its commands.
+IN_ONE_PROCESS = """
+import sys
+from nbgrader.apps import NbGraderApp
+
+for command in sys.argv[1:]:
+    app = NbGraderApp.instance()
+    app.initialize(command.split())
+    app.subapp.start()
+    app.reset()
+"""
 
 
 @pytest.fixture(scope="module")
@@ -56,6 +74,50 @@ def answered(built, part, name, tasks, edit=("", "")):
         if grade_id in [f"{task}-answer" for task in tasks]:
             cell["source"] = solution["source"].replace(*edit)
     return json.dumps(notebook)
+
+
+def cell_named(notebook, grade_id):
+    tags = [cell["metadata"].get("nbgrader", {}).get("grade_id") for cell in notebook["cells"]]
+    return notebook["cells"][tags.index(grade_id)]
+
+
+def untidied(text):
+    """Right answers, with a careless student's habits."""
+    notebook = json.loads(text)
+    cells = notebook["cells"]
+
+    def add(after, source):
+        cell = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None}
+        cells.insert(cells.index(after) + 1, {**cell, "source": source})
+
+    imports = next(cell for cell in cells if "import math" in "".join(cell["source"]))
+    mount = "! pip list\nfrom google.colab import drive\ndrive.mount('/content/drive')\n"
+    imports["source"] = f"{mount}{''.join(imports['source'])}\nimport torch.nn.functional as F"
+    add(imports, 'CONFIG = {}\nCONFIG["base"] = 10000.0')
+    positions = cell_named(notebook, "positions-answer")
+    positions["source"] = positions["source"].replace("math.log(10000.0)", 'ln(CONFIG["base"])')
+    add(cell_named(notebook, "positions"), "def ln(x):\n    return math.log(x)")
+    attention = cell_named(notebook, "attention-answer")
+    attention["source"] = attention["source"].replace("torch.softmax", "F.softmax") + "\nF.relu?"
+    cells.insert(cells.index(attention), dict(attention))
+    dataset = cell_named(notebook, "dataset-answer")
+    top, middle, bottom = dataset["source"].partition("    def __len__")
+    cells.insert(cells.index(dataset), {**dataset, "source": top})
+    dataset["source"] = middle + bottom
+    cells.remove(cell_named(notebook, "dataset"))
+    add(cells[-1], "F = 0.83\nclass PositionalEmbedding(nn.Module):\n    pass")
+    return json.dumps(notebook)
+
+
+def from_colab(text):
+    """Colab writes format 4.0, with a cell's id in its metadata, and extras of its own."""
+    notebook = json.loads(text)
+    widgets = {"application/vnd.jupyter.widget-state+json": {"0a1b": {"model_name": "HBoxModel"}}}
+    notebook["metadata"] |= {"colab": {"provenance": []}, "accelerator": "GPU", "widgets": widgets}
+    for cell in notebook["cells"]:
+        cell["metadata"] = {**cell["metadata"], "id": cell.pop("id", "Xy_1-z"), "colab": {}}
+        cell["source"] = "".join(cell["source"]).splitlines(keepends=True)
+    return json.dumps({**notebook, "nbformat_minor": 0})
 
 
 @pytest.mark.parametrize("part_id", ["discourse", "squad"])
@@ -111,6 +173,29 @@ def test_packing_says_what_is_missing_and_the_zip_grades(home, grader):
     assert "There is no" in said and "PDF" in said
     results = grader.grade(read_submission(home / "submission-discourse.zip", grader.part))
     assert scores(results) == {**POINTS, "encoder": 0}
+
+
+def test_packing_sees_through_a_template_and_a_short_run(home, monkeypatch, capsys):
+    def packed(files):
+        write(home, files)
+        packing.main(home)
+        return capsys.readouterr().out
+
+    def records(epochs):
+        record = {"data": {"sample": False}, "curves": [{}] * epochs}
+        return {"results/records.json": json.dumps([record])}
+
+    monkeypatch.setattr("sys.argv", ["pack.py"])
+    right = solved(*POINTS)
+    work = {"corpus.py": right["corpus.py"], "model_final.py": right["model.py"], "report.pdf": ""}
+    said = packed({**work, **records(1), "drive/MyDrive/taxes.py": ""})
+    assert "template's prompts" in said and "past epoch 1." in said and "Nothing" not in said
+    assert "Nothing is missing" in packed({"report.md": "Mine.", **records(25)})
+    with zipfile.ZipFile(home / "submission-discourse.zip") as archive:
+        assert not [name for name in archive.namelist() if "taxes" in name]
+    with pytest.raises(SystemExit):
+        packing.main(home.rename(home.with_name("MyDrive")))
+    assert "whole Drive" in capsys.readouterr().err
 
 
 def test_the_extension_is_checked_at_home_and_packed(home, graders):
@@ -179,55 +264,112 @@ def test_a_notebook_alone_is_graded(built, graders, tmp_path, part_id, name):
 
 
 @needs_nbgrader
-def test_the_notebook_writes_its_code_out_and_never_over_edits(built, home, grader):
-    cells = json.loads(answered(built, "discourse", "tasks.ipynb", POINTS))["cells"]
-    answers = [c["source"] for c in cells if c["metadata"].get("nbgrader", {}).get("solution")]
-    script = f"""
-from IPython import InteractiveShell
-from checks.kit.in_notebook import save
-InteractiveShell.instance().history_manager.input_hist_raw += {answers!r}
-save("discourse")
-"""
-    mine = solved()["model.py"] + "# mine\n"
-    write(home, {"model.py": mine})
-    said = python("-c", script, cwd=home, env=os.environ | {"IPYTHONDIR": str(home / ".i")}).stdout
-    assert "Wrote corpus.py" in said and "Left model.py alone" in said
-    assert (home / "model.py").read_text(encoding="utf-8") == mine
-    assert scores(grader.grade(read_submission(home, grader.part)))["dataset"] == 15
+def test_a_kernel_checks_and_saves_the_notebook_as_it_stands(built, home):
+    from jupyter_client.manager import run_kernel
+
+    text = answered(built, "discourse", "tasks.ipynb", POINTS, ("math.log(10000.0)", "BASE"))
+    notebook = json.loads(text)
+    mine = solved()["corpus.py"] + "# mine\n"
+    write(home, {"tasks.ipynb": text, "corpus.py": mine})
+    named = {"JPY_SESSION_NAME": str(home / "tasks.ipynb"), "IPYTHONDIR": str(home / ".i")}
+
+    with run_kernel(cwd=home, env=os.environ | named) as client:
+
+        def press(cell, source=None, deleted=()):
+            """Run a cell as JupyterLab does, which names it in the request."""
+            request = {
+                "code": source or "".join(cell["source"]),
+                "silent": False,
+                "stop_on_error": False,
+            }
+            about = {"cellId": cell["id"], "deletedCells": deleted}
+            client.shell_channel.send(
+                client.session.msg("execute_request", request, metadata=about)
+            )
+            said = ""
+            while True:
+                message = client.get_iopub_msg(timeout=90)
+                content = message["content"]
+                said += content.get("text", "") + content.get("evalue", "")
+                is_ours = message["parent_header"].get("msg_type") == "execute_request"
+                if is_ours and content.get("execution_state") == "idle":
+                    return said
+
+        answer, check = (cell_named(notebook, n) for n in ("positions-answer", "positions"))
+        press({"id": "top"}, "from checks.kit.in_notebook import *")
+        assert "run the cell that defines PositionalEmbedding" in press(check)
+        press({"id": "top"}, "PositionalEmbedding = None")  # This spares it importing torch.
+        press({"id": "new"}, "BASE = math.ln(10000.0)")
+        assert "Left corpus.py alone" in press(notebook["cells"][-1])
+        press({"id": "new"}, "BASE = math.log(10000.0)", ["top"])
+        press(answer, answer["source"].replace("torch.sin(", "torch.sine("))
+        said = press(check)
+
+    assert "math.ln" not in said and "You edited corpus.py" in said
+    assert f"tasks.ipynb, cell {notebook['cells'].index(answer) + 1}, line 41: sines" in said
+    saved = (home / "model.py").read_text(encoding="utf-8")
+    assert "torch.sine(" in saved and "math.ln" not in saved and "# <from" not in saved
+    assert (home / "corpus.py").read_text(encoding="utf-8") == mine
 
 
 @needs_nbgrader
-def test_the_nbgrader_cycle_gives_the_same_points(built, grader, tmp_path):
+def test_the_nbgrader_cycle_through_an_exchange_gives_the_same_points(built, grader, tmp_path):
     folder = shutil.copytree(built / "nbgrader", tmp_path / "nbgrader")
-    (folder / "source/discourse/experiments.ipynb").unlink()  # It has only marks by a person.
-    slip = ("sqrt(self.head_dim)", "sqrt(self.embed_size)")
+    desk = write(tmp_path / "desk", {"nbgrader_config.py": STUDENT_CONFIG.format(folder)})
+
+    def nbgrader(*commands, cwd=folder):
+        # nbgrader looks for alembic on the PATH, where an activated environment would have it.
+        path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+        env = os.environ | {"PATH": path, "JUPYTER_DATA_DIR": str(tmp_path / "jupyter")}
+        done = python("-c", IN_ONE_PROCESS, *commands, cwd=cwd, env=env)
+        assert done.returncode == 0, done.stderr
+
+    nbgrader("generate_assignment discourse", "release_assignment discourse")
+    nbgrader("fetch_assignment discourse", cwd=desk)
+    assert (desk / "discourse/handout-discourse.pdf").exists()
+    assert (desk / "discourse/data/sample/train.json").exists()
+
+    experiments = json.loads((desk / "discourse/experiments.ipynb").read_bytes())
+    plot = base64.b64encode((ROOT / "handouts/figures/2-curves.png").read_bytes()).decode()
+    shown = next(cell for cell in experiments["cells"] if "show(" in "".join(cell["source"]))
+    shown["outputs"] = [
+        {"output_type": "display_data", "data": {"image/png": plot}, "metadata": {}},
+        {"output_type": "error", "ename": "E", "evalue": "", "traceback": ["My traceback"]},
+    ]
+    written = cell_named(experiments, "bonus")
+    written["source"] = "My first half."
+    experiments["cells"].append({**written, "source": "My second half."})
     work = {
-        "right": answered(built, "discourse", "tasks.ipynb", POINTS),
+        "tasks.ipynb": untidied(answered(built, "discourse", "tasks.ipynb", POINTS)),
+        "experiments.ipynb": json.dumps(experiments),
+    }
+    write(desk / "discourse", {name: from_colab(text) for name, text in work.items()})
+    nbgrader("submit discourse", cwd=desk)
+
+    slip = ("sqrt(self.head_dim)", "sqrt(self.embed_size)")
+    others = {
         "partly": answered(built, "discourse", "tasks.ipynb", ["dataset", "attention"], slip),
         "untouched": answered(built, "discourse", "tasks.ipynb", []),
     }
-    write(folder, {f"submitted/{who}/discourse/tasks.ipynb": text for who, text in work.items()})
+    write(folder, {f"submitted/{who}/discourse/tasks.ipynb": text for who, text in others.items()})
+    me = getpass.getuser()
+    steps = (f"{step} discourse" for step in ("collect", "autograde", "generate_feedback"))
+    nbgrader(*steps, f"release_feedback discourse --student={me}", "export")
+    nbgrader("fetch_feedback discourse", cwd=desk)
 
-    def nbgrader(*arguments):
-        # nbgrader looks for alembic on the PATH, where an activated environment would have it.
-        path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
-        done = python("-m", "nbgrader", *arguments, cwd=folder, env=os.environ | {"PATH": path})
-        assert done.returncode == 0, done.stderr
-
-    for step in ("generate_assignment", "autograde", "generate_feedback"):
-        nbgrader(step, "discourse")
-    nbgrader("export")
-
-    expected = {
-        who: grader.grade(read_submission(folder / "submitted" / who, grader.part)) for who in work
-    }
     rows = [line.split(",") for line in (folder / "grades.csv").read_text().splitlines()[1:]]
     exported = {row[3]: float(row[-2]) for row in rows}
-    assert exported == {who: results["score"] for who, results in expected.items()}
-    assert exported == {"right": 50, "partly": 26, "untouched": 0}
+    assert exported == {me: 50, "partly": 26, "untouched": 0}
+    assert {float(row[-1]) for row in rows} == {100}
+    for who, score in exported.items():
+        submission = read_submission(folder / "submitted" / who, grader.part)
+        assert grader.grade(submission)["score"] == score
 
+    (page,) = (path.read_text("utf-8") for path in desk.glob("*/feedback/*/experiments.html"))
+    assert plot in page and "My second half." in page and "My traceback" not in page
     feedback = (folder / "feedback/partly/discourse/tasks.html").read_text(encoding="utf-8")
-    assert "scale-by-width" in feedback
+    assert "scale-by-width" in feedback and "tasks.ipynb, cell " in feedback
+    assert "Traceback (most" not in feedback
     hidden = [check.title for _, check in grader.part.checks if not check.public]
     assert not [title for title in hidden if title in feedback]
     for step in ("release/discourse", "feedback/untouched/discourse"):

@@ -62,7 +62,8 @@ def build(course: Course, out: Path, with_licensed_data: bool) -> Iterator[str]:
     _write(out / "starter", starter)
     _write(out / "handouts", for_students)
     _write(out / "staff", for_staff)
-    _write(out / "nbgrader", notebooks.course_folder(course, sources, working))
+    beside = working | for_students | corpus
+    _write(out / "nbgrader", notebooks.course_folder(course, sources, beside))
     yield f"Wrote starter/ and handouts/ in {out}, and staff/ and nbgrader/, which are for staff."
 
 

@@ -1,7 +1,8 @@
 """Makes nbgrader's source notebooks from the Markdown in notebooks/, and from the reference.
 
-A fenced block of Python becomes a code cell. Three comments, each alone on a line, make the rest:
+A fenced block of Python becomes a code cell. Four comments, each alone on a line, make the rest:
 
+    <!-- setup colab -->     the cell that fetches the other files, on Colab
     <!-- answer TASK -->     the task's classes and functions, taken from the reference
     <!-- check TASK -->      the cell that checks the task, and carries its points
     <!-- written LINE -->    an answer that a person marks, for a line of the report's rubric
@@ -21,14 +22,34 @@ from pa4.errors import UserError
 from pa4.files import write_whole
 from pa4.grading.part import Part
 from pa4.release.texts import fill_in
-from pa4.settings import Course
+from pa4.settings import BONUS, Course
 from pa4.starter import regions
 
 Cell = dict[str, Any]
 Notebooks = Mapping[str, bytes]
 CONFIG = "nbgrader_config.py"
-PIECE = re.compile(r"^```python\n(.*?)\n```$|^<!-- (answer|check|written) (\S+) -->$", re.M | re.S)
+PIECE = re.compile(
+    r"^```python\n(.*?)\n```$|^<!-- (setup|answer|check|written) (\S+) -->$", re.M | re.S
+)
 KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
+COLAB = """\
+# On Colab, this keeps your work in the folder pa4 of your Drive, and asks once for student.zip.
+# Anywhere else it does nothing.
+import os
+import shutil
+import sys
+
+if "google.colab" in sys.modules and not os.path.isdir("checks"):
+    from google.colab import drive, files
+
+    drive.mount("/content/drive")
+    os.makedirs("/content/drive/MyDrive/pa4", exist_ok=True)
+    os.chdir("/content/drive/MyDrive/pa4")
+    sys.path.insert(0, os.getcwd())
+    if not os.path.isdir("checks"):
+        print("Choose student.zip.")
+        shutil.unpack_archive(next(iter(files.upload())), format="zip")
+    %pip install -q -r requirements.txt"""
 CHECK = """\
 check("{part}", "{task}")
 ### BEGIN HIDDEN TESTS
@@ -97,14 +118,17 @@ def _made_cells(kind: str, name: str, part: Part) -> Iterator[Cell]:
     """A task or a rubric line that the course file lacks gets no cell."""
     points = part.course.points[part.id].get(name)
     marks = part.course.report.get(part.id, {}).get(name)
-    if kind == "answer" and points:
+    if kind == "setup":
+        yield _cell("code", COLAB)
+    elif kind == "answer" and points:
         yield _cell("code", _definitions(part, name), f"{name}-answer", solution=True)
     elif kind == "check" and points:
         source = CHECK.format(part=part.id, task=name, points=points)
         yield _cell("code", source, name, grade=True, locked=True, points=points)
     elif kind == "written" and marks:
+        most = 0 if name == BONUS else marks  # A marker enters the bonus as extra credit.
         yield _cell(
-            "markdown", "See the staff guide.", name, grade=True, solution=True, points=marks
+            "markdown", "See the staff guide.", name, grade=True, solution=True, points=most
         )
 
 
