@@ -16,8 +16,9 @@ from pa4.nbgrader_points import feedback, grader_of
 
 Resources = dict[str, Any]
 CHECK = re.compile(r"""^check\(["'](?P<part>\S+)["'], ["'](?P<task>\S+)["']\)""", re.MULTILINE)
-# A student's HTML and scripts would run in the marker's browser.
+# Other outputs, such as widgets and scripts, need the student's own kernel or browser.
 SHOWN = ("image/png", "image/jpeg", "text/markdown", "text/plain")
+TABLE_STYLE = "\n\n<style>th, td { padding-right: 1em }</style>"  # Formgrader's columns touch.
 
 
 class Repair(NbGraderPreprocessor):  # type: ignore[misc]
@@ -106,7 +107,12 @@ def _for_the_marker(outputs: list[NotebookNode]) -> list[NotebookNode]:
     kept = []
     for output in outputs:
         if data := {kind: output.data[kind] for kind in SHOWN if kind in output.get("data", ())}:
-            kept.append(new_output("display_data", data))
+            if "text/markdown" in data:
+                data["text/markdown"] += TABLE_STYLE
+            sizes = {
+                kind: output.metadata[kind] for kind in data if kind in output.get("metadata", ())
+            }
+            kept.append(new_output("display_data", data, metadata=sizes))
         elif output.get("name") == "stdout" and not has_failed:
             kept.append(new_output("stream", name="stdout", text=output.text))
     return kept

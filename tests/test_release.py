@@ -3,8 +3,11 @@ import getpass
 import json
 import os
 import shutil
+import sys
 import sysconfig
 import zipfile
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from support import POINTS, ROOT, python, replace_in, scores, solved, write
@@ -263,6 +266,20 @@ def test_a_notebook_alone_is_graded(built, graders, tmp_path, part_id, name):
     assert grader.grade(read_submission(tmp_path / name, grader.part))["score"] == 50
 
 
+def test_the_set_up_cell_unpacks_the_assignment_on_colab(built, tmp_path, monkeypatch):
+    mounted = []
+    colab = SimpleNamespace(
+        drive=SimpleNamespace(mount=mounted.append),
+        files=SimpleNamespace(upload=lambda: {str(built / "student.zip"): b""}),
+    )
+    monkeypatch.setitem(sys.modules, "google.colab", colab)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.chdir(tmp_path)
+    exec(notebooks.COLAB.replace("/content", tmp_path.as_posix()).replace("%pip", "# pip"), {})
+    assert len(mounted) == 1 and Path.cwd() == Path(mounted[0], "MyDrive/pa4")
+    assert Path("checks/kit/in_notebook.py").exists()
+
+
 @needs_nbgrader
 def test_a_kernel_checks_and_saves_the_notebook_as_it_stands(built, home):
     from jupyter_client.manager import run_kernel
@@ -331,9 +348,10 @@ def test_the_nbgrader_cycle_through_an_exchange_gives_the_same_points(built, gra
 
     experiments = json.loads((desk / "discourse/experiments.ipynb").read_bytes())
     plot = base64.b64encode((ROOT / "handouts/figures/2-curves.png").read_bytes()).decode()
+    size = {"image/png": {"width": 777}}
     shown = next(cell for cell in experiments["cells"] if "show(" in "".join(cell["source"]))
     shown["outputs"] = [
-        {"output_type": "display_data", "data": {"image/png": plot}, "metadata": {}},
+        {"output_type": "display_data", "data": {"image/png": plot}, "metadata": size},
         {"output_type": "error", "ename": "E", "evalue": "", "traceback": ["My traceback"]},
     ]
     written = cell_named(experiments, "bonus")
@@ -367,6 +385,7 @@ def test_the_nbgrader_cycle_through_an_exchange_gives_the_same_points(built, gra
 
     (page,) = (path.read_text("utf-8") for path in desk.glob("*/feedback/*/experiments.html"))
     assert plot in page and "My second half." in page and "My traceback" not in page
+    assert 'width="777"' in page
     feedback = (folder / "feedback/partly/discourse/tasks.html").read_text(encoding="utf-8")
     assert "scale-by-width" in feedback and "tasks.ipynb, cell " in feedback
     assert "Traceback (most" not in feedback

@@ -3,21 +3,25 @@
 import ast
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import islice
 
 from .scopes import DEFINITIONS, FUNCTIONS, bound_name, changed_names, roots, visits
 
 MOST_CELL_CHARS = 60_000
 MOST_COMMANDS = 50  # in a cell
+MOST_PARSED_CHARS = 5 * MOST_CELL_CHARS  # A cell is parsed again for each of its commands.
+MOST_STATEMENTS = 5000
 MOST_PIECES = 8  # of a split cell
 UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 DEFINED_NAME = re.compile(r"^(?:class|def) +(\w+)", re.MULTILINE)
 # What IPython takes and Python does not: `!ls`, `%cd`, `files = !ls`, `len?`, `pip list`.
 COMMAND = re.compile(
-    r"\s*([!%?]|[\w, ]+= *[!%]|[\w.*]+\?\??\s*(#.*)?$|(pip|conda|cd|ls|cat|mkdir|rm|cp|mv) +[^=(])"
+    r"([!%?]|[\w, ]+= *[!%]|[^#?]+\?\??\s*(#.*)?$|(pip|conda|cd|ls|cat|mkdir|rm|cp|mv) +[^=(])"
 )
+MAIN_GUARD = re.compile(r"if __name__ *== *.__main__.: *(#.*)?$")
 TIMED = re.compile(r"%time +")
 OTHER_LANGUAGE = re.compile(r"\s*%%(?!time\b|capture|prun|writefile|file)")
 STARTS_INDENTED = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]+[^\s#]")
@@ -64,7 +68,8 @@ def statements_of(cells: tuple[str, ...]) -> list[Statement]:
             groups[-1].append(cell)
         else:
             groups.append([cell])
-    return list(_with_indirect_changes([each for group in groups for each in _read(group)]))
+    statements = (each for group in groups for each in _read(group))
+    return list(_with_indirect_changes(islice(statements, MOST_STATEMENTS)))
 
 
 def _continues(group: list[tuple[int, str]], cell: tuple[int, str]) -> bool:
@@ -90,13 +95,13 @@ def _read(group: Sequence[tuple[int, str]]) -> list[Statement]:
 
 def _parse(lines: list[str]) -> ast.Module:
     """Parse a cell, after turning its commands, such as `!pip`, into `pass`."""
-    for _ in range(MOST_COMMANDS):
+    for _ in range(min(MOST_COMMANDS, MOST_PARSED_CHARS // (len(lines) + sum(map(len, lines))))):
         try:
             return ast.parse("\n".join(lines))
         except SyntaxError as error:
             index = min(error.lineno or 1, len(lines)) - 1
             line = lines[index]
-            if not COMMAND.match(line):
+            if not COMMAND.match(line.strip()):
                 raise
             indent = line[: len(line) - len(line.lstrip())]
             lines[index] = TIMED.sub("", line) if TIMED.search(line) else f"{indent}pass"
@@ -117,6 +122,14 @@ def _statements(node: ast.stmt, lines: list[str], places: list[Place]) -> Iterat
     if isinstance(node, ast.Import | ast.ImportFrom):
         yield from (_import(node, alias, places[alias.lineno - 1]) for alias in node.names)
         return
+    if isinstance(node, ast.If) and MAIN_GUARD.match(lines[node.lineno - 1]):
+        # That is true in a notebook, and false in the file that we make.
+        inner = "\n".join(lines[node.lineno : node.body[-1].end_lineno])
+        body = [""] * node.lineno + textwrap.dedent(inner).split("\n")
+        if not STARTS_INDENTED.match("\n".join(body)):
+            for each in ast.parse("\n".join(body)).body:
+                yield from _statements(each, body, places)
+            return
     first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ()))) - 1
     own = lines[first : node.end_lineno]
     if not hasattr(node, "body"):  # It may share its lines, after or before a semicolon.
@@ -187,7 +200,7 @@ def _checked_task(call: ast.Call) -> list[str]:
     return [str(given[1].value)] if is_check and isinstance(given[1], ast.Constant) else []
 
 
-def _with_indirect_changes(statements: Sequence[Statement]) -> Iterator[Statement]:
+def _with_indirect_changes(statements: Iterable[Statement]) -> Iterator[Statement]:
     """Add what is changed through a function of the notebook, or through another name."""
     meaning: dict[str, Statement] = {}
     for statement in statements:

@@ -19,7 +19,7 @@ from .cells import statements_of
 from .notebook import numbered_cells
 
 COLAB_SECONDS = 20
-UNSAVED = "Some cells are not saved yet. Save the notebook, so that this check sees their order."
+UNSAVED = "Save the notebook. Until then this check must guess the place and number of a new cell."
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from pathlib import PurePosixPath
@@ -116,19 +116,28 @@ def _own_statements(
 
 def _side_by_side(standing: Standing, names: Collection[str]) -> list[Statement]:
     """Join what the tasks need. Where two need different things of one name, one is renamed."""
+    tasks = sorted(names, key=lambda name: (standing.check_of(name), name))
+    needs = {task: {i: standing.statements[i] for i in standing.needed_by(task)} for task in tasks}
+    # Any other name is done with before it is bound again.
+    lasting = {
+        name
+        for needed in needs.values()
+        for each in needed.values()
+        for name in (each.reads_late | each.changes) - set(names)
+    }
     meanings: dict[str, tuple[str, ...]] = {}
     kept: dict[tuple[int, str], Statement] = {}
-    for task in sorted(names, key=lambda name: (standing.check_of(name), name)):
-        needed = {index: standing.statements[index] for index in standing.needed_by(task)}
-        own = _meanings(list(needed.values()), {"*", *names})
-        clashes = {name for name, meaning in own.items() if meanings.get(name, meaning) != meaning}
+    for task, needed in needs.items():
+        own = _meanings(needed.values())
+        shared = lasting & own.keys() & meanings.keys()
+        clashes = {name for name in shared if own[name] not in ((), meanings[name])}
         # A shared helper that reads a renamed name is no longer shared.
         while more := {
             name
             for each in needed.values()
             if (each.reads | each.reads_late | each.writes) & clashes
-            for name in each.writes - clashes
-            if name in meanings
+            for name in each.writes - clashes - set(names)
+            if name in meanings and own[name]
         }:
             clashes |= more
         meanings = own | meanings
@@ -139,14 +148,16 @@ def _side_by_side(standing: Standing, names: Collection[str]) -> list[Statement]
     return [kept[key] for key in sorted(kept)]
 
 
-def _meanings(needed: Sequence[Statement], ignored: set[str]) -> dict[str, tuple[str, ...]]:
-    """Give, for each name, the code that makes it what it is."""
+def _meanings(needed: Iterable[Statement]) -> dict[str, tuple[str, ...]]:
+    """Give, for each name, the code that makes it what it is: none, if it is given or built in."""
     meanings: dict[str, tuple[str, ...]] = {}
     for each in needed:
-        for name in each.writes - ignored:
+        for name in each.writes:
             meaning = meanings.get(name, ())
-            if each.imported not in meaning:
+            if (meaning or name not in each.reads) and each.imported not in meaning:
                 meanings[name] = (*meaning, each.imported or each.text)
+        for name in each.reads | each.reads_late:
+            meanings.setdefault(name, ())
     return meanings
 
 

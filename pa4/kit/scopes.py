@@ -61,8 +61,9 @@ def bound_name(node: ast.AST) -> str:
 
 def changed_names(node: ast.AST) -> Iterator[str]:
     """Give the names whose objects this very node changes, as `a[0] = 1` and `a.append(1)` do."""
-    if isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
-        yield from roots(node)
+    if isinstance(node, ast.Attribute | ast.Subscript):
+        if not isinstance(node.ctx, ast.Load) or getattr(node, "attr", "") in ("pop", "setdefault"):
+            yield from roots(node)
     elif isinstance(node, ast.Expr) and isinstance(call := node.value, ast.Call):
         if isinstance(call.func, ast.Attribute):
             yield from roots(call.func)
