@@ -131,6 +131,11 @@ def test_a_crash_names_the_axes_of_both_operands(grade):
         ({"k = self.keys(keys)": "k = self.keys(keys).detach()"}, ".detach()", "detached"),
         ({"(~mask,": "(mask.logical_not_(),"}, "logical_not_", "mutates-mask"),
         ({"scores = scores / math.sqrt(self.head_dim)": ""}, SCORE, "no-scale"),
+        (
+            {SOFTMAX: "(scores.double().exp() / scores.double().exp().sum(-1, True)).float()"},
+            ".exp()",
+            "unstable-softmax",
+        ),
         ({f"scores = {FILL}": FILL}, FILL, "mask-ignored"),
     ],
 )

@@ -14,7 +14,9 @@ from pa4.classroom.store import Store
 from pa4.classroom.uploads import Upload
 from pa4.grading.grader import Grader
 from pa4.grading.part import Part
+from pa4.grading.results import Results
 from pa4.intake import Submission, take_in
+from pa4.kit.replies import Trouble
 from pa4.kit.values import printable
 
 
@@ -32,6 +34,11 @@ def unconfined(uploads: Sequence[Upload], store: Store) -> list[str]:
     return list(dict.fromkeys(gaps))
 
 
+def _timed_out(results: Results) -> bool:
+    """A busy host can cause that, so such a grade is made again on every run."""
+    return any(Trouble.TIMEOUT.value in reason for reason in results["extra_data"]["review"])
+
+
 def grade_all(
     grader: Grader, uploads: Sequence[Upload], store: Store, jobs: int, with_script: bool = False
 ) -> Counter[str]:
@@ -43,7 +50,7 @@ def grade_all(
             with ExitStack() as opened:
                 submission = take_in(lambda: upload.list_files(opened), grader.part, with_script)
             stamp, stored = fingerprint(grader.part, submission), store.results(key)
-            if stored and stored["extra_data"]["fingerprint"] == stamp:
+            if stored and stored["extra_data"]["fingerprint"] == stamp and not _timed_out(stored):
                 return "unchanged"
             store.results_path(key).unlink(missing_ok=True)
             results = grader.grade(submission)

@@ -243,7 +243,8 @@ class Chooser:
             ending = f", not {passed_over}." if others else "."
             self.notes.append(f"Graded {graded.path} as {name}{ending}")
         if self._is_notebook(graded):
-            self.notes += notebook.remarks(self._cells_of(graded), self._part.written_names[name])
+            names, starter = self._part.written_names[name], self._part.starter[name]
+            self.notes += notebook.remarks(self._cells_of(graded), names, starter)
         elif in_cells := list(self._from_notebooks(name)):
             self.doubts.append(f"{graded.path} was graded, and {in_cells[0].path} has answers too.")
 

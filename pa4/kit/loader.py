@@ -14,7 +14,14 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from .placeholders import Placeholder
-from .source import compile_file, explain_syntax_error, is_inside_try, parse_file, quote
+from .source import (
+    ORIGIN_OPENING,
+    compile_file,
+    explain_syntax_error,
+    is_inside_try,
+    parse_file,
+    quote,
+)
 from .toplevel import bound_by, compile_statements, essential, holds
 
 # These only draw or log, and take longer to import than a grade takes.
@@ -150,9 +157,11 @@ class Program:
             cause = "exited"
         why = self._failures.get((file, getattr(error, "name", "")))  # It may follow from another.
         if why is None:
-            why = f"{ON_IMPORT} {file} {cause}\n{self.locate(error)}\n{GUARD_ADVICE}"
+            is_made = ORIGIN_OPENING in self.sources[file]  # Its student has seen only a notebook.
+            where = f"{'your notebook' if is_made else file} {cause}\n{self.locate(error)}"
+            why = f"{ON_IMPORT} {where}\n{'' if is_made else GUARD_ADVICE}"
             if sum(note.startswith(ON_IMPORT) for note in self.notes) < MOST_FAILURES_NOTED:
-                self._note(f"{why} That costs only what depends on this statement.")
+                self._note(f"{why.strip()}\nThat costs only what depends on this statement.")
         self._broken.setdefault(file, why)
         self._failures.update({(file, name): why for name in names})
 

@@ -13,7 +13,6 @@ from ..cases.attention import (
     output_of,
     real_queries,
     weights_of,
-    with_large_scores,
     with_loud_padding,
     with_low_scores,
     with_query_length,
@@ -78,4 +77,4 @@ def _masking(code: Code, plain: Case) -> Iterator[str]:
     rows, keys = real_queries(MASKED)[:, None, :, None], MASKED["mask"]
     if close(masked, free, rows & keys) and not close(masked, free, rows & ~keys):
         yield "mask-after-softmax"
-    yield from hiding_symptoms(code, weights_of, keys, MASKED, HARDER, with_large_scores(plain))
+    yield from hiding_symptoms(code, weights_of, keys, MASKED, HARDER, with_low_scores(plain))

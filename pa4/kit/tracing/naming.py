@@ -35,7 +35,8 @@ def marks_of(search: Search) -> list[Mark]:
 
 def first_on_the_path(search: Search, forms: Sequence[Form]) -> str | None:
     """Give the mistake whose marks come first in a trace, unless others have left them too."""
-    seen = list(_marks(search.faulty))
+    # A sketch has no shape, so code that goes on to crash may match one by a wrong route.
+    seen = [] if search.crash else list(_marks(search.faulty))
 
     def found(mark: Mark) -> list[Mark]:
         gap = 1e-4 * mark.sketch[0]
