@@ -169,6 +169,10 @@ def cut_out(name):
         {**STARTER, "corpus.py": CORPUS, "model_final.py": MODEL},
         {**STARTER, "corpus.py": CORPUS, "mine.py": "from model import PAD_ID as PAD\n"
          + MODEL.replace("!= PAD_ID", "!= PAD")},
+        {"export.py": f'{CORPUS}\n"""$\\underbrace{{0}}$\n"""\n{MODEL}'},
+        {"a/corpus.py": CORPUS, "a/conf/base.json": "1e4", "a/model.py": "import json, pathlib\n"
+         "BASE = json.loads((pathlib.Path(__file__).parent / 'conf' / 'base.json').read_text())\n"
+         + MODEL.replace("10000.0", "BASE")},
         {"pa4.py": f"{CORPUS}\n{MODEL}"},
         {"corpus.py": CORPUS, "model.py": "from layers import *", "layers.py": MODEL},
         {"corpus.py": CORPUS, "model.py": solved("attention", "encoder")["model.py"],

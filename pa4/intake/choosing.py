@@ -63,8 +63,10 @@ class Chooser:
         if script and scripts:
             chosen[script] = min(scripts, key=lambda file: len(file.path.parts))
             sources[script] = self._text(chosen[script])
-        python_files = [file for file in self.files if self._is_python(file)]
-        Helpers(python_files, self._helper_text, self._given).add_to(sources, chosen)
+        own = [file for file in self.files if not GIVEN_FOLDER.search(str(file.path))]
+        helpers = Helpers(own, self._helper_text, self._given)
+        helpers.add_to(sources, chosen)
+        helpers.add_settings(sources, chosen)
         if any(file.suffix == ".ipynb" for file in chosen.values()):
             sources = {**self._part.starter, **sources}  # A notebook may import what is given.
         return sources

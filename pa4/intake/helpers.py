@@ -1,7 +1,9 @@
 """Finds the files that graded code imports, wherever the student's own run would find them."""
 
+import re
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import PurePosixPath
 
 from pa4.intake.listing import MB, File, Refused
@@ -11,6 +13,9 @@ from pa4.kit.loader import NAMESAKES, USUAL_PACKAGES
 
 MOST_HELPERS = 100
 MOST_HELPER_MB = 4  # in all
+MOST_SETTINGS_MB = 0.1
+MOST_NAMESAKES = 3
+SETTINGS_FILE = re.compile(r"""["'/]([\w.-]{1,80}\.(?:json|ya?ml|toml|ini|cfg|txt|csv|tsv))["']""")
 
 
 class Helpers:
@@ -21,7 +26,9 @@ class Helpers:
         self._read = read
         self._given = given
         self._by_name: dict[str, list[File]] = {}
+        self._settings: dict[str, list[File]] = {}
         for file in files:
+            self._settings.setdefault(file.path.name.lower(), []).append(file)
             self._by_name.setdefault(plain_path(file).name, []).append(file)
 
     def add_to(self, sources: dict[str, str], origins: Mapping[str, File]) -> None:
@@ -41,6 +48,18 @@ class Helpers:
                     size += len(sources[key])
                 if len(sources) > MOST_HELPERS or size > MOST_HELPER_MB * MB:
                     raise Refused(f"it imports over {MOST_HELPERS} files, or {MOST_HELPER_MB} MB")
+
+    def add_settings(self, sources: dict[str, str], origins: Mapping[str, File]) -> None:
+        """Add the small files that graded code names, such as config.json, beside that code."""
+        for key, origin in origins.items():
+            for name in set(SETTINGS_FILE.findall(sources[key].lower())):
+                for file in self._settings.get(name, [])[:MOST_NAMESAKES]:
+                    is_below = file.path.is_relative_to(origin.path.parent)
+                    path = file.path.relative_to(origin.path.parent) if is_below else file.path.name
+                    with suppress(Refused):
+                        for folder in {PurePosixPath(key).parent, PurePosixPath()}:
+                            if len(sources) < MOST_HELPERS:
+                                sources.setdefault(str(folder / path), file.text(MOST_SETTINGS_MB))
 
     def _find(
         self, wanted: PurePosixPath, importer: str, origin: File | None, is_relative: bool

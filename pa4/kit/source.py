@@ -1,7 +1,9 @@
 """Compiles a student's file, and quotes its lines."""
 
 import ast
+import io
 import re
+import tokenize
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from types import CodeType
@@ -37,10 +39,24 @@ def parse_file(text: str, file: str = "") -> tuple[ast.Module, list[int]]:
         except SyntaxError as error:
             number = min(error.lineno or 1, len(lines))
             line = lines[number - 1]
+            if "unicodeescape" in error.msg and _make_prose_raw(lines):
+                continue
             if not NOTEBOOK_COMMAND.match(line) or len(skipped) == MOST_NOTEBOOK_COMMANDS:
                 raise
             lines[number - 1] = line[: len(line) - len(line.lstrip())] + "pass"
             skipped.append(number)
+
+
+def _make_prose_raw(lines: list[str]) -> bool:
+    """Colab exports text cells as plain strings, in which LaTeX such as \\underbrace is an error."""
+    starts = []
+    with suppress(tokenize.TokenError, SyntaxError):
+        for token in tokenize.generate_tokens(io.StringIO("\n".join(lines)).readline):
+            if token.string.startswith('"""') and token.start[1] == 0 and "\\" in token.string:
+                starts.append(token.start[0])
+    for number in starts:
+        lines[number - 1] = "r" + lines[number - 1]
+    return bool(starts)
 
 
 def compile_file(file: str, text: str, stop: int | None = None) -> tuple[CodeType, list[int]]:

@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
@@ -83,6 +84,14 @@ def _end_after(seconds: float, trace: int) -> None:
         faulthandler.cancel_dump_traceback_later()
 
 
+def _write_settings(sources: Mapping[str, str]) -> None:
+    """Code is imported from memory, but it opens its other files by their paths."""
+    for path in (Path(name) for name in sources if not name.endswith(".py")):
+        with suppress(OSError):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(sources[path.as_posix()], encoding="utf-8")
+
+
 def _answer_requests(
     channel: socket.socket, trace: int, probes: Probes, limits: dict[str, Any]
 ) -> None:
@@ -92,6 +101,7 @@ def _answer_requests(
         request = loads(wire.receive(channel))
         if "sources" in request:
             program.close()
+            _write_settings(request["sources"])
             program = Program(request["sources"], skips=request["skips"])
         started = time.process_time()
         _end_after(limits["call_seconds"], trace)

@@ -38,7 +38,7 @@ def take_trace(runner: Runner, file: str, case: Case, sources: Mapping[str, str]
 
 def find_faults(search: Search, trusts_values: bool = True) -> list[Finding]:
     """Give the one to mend first, then any other. Without values, only a crash can be placed."""
-    if not trusts_values:
+    if not trusts_values or (search.crash and search.crash.error.startswith("NameError")):
         return [Finding.at(Cause.CRASH, search.crash)] if search.crash else []
     in_values, changed = [*wrong_result(search)], [*changed_argument(search)]
     if changed and in_values and changed[0].symptom.number <= in_values[0].symptom.number:

@@ -113,6 +113,7 @@ class _Explanation:
         is_here = crash.places[0] == self._finding.places[0]
         where = "This line" if is_here else f"Later, {self._line(crash)}"
         operands = [each for each in crash.operands if crash.operation or each.name]
+        operands = [] if crash.error.startswith("NameError") else operands
         described = list(dict.fromkeys(map(self._described, operands[:3])))
         sign = f"`{SIGNS.get(crash.operation, crash.operation)}`"
         subject = sign if crash.operation not in ("", *WORDS) else "it"
