@@ -110,7 +110,7 @@ def test_an_unlisted_mistake_gets_its_line_and_no_name(grade, edit, line, said):
     [
         {"if mask is not None:": "scores = scores.softmax(-1)\nif mask is not None:"},
         {
-            "attended, attention =": "tokens = self.feedforward_block(tokens)\nattended, attention =",
+            "attended, att": "tokens = self.feedforward_block(tokens)\nattended, att",
             "self.feedforward_block(attended)": "attended",
         },
     ],

@@ -4,8 +4,10 @@ A file is known by what it defines. Its name, its depth and its age only settle 
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
+from io import BytesIO
 from pathlib import PurePosixPath
 
 from pa4.errors import UserError
@@ -25,6 +27,7 @@ MOST_NOTEBOOK_MB = 50
 MOST_READ_MB = 150  # in all
 MOST_ZIP_DEPTH = 3
 MOST_INNER_ZIPS = 20
+WRITES_FILE = re.compile(r"\s*%%(?:write)?file +(\w[\w/]*\.\w+)\s*?\n")
 GIVEN_FOLDER = re.compile(r"(^|/)checks/[\w-]+/")  # The checks at home name files after tasks.
 
 
@@ -64,7 +67,7 @@ class Chooser:
             chosen[script] = min(scripts, key=lambda file: len(file.path.parts))
             sources[script] = self._text(chosen[script])
         own = [file for file in self.files if not GIVEN_FOLDER.search(str(file.path))]
-        helpers = Helpers(own, self._helper_text, self._given)
+        helpers = Helpers([*own, *self._written_by_cells()], self._helper_text, self._given)
         helpers.add_to(sources, chosen)
         helpers.add_settings(sources, chosen)
         if any(file.suffix == ".ipynb" for file in chosen.values()):
@@ -133,6 +136,13 @@ class Chooser:
                 self._cells[file] = []
                 self._unread.setdefault(file, f"{file.path} is not a whole notebook")
         return self._cells[file]
+
+    def _written_by_cells(self) -> Iterator[File]:
+        """A cell that begins `%%writefile helpers.py` makes that file beside its notebook."""
+        for book, cells in self._cells.items():
+            for found in filter(None, map(WRITES_FILE.match, reversed(cells))):
+                content = found.string[found.end() :].encode(errors="replace")
+                yield File(book.path.parent / found[1], len(content), partial(BytesIO, content))
 
     def _is_python(self, file: File) -> bool:
         return plain_name(file).endswith(".py") and not GIVEN_FOLDER.search(str(file.path))

@@ -48,7 +48,7 @@ def parse_file(text: str, file: str = "") -> tuple[ast.Module, list[int]]:
 
 
 def _make_prose_raw(lines: list[str]) -> bool:
-    """Colab exports text cells as plain strings, in which LaTeX such as \\underbrace is an error."""
+    """Colab exports text cells as plain strings, where LaTeX such as \\underbrace is an error."""
     starts = []
     with suppress(tokenize.TokenError, SyntaxError):
         for token in tokenize.generate_tokens(io.StringIO("\n".join(lines)).readline):
