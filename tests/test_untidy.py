@@ -173,8 +173,8 @@ def cut_out(name):
         {"a/corpus.py": CORPUS, "a/conf/base.json": "1e4", "a/model.py": "import json, pathlib\n"
          "BASE = json.loads((pathlib.Path(__file__).parent / 'conf' / 'base.json').read_text())\n"
          + MODEL.replace("10000.0", "BASE")},
-        {"ann_7_1_corpus.py": CORPUS, "ann_7_2_model-2.py": f"from utils import root\n{WITH_HELPER}",
-         "ann_7_3_utils.py": HELPER},
+        {"ann_7_1_corpus.py": CORPUS, "ann_7_3_utils.py": HELPER,
+         "ann_7_2_model-2.py": f"from utils import root\n{WITH_HELPER}"},
         {"a.ipynb": notebook_of(f"%%writefile u.py\n{HELPER}", "from u import root", CORPUS,
                                 WITH_HELPER)},
         {"pa4.py": f"{CORPUS}\n{MODEL}"},

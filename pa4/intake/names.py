@@ -6,7 +6,8 @@ from pathlib import PurePosixPath
 from pa4.intake.listing import File
 
 COPY_MARKS = re.compile(
-    r"^.*?_\d+_\d+_(?=.+\.)|^copy of |( ?\(\d+\)|-\d+|( -)? copy( \d+)?| \d+)+(?=(\.py|\.ipynb|\.txt)+$)"
+    r"^.*?_\d+_\d+_(?=.+\.)|^copy of "
+    r"|( ?\(\d+\)|-\d+|( -)? copy( \d+)?| \d+)+(?=(\.py|\.ipynb|\.txt)+$)"
     r"|\.txt$|\.py(?=\.py$)"
 )
 CANVAS_COPY = re.compile(r"-(\d{1,3})\.[a-z.]+$", re.IGNORECASE)
