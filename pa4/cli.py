@@ -15,6 +15,8 @@ COMMANDS = {
     "grade-class": "Grade a folder of submissions, or an export.",
     "sheet": "Write the marking sheet of a graded class.",
     "merge": "Add the marks to the autograded points.",
+    "feedback": "Write a page of feedback for each student.",
+    "similarity": "Rank the pairs of uploads whose own code is most alike.",
     "mistakes": "List the known mistakes.",
     "verify": "Hold the suites against every known mistake and right way.",
     "mutate": "Hold the suites against mechanical changes of the reference.",

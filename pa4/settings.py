@@ -4,7 +4,7 @@ import math
 import re
 import sys
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -53,6 +53,12 @@ class Course:
     report: Mapping[str, Mapping[str, float]]  # by part, then by line of the rubric
     limits: Limits
     feedback: Feedback
+    title: str = "PA4"
+    columns: Mapping[str, str] = field(default_factory=dict)  # by part
+
+    def column(self, part: str) -> str:
+        """The name of a part's column in the gradebook of Canvas, or of another system."""
+        return self.columns.get(part) or f"{self.title} {part}"
 
     def possible(self, part: str) -> float:
         """A part's autograded and marked points, without the bonus."""
@@ -70,7 +76,7 @@ def load_course(root: Path) -> Course:
 
     if top.number("format", low=1, whole=True) > FORMAT:
         top.refuse("format", "is from a later version of pa4. Upgrade pa4")
-    top.allow_only(["format", *(field.name for field in fields(Course)[1:])])
+    top.allow_only(["format", *(each.name for each in fields(Course)[1:])])
     forgive = top.get("forgive", [])
     if not isinstance(forgive, list) or not all(isinstance(name, str) for name in forgive):
         top.refuse("forgive", 'must be a list of ids, such as ["half-dim-minus-one"]')
@@ -112,7 +118,7 @@ def _read_report(top: "_Table") -> dict[str, dict[str, float]]:
 
 
 def _read_limits(table: "_Table") -> Limits:
-    table.allow_only(field.name for field in fields(Limits))
+    table.allow_only(each.name for each in fields(Limits))
     return Limits(
         **{
             name: table.number(name, low=1, whole=not name.endswith("seconds"))
@@ -122,7 +128,7 @@ def _read_limits(table: "_Table") -> Limits:
 
 
 def _read_feedback(table: "_Table") -> Feedback:
-    table.allow_only(field.name for field in fields(Feedback))
+    table.allow_only(each.name for each in fields(Feedback))
     public, hidden = (table.get(name, getattr(Feedback, name)) for name in ("public", "hidden"))
     for name, value in (("public", public), ("hidden", hidden)):
         if value not in VISIBILITIES:

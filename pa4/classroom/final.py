@@ -20,6 +20,8 @@ class Final:
     grade: Grade
     marks: Marks
     pending: str
+    steps: Sequence[tuple[str, float]] = ()  # how the total is reached, such as ("Autograded", 46)
+    is_excused: bool = False
 
     @property
     def total(self) -> float | None:

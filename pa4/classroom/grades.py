@@ -9,7 +9,8 @@ from pa4.grading.part import Part
 from pa4.tables import write_table
 
 GRADED, MISSING, FAILED = "graded", "no submission", "grader error"
-UNREAD = "could not be read"
+UNREAD, NO_CODE, NOT_STARTED = "could not be read", "no code", "not started"
+BROKEN, HALF_DONE, REPLACED = "does not load", "half done", "replaced"
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,9 @@ class Grade:
     review: list[str]
     report: dict[str, str]
     by_task: Sequence[tuple[str, str]] = ()  # each mistake, forgiven or not, after its task
+    graded_at: str = ""  # in ISO form; empty for a grade from before that was kept
+    lateness: str = ""  # such as "2 days 3 hours late"; empty if on time
+    is_listed: bool = True  # False for someone whom the roster lacks
 
 
 def collect(entries: Sequence[Entry], store: Store) -> list[Grade]:

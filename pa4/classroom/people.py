@@ -40,6 +40,10 @@ class Entry:
     people: list[Person]
     late: bool = False
     review: list[str] = field(default_factory=list)
+    time: str = ""  # when it was handed in, in ISO form with its offset, where the export tells
+    source: str = ""  # the export or folder that it came in
+    origin: dict[str, str] = field(default_factory=dict)  # what its system needs for a return
+    run: int = 0  # the number of the run of grade-class that brought it
 
 
 def read_roster(path: Path) -> list[Person]:

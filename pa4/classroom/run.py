@@ -12,6 +12,7 @@ from tqdm import tqdm
 
 from pa4.classroom.store import Store
 from pa4.classroom.uploads import Upload
+from pa4.files import write_whole
 from pa4.grading.grader import Grader
 from pa4.grading.part import Part
 from pa4.grading.results import Results
@@ -49,6 +50,9 @@ def grade_all(
         try:
             with ExitStack() as opened:
                 submission = take_in(lambda: upload.list_files(opened), grader.part, with_script)
+            write_whole(
+                store.folder / "work" / f"{key}.json", json.dumps(asdict(submission)).encode()
+            )
             stamp, stored = fingerprint(grader.part, submission), store.results(key)
             if stored and stored["extra_data"]["fingerprint"] == stamp and not _timed_out(stored):
                 return "unchanged"

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pa4.classroom.grades import Grade
@@ -21,6 +21,9 @@ NUMBER = re.compile(r"[-+]?(\d+|\d*[.,]\d\d?|\d+\.\d\d0*)")
 class Marks:
     points: Mapping[str, float | None]  # by rubric line, and the adjustment; None where blank
     reason: str
+    comments: Mapping[str, str] = field(
+        default_factory=dict
+    )  # by rubric line, and "" for the whole
 
 
 def labels_of(grade: Grade) -> list[str]:

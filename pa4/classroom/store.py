@@ -42,6 +42,13 @@ class Store:
     def save_results(self, key: str, results: Results) -> None:
         write_whole(self.results_path(key), json.dumps(results, indent=2).encode())
 
+    def sources(self, key: str) -> dict[str, str]:
+        """The code that was graded, by the course's names for its files."""
+        try:
+            return dict(json.loads((self.folder / "work" / f"{key}.json").read_bytes())["sources"])
+        except (OSError, ValueError, KeyError, TypeError):
+            return {}
+
     def save_class(self, part_id: str, entries: Sequence[Entry]) -> None:
         listed = {"format": FORMAT, "part": part_id, "entries": [asdict(each) for each in entries]}
         write_whole(self.folder / "class.json", json.dumps(listed, indent=2).encode())
