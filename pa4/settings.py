@@ -42,6 +42,20 @@ class Feedback:
 
 
 @dataclass(frozen=True)
+class Late:
+    """What late work costs. By default, nothing."""
+
+    grace_minutes: float = 0
+    percent_per_day: float = 0  # of the part's possible points
+    cap_percent: float = 100
+    slip_days: int = 0  # for each student, over all the parts
+
+    @property
+    def deducts(self) -> bool:
+        return bool(self.percent_per_day and self.cap_percent)
+
+
+@dataclass(frozen=True)
 class Course:
     root: Path
     name: str
@@ -55,6 +69,11 @@ class Course:
     feedback: Feedback
     title: str = "PA4"
     columns: Mapping[str, str] = field(default_factory=dict)  # by part
+    late: Late = Late()
+    dues: Mapping[str, str] = field(default_factory=dict)  # by part, where they differ
+
+    def due_for(self, part: str) -> str:
+        return self.dues.get(part, self.due)
 
     def column(self, part: str) -> str:
         """The name of a part's column in the gradebook of Canvas, or of another system."""
@@ -85,6 +104,10 @@ def load_course(root: Path) -> Course:
         name=top.words("name"),
         term=top.words("term"),
         due=top.words("due"),
+        title=top.words("title") if "title" in top.values else Course.title,
+        columns=_read_by_part(top, "columns"),
+        dues=_read_by_part(top, "dues"),
+        late=_read_late(top.table("late")),
         seed=top.number("seed", low=0, whole=True),
         forgive=tuple(forgive),
         points=_read_points(top),
@@ -115,6 +138,19 @@ def _read_report(top: "_Table") -> dict[str, dict[str, float]]:
         part: {line: round(lines.number(line, low=0.5), 2) for line in lines.values}
         for part, lines in tables.items()
     }
+
+
+def _read_by_part(top: "_Table", key: str) -> dict[str, str]:
+    table = top.table(key)
+    table.allow_only(top.table("points").values)
+    return {part: table.words(part) for part in table.values}
+
+
+def _read_late(table: "_Table") -> Late:
+    table.allow_only(each.name for each in fields(Late))
+    return Late(
+        **{name: table.number(name, low=0, whole=name == "slip_days") for name in table.values}
+    )
 
 
 def _read_limits(table: "_Table") -> Limits:

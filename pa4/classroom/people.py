@@ -44,6 +44,7 @@ class Entry:
     source: str = ""  # the export or folder that it came in
     origin: dict[str, str] = field(default_factory=dict)  # what its system needs for a return
     run: int = 0  # the number of the run of grade-class that brought it
+    first_run: int = 0  # and of the first that did, since an old export may be graded again
 
 
 def read_roster(path: Path) -> list[Person]:

@@ -5,11 +5,13 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import asdict
+from datetime import datetime
 
 from tqdm import tqdm
 
+from pa4.classroom.staleness import content_digest, work_digest
 from pa4.classroom.store import Store
 from pa4.classroom.uploads import Upload
 from pa4.files import write_whole
@@ -17,13 +19,19 @@ from pa4.grading.grader import Grader
 from pa4.grading.part import Part
 from pa4.grading.results import Results
 from pa4.intake import Submission, take_in
+from pa4.intake.listing import File, Refused
 from pa4.kit.replies import Trouble
 from pa4.kit.values import printable
+
+MOST_REPORT_MB = 50
 
 
 def fingerprint(part: Part, submission: Submission) -> str:
     """Changes with anything that could change the grade or its feedback."""
-    settings = {**asdict(part.course), "root": None}
+    course = asdict(part.course)
+    settings = [
+        course[name] for name in ("seed", "forgive", "points", "report", "limits", "feedback")
+    ]
     inputs = [part.id, part.digest, settings, asdict(submission)]
     return hashlib.sha256(json.dumps(inputs).encode()).hexdigest()
 
@@ -40,29 +48,60 @@ def _timed_out(results: Results) -> bool:
     return any(Trouble.TIMEOUT.value in reason for reason in results["extra_data"]["review"])
 
 
+def stored_uploads(entries: Sequence[Entry], store: Store) -> list[Upload]:
+    """Those of earlier runs whose code is kept, so that a change of the course reaches them too."""
+    return [
+        Upload(entry, _stored)
+        for entry in entries
+        if (store.work(entry.key) or (0, -1))[1] == entry.run
+    ]
+
+
+def _stored(opened: ExitStack) -> Sequence[File]:
+    """The listing of an upload whose code is in the store, and whose files are not at hand."""
+    return []
+
+
+def _take_in(upload: Upload, part: Part, store: Store, with_script: bool) -> Submission:
+    key = upload.entry.key
+    if upload.list_files is _stored and (work := store.work(key)):
+        return work[0]
+    with ExitStack() as opened:
+        pdfs: list[File] = []
+        submission = take_in(lambda: upload.list_files(opened), part, with_script, pdfs)
+        store.report_path(key).unlink(missing_ok=True)
+        with suppress(Refused):
+            for pdf in pdfs[:1]:
+                write_whole(store.report_path(key), pdf.read(MOST_REPORT_MB))
+    store.save_work(key, submission, upload.entry.run)
+    return submission
+
+
 def grade_all(
     grader: Grader, uploads: Sequence[Upload], store: Store, jobs: int, with_script: bool = False
 ) -> Counter[str]:
     """Count the uploads that were "graded", "unchanged", or "failed" by our own fault."""
 
+    content = content_digest(grader.part)
+
     def grade(upload: Upload) -> str:
-        key = upload.entry.key
+        entry = upload.entry
         try:
-            with ExitStack() as opened:
-                submission = take_in(lambda: upload.list_files(opened), grader.part, with_script)
-            write_whole(
-                store.folder / "work" / f"{key}.json", json.dumps(asdict(submission)).encode()
-            )
-            stamp, stored = fingerprint(grader.part, submission), store.results(key)
+            submission = _take_in(upload, grader.part, store, with_script)
+            stamp, stored = fingerprint(grader.part, submission), store.results(entry.key)
             if stored and stored["extra_data"]["fingerprint"] == stamp and not _timed_out(stored):
                 return "unchanged"
-            store.results_path(key).unlink(missing_ok=True)
             results = grader.grade(submission)
-            results["extra_data"]["fingerprint"] = stamp
-            store.save_results(key, results)
+            results["extra_data"] |= {
+                "fingerprint": stamp,
+                "content": content,
+                "work": work_digest(submission),
+                "graded_at": datetime.now().astimezone().isoformat(timespec="seconds"),
+            }
+            store.save_results(entry.key, results)
         except Exception as error:  # One upload's trouble must not cost the others their grades.
-            store.results_path(key).unlink(missing_ok=True)
-            upload.entry.review.append(f"The grader failed: {printable(repr(error), 400)}")
+            store.forget(entry.key)
+            entry.review.append(f"The grader failed: {printable(repr(error), 400)}")
             return "failed"
         return "graded"
 

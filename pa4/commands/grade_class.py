@@ -1,20 +1,28 @@
 """`pa4 grade-class`: grade a folder of submissions, or an export."""
 
 import argparse
+import re
+from collections.abc import Sequence
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 
+from pa4.classroom.book import MOST_LISTED, with_lateness
+from pa4.classroom.changes import changes, write_changes
+from pa4.classroom.enrolment import enrol
 from pa4.classroom.grades import collect, write_csv
 from pa4.classroom.page import write_page
-from pa4.classroom.people import add_roster, flag_repeats, read_roster
-from pa4.classroom.run import grade_all, unconfined
+from pa4.classroom.people import Entry, Person, read_roster
+from pa4.classroom.run import grade_all, stored_uploads, unconfined
 from pa4.classroom.store import Store
-from pa4.classroom.uploads import find_uploads
+from pa4.classroom.uploads import Found, Upload, find_uploads
 from pa4.commands import add_part_argument, add_script_argument, chosen_part
 from pa4.errors import UserError
 from pa4.grading.grader import Grader, cores
+from pa4.grading.part import Part
+from pa4.intake.listing import list_path
 from pa4.kit.values import printable
-from pa4.times import read_time
+from pa4.times import read_time, require_time
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,6 +31,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_part_argument(parser)
     add_script_argument(parser)
     parser.add_argument("--roster", type=Path, metavar="CSV", help="adds those who sent nothing")
+    parser.add_argument("--student", metavar="NAME_OR_ID", help="PATH is this student's one upload")
+    parser.add_argument("--at", metavar="TIME", help="when uploads that have no time came in")
+    parser.add_argument(
+        "--forget", action="append", default=[], metavar="UPLOAD", help="drop a stored upload"
+    )
+    parser.add_argument("--only", action="store_true", help="drop every upload that is not in PATH")
     parser.add_argument(
         "--jobs", type=int, default=cores() + 2, help="uploads at once (default: %(default)s)"
     )
@@ -40,20 +54,30 @@ def run(args: argparse.Namespace) -> int:
     with ExitStack() as opened:
         private = [args.path, args.out, *filter(None, [args.roster])]
         grader = opened.enter_context(closing(Grader(part, private)))
-        found = find_uploads(args.path, args.out, opened, read_time(part.course.due))
-        entries = [upload.entry for upload in found.uploads]
-        if args.roster:
-            entries = add_roster(entries, read_roster(args.roster))
-        flag_repeats(entries)
+        found = _find(args, part, opened)
+        roster = read_roster(args.roster) if args.roster else store.roster()
 
         opened.enter_context(store.locked())
-        counts = grade_all(grader, found.uploads, store, args.jobs, args.try_run)
-        gaps = unconfined(found.uploads, store)
-        grades = collect(entries, store)
-        store.save_class(part.id, entries)
+        entries, uploads = _add_to_class(args, found.uploads, roster, store)
+        # This refuses a bad due time or extension now, and not after the grading.
+        with_lateness(part.course, part.id, collect(entries, store), args.out)
+        # Saved first, so that an interruption leaves these uploads' old grades marked as stale.
+        store.save_class(part.id, entries, roster)
+        known = set(changes(entries, store))
+        counts = grade_all(grader, uploads, store, args.jobs, args.try_run)
+        store.save_class(part.id, entries, roster)
+
+        gaps = unconfined(uploads, store)
+        grades = with_lateness(part.course, part.id, collect(entries, store), args.out)
         write_csv(part, grades, store)
+        write_changes(every_change := list(changes(entries, store)), store)
         page = write_page(part, grades, store, gaps)
 
+    for change in [each for each in every_change if each not in known][:MOST_LISTED]:
+        before, after = ("none" if n is None else f"{n:g}" for n in (change.before, change.after))
+        print(f"Changed: {printable(change.name, 60)}, from {before} to {after} ({change.why}).")
+    if len(every_change) > len(known):
+        print(f"Every change is in {args.out / 'changes.csv'}, and the old grades in history/.")
     if found.ignored:
         print(f"Not submissions, so left out: {printable(', '.join(found.ignored), 500)}")
     for gap in gaps:
@@ -65,3 +89,41 @@ def run(args: argparse.Namespace) -> int:
         print(f"{flagged} need{'s' * (flagged == 1)} a person's look.")
     print(f"Grades: {args.out / 'grades.csv'}\nOpen {page.resolve().as_uri()}")
     return 1 if counts["failed"] else 0
+
+
+def _find(args: argparse.Namespace, part: Part, opened: ExitStack) -> Found:
+    due = read_time(part.course.due_for(part.id))
+    if not args.student:
+        found = find_uploads(args.path, args.out, opened, due)
+    elif args.path.exists():
+        key = re.sub(r"[^\w@.-]+", "_", args.student).strip(".")[:80] + "-by-hand"
+        listing = partial(list_path, args.path.resolve())
+        found = Found([Upload(Entry(key, [Person(args.student)]), listing)])
+    else:
+        raise UserError(f"There is no folder or file at {args.path}.")
+    time = require_time(args.at, "--at", due and due.tzinfo).isoformat() if args.at else ""
+    for upload in found.uploads:
+        upload.entry.time = upload.entry.time or time
+        upload.entry.source = args.path.resolve().name
+    return found
+
+
+def _add_to_class(
+    args: argparse.Namespace, new: Sequence[Upload], roster: Sequence[Person], store: Store
+) -> tuple[list[Entry], list[Upload]]:
+    """Give the whole class, and all its uploads that can be graded: the new and the stored."""
+    stored = store.load_class()[1] if store.has_class() else []
+    if unknown := set(args.forget) - {each.key for each in (*stored, *(u.entry for u in new))}:
+        raise UserError(f"There is no upload called {min(unknown)}. grades.csv has their names.")
+    run = 1 + max((entry.run for entry in stored), default=0)
+    earlier = {entry.key: entry for entry in stored}
+    new = [upload for upload in new if upload.entry.key not in args.forget]
+    for entry in (upload.entry for upload in new):
+        before = earlier.get(entry.key)
+        entry.run, entry.first_run = run, before.first_run if before else run
+        if before and before.source == entry.source:
+            entry.time = entry.time or before.time  # It came from --at.
+    kept = [] if args.only else [entry for entry in stored if entry.key not in args.forget]
+    entries = enrol(kept, [upload.entry for upload in new], roster)
+    others = [entry for entry in entries if entry.key and entry.run != run]
+    return entries, [*new, *stored_uploads(others, store)]

@@ -9,7 +9,7 @@ from pa4.errors import UserError
 from pa4.grading.part import Part
 from pa4.intake.choosing import Chooser
 from pa4.intake.listing import File, Refused, list_path
-from pa4.intake.report import inspect_report
+from pa4.intake.report import inspect_report, reports_in
 from pa4.kit.values import printable
 
 MOST_NOTES = 12
@@ -34,9 +34,15 @@ def read_submission(path: Path, part: Part, with_script: bool = False) -> Submis
 
 
 def take_in(
-    list_files: Callable[[], Sequence[File]], part: Part, with_script: bool = False
+    list_files: Callable[[], Sequence[File]],
+    part: Part,
+    with_script: bool = False,
+    pdfs: list[File] | None = None,
 ) -> Submission:
-    """An upload that is refused gives a submission too, which is empty and says why."""
+    """An upload that is refused gives a submission too, which is empty and says why.
+
+    `pdfs` gains the files that may be the report, the likeliest first.
+    """
     try:
         chooser = Chooser(list_files(), part)
         sources = chooser.sources(part.report.SCRIPT if with_script and part.report else None)
@@ -50,5 +56,7 @@ def take_in(
         [printable(text, 400) for text in dict.fromkeys(texts)][:MOST_NOTES]
         for texts in (chooser.notes, chooser.review, chooser.doubts)
     )
+    if pdfs is not None:
+        pdfs += reports_in(chooser.files)
     report = inspect_report(chooser.files, part)
     return Submission(sources, notes, review, with_script, report, doubts)

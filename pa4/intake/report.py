@@ -19,13 +19,16 @@ NOT_REPORTS = re.compile(r"handout|rubric", re.IGNORECASE)
 MALFORMED = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 
+def reports_in(files: Sequence[File]) -> list[File]:
+    pdfs = (f for f in files if f.suffix == ".pdf" and not NOT_REPORTS.search(f.path.name))
+    return sorted(pdfs, key=lambda f: ("report" not in f.path.name.lower(), -f.uploaded, -f.size))
+
+
 def inspect_report(files: Sequence[File], part: Part) -> dict[str, str]:
     """Give a text for "pdf", for "records", and for each line of the rubric."""
     if part.report is None:
         return {}
-    pdfs = [
-        str(f.path) for f in files if f.suffix == ".pdf" and not NOT_REPORTS.search(f.path.name)
-    ]
+    pdfs = [str(file.path) for file in reports_in(files)]
     runs, unusable = set(), 0
     for record in islice(_records(files), MOST_RECORDS):
         try:

@@ -29,7 +29,7 @@ def fill_in(path: Path, part: Part, **extra: Any) -> str:
         return environment.from_string(path.read_text(encoding="utf-8-sig")).render(
             name=_as_text(course.name),
             term=_as_text(course.term),
-            due=_as_text(in_words(course.due)),
+            due=_as_text(in_words(course.due_for(part.id))),
             document=".pdf" if can_make_pdfs() else ".md",
             has_notebooks=can_release_notebooks(),
             part=part,

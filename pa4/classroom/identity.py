@@ -1,0 +1,29 @@
+"""Tells which records are of one person."""
+
+from collections.abc import Hashable, Iterable, Sequence
+
+from pa4.classroom.people import Person
+
+
+def keys_of(person: Person) -> set[Hashable]:
+    """Two records are one person's if they share an id or, having none, have the same name."""
+    return {*person.identifiers()} or {("name", person.name)}
+
+
+def is_same(one: Person, other: Person) -> bool:
+    return not keys_of(one).isdisjoint(keys_of(other))
+
+
+def everyone(people: Iterable[Person]) -> set[Hashable]:
+    return {key for person in people for key in keys_of(person)}
+
+
+def number_people(people: Sequence[Person]) -> list[int]:
+    """Give each record a number, which is the same for all the records of one person."""
+    firsts: dict[Hashable, int] = {}
+    numbers = []
+    for place, person in enumerate(people):
+        keys = keys_of(person)
+        numbers.append(min((firsts[key] for key in keys if key in firsts), default=place))
+        firsts.update(dict.fromkeys(keys - firsts.keys(), numbers[-1]))
+    return numbers

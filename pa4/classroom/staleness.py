@@ -1,0 +1,63 @@
+"""Tells whether a stored grade is still that of its upload, under the course as it now is."""
+
+import ast
+import hashlib
+import json
+from dataclasses import asdict
+
+from pa4.classroom.people import Entry
+from pa4.classroom.store import Store
+from pa4.grading.part import Part
+from pa4.grading.results import Results
+from pa4.intake import Submission
+
+
+def content_digest(part: Part) -> str:
+    """Changes with all of the course that decides points, and with neither comments nor pa4."""
+    course = part.course
+    paths = (
+        path
+        for kind in ("test_*.py", "cases/*.py", "probes/*.py")
+        for path in part.folder.glob(kind)
+    )
+    texts = [
+        *(part.reference[file] for file in part.files),
+        *(p.read_bytes() for p in sorted(paths)),
+    ]
+    settings = [course.points[part.id], course.seed, sorted(course.forgive), asdict(course.limits)]
+    return _digest([settings, [ast.unparse(ast.parse(text)) for text in texts]])
+
+
+def work_digest(submission: Submission) -> str:
+    return _digest([submission.sources, submission.is_unread])
+
+
+def _digest(content: object) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def why_stale(part: Part, content: str, store: Store, entry: Entry) -> str:
+    """Give "" for a grade that stands, and for an upload that has none yet."""
+    results = store.results(entry.key)
+    if results is None:
+        return ""
+    extra, (submission, run) = results["extra_data"], store.work(entry.key) or (None, 0)
+    if run != entry.run or (submission and extra.get("work") != work_digest(submission)):
+        return "its grading was interrupted"
+    is_current = (
+        extra["content"] == content if "content" in extra else _looks_current(part, results)
+    )
+    return "" if is_current else "the course has changed since"
+
+
+def _looks_current(part: Part, results: Results) -> bool:
+    """A grade from before the content's digest was kept is judged by what it does say."""
+    extra, course = results["extra_data"], part.course
+    tasks = extra.get("tasks", ())
+    points = {task["id"]: task["max_score"] for task in tasks}
+    forgiven = {name for task in tasks for name in task.get("forgiven", ())}
+    charged = {name for task in tasks for name in task["mistakes"]} - forgiven
+    is_same = (
+        points in ({}, course.points[part.id]) and extra.get("seed", course.seed) == course.seed
+    )
+    return is_same and forgiven <= set(course.forgive) and charged.isdisjoint(course.forgive)
