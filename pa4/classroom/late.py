@@ -123,7 +123,9 @@ def _extension(row: Row, due: datetime | None) -> Extension:
         raise ValueError(f"days is {text!r}, not a number from 0 to {MOST_DAYS}")
     try:
         until, handed_in = (
-            require_time(cell, name, due and due.tzinfo) if (cell := row.cells.get(name)) else None
+            require_time(cell, name, due.tzinfo if due else None)
+            if (cell := row.cells.get(name))
+            else None
             for name in ("until", "handed_in")
         )
     except UserError as error:

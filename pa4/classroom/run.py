@@ -11,6 +11,7 @@ from datetime import datetime
 
 from tqdm import tqdm
 
+from pa4.classroom.people import Entry
 from pa4.classroom.staleness import content_digest, work_digest
 from pa4.classroom.store import Store
 from pa4.classroom.uploads import Upload
@@ -55,6 +56,16 @@ def stored_uploads(entries: Sequence[Entry], store: Store) -> list[Upload]:
         for entry in entries
         if (store.work(entry.key) or (0, -1))[1] == entry.run
     ]
+
+
+def is_superseded(upload: Upload, before: Entry, part: Part, store: Store) -> bool:
+    """Whether an old export brings back work that an upload from elsewhere has since replaced."""
+    earlier = {results["extra_data"].get("work") for results in store.history(before.key)}
+    if before.source == upload.entry.source or not earlier or not (work := store.work(before.key)):
+        return False
+    with ExitStack() as opened:
+        digest = work_digest(take_in(lambda: upload.list_files(opened), part))
+    return digest in earlier - {work_digest(work[0])}
 
 
 def _stored(opened: ExitStack) -> Sequence[File]:

@@ -4,6 +4,7 @@ import ast
 import hashlib
 import json
 from dataclasses import asdict
+from functools import cache
 
 from pa4.classroom.people import Entry
 from pa4.classroom.store import Store
@@ -20,12 +21,15 @@ def content_digest(part: Part) -> str:
         for kind in ("test_*.py", "cases/*.py", "probes/*.py")
         for path in part.folder.glob(kind)
     )
-    texts = [
-        *(part.reference[file] for file in part.files),
-        *(p.read_bytes() for p in sorted(paths)),
-    ]
+    texts = [part.reference[file] for file in part.files]
+    texts += (path.read_text("utf-8-sig") for path in sorted(paths))
     settings = [course.points[part.id], course.seed, sorted(course.forgive), asdict(course.limits)]
-    return _digest([settings, [ast.unparse(ast.parse(text)) for text in texts]])
+    return _digest([settings, [*map(_without_comments, texts)]])
+
+
+@cache
+def _without_comments(text: str) -> str:
+    return ast.unparse(ast.parse(text))
 
 
 def work_digest(submission: Submission) -> str:

@@ -13,7 +13,7 @@ from pa4.classroom.enrolment import enrol
 from pa4.classroom.grades import collect, write_csv
 from pa4.classroom.page import write_page
 from pa4.classroom.people import Entry, Person, read_roster
-from pa4.classroom.run import grade_all, stored_uploads, unconfined
+from pa4.classroom.run import grade_all, is_superseded, stored_uploads, unconfined
 from pa4.classroom.store import Store
 from pa4.classroom.uploads import Found, Upload, find_uploads
 from pa4.commands import add_part_argument, add_script_argument, chosen_part
@@ -58,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
         roster = read_roster(args.roster) if args.roster else store.roster()
 
         opened.enter_context(store.locked())
-        entries, uploads = _add_to_class(args, found.uploads, roster, store)
+        entries, uploads = _add_to_class(args, part, found.uploads, roster, store)
         # This refuses a bad due time or extension now, and not after the grading.
         with_lateness(part.course, part.id, collect(entries, store), args.out)
         # Saved first, so that an interruption leaves these uploads' old grades marked as stale.
@@ -101,7 +101,7 @@ def _find(args: argparse.Namespace, part: Part, opened: ExitStack) -> Found:
         found = Found([Upload(Entry(key, [Person(args.student)]), listing)])
     else:
         raise UserError(f"There is no folder or file at {args.path}.")
-    time = require_time(args.at, "--at", due and due.tzinfo).isoformat() if args.at else ""
+    time = require_time(args.at, "--at", due.tzinfo if due else None).isoformat() if args.at else ""
     for upload in found.uploads:
         upload.entry.time = upload.entry.time or time
         upload.entry.source = args.path.resolve().name
@@ -109,7 +109,11 @@ def _find(args: argparse.Namespace, part: Part, opened: ExitStack) -> Found:
 
 
 def _add_to_class(
-    args: argparse.Namespace, new: Sequence[Upload], roster: Sequence[Person], store: Store
+    args: argparse.Namespace,
+    part: Part,
+    new: Sequence[Upload],
+    roster: Sequence[Person],
+    store: Store,
 ) -> tuple[list[Entry], list[Upload]]:
     """Give the whole class, and all its uploads that can be graded: the new and the stored."""
     stored = store.load_class()[1] if store.has_class() else []
@@ -118,6 +122,13 @@ def _add_to_class(
     run = 1 + max((entry.run for entry in stored), default=0)
     earlier = {entry.key: entry for entry in stored}
     new = [upload for upload in new if upload.entry.key not in args.forget]
+    for upload in [] if args.only else list(new):
+        before = earlier.get(upload.entry.key)
+        if before and is_superseded(upload, before, part, store):
+            print(
+                f"Kept the later upload of {printable(before.key, 80)}, from {printable(before.source, 80)}."
+            )
+            new.remove(upload)
     for entry in (upload.entry for upload in new):
         before = earlier.get(entry.key)
         entry.run, entry.first_run = run, before.first_run if before else run
