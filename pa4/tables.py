@@ -1,5 +1,6 @@
 """Reads and writes the CSV files that staff open in a spreadsheet."""
 
+import codecs
 import csv
 import io
 import re
@@ -45,12 +46,24 @@ def _cell(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def read_table(path: Path, is_header: Callable[[Collection[str]], bool], wanted: str) -> list[Row]:
-    """Give the rows below the header. `wanted` says, for an error, what a header holds."""
+def read_table(
+    path: Path,
+    is_header: Callable[[Collection[str]], bool],
+    wanted: str,
+    used: Collection[str] | None = None,
+) -> list[Row]:
+    """Give the rows below the header. `wanted` says, for an error, what a header holds.
+
+    If `used` names the columns that are read, any column may repeat, and only these must agree.
+    """
     if path.stat().st_size > MOST_BYTES:
         raise UserError(f"{path} is larger than {MOST_BYTES // 2**20} MB.")
+    content = path.read_bytes()
+    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # as Blackboard's is
     try:
-        lines = io.StringIO(path.read_bytes().decode("utf-8-sig"), newline="").readlines()
+        lines = io.StringIO(
+            content.decode("utf-16" if is_wide else "utf-8-sig"), newline=""
+        ).readlines()
     except UnicodeDecodeError as error:
         line = error.object[: error.start].count(b"\n") + 1
         raise UserError(f'{path}, line {line}, is not UTF-8. Save it as "CSV UTF-8".') from None
@@ -60,17 +73,20 @@ def read_table(path: Path, is_header: Callable[[Collection[str]], bool], wanted:
         separator = max(SEPARATORS, key=lines[start].count)
         names = [heading(name) for name in lines[start].split(separator)]
         if is_header(names):
-            return _rows(path, lines, start, separator)
+            return _rows(path, lines, start, separator, used)
     raise UserError(f"{path} has no header row with {wanted}.")
 
 
-def _rows(path: Path, lines: Sequence[str], start: int, separator: str) -> list[Row]:
+def _rows(
+    path: Path, lines: Sequence[str], start: int, separator: str, used: Collection[str] | None
+) -> list[Row]:
     reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=True)
     rows, line = [], start + 1
     try:
         header = [name.strip() for name in next(reader)]
         names = [heading(name) for name in header]
-        if twice := [name for name in names if name and names.count(name) > 1]:
+        twice = [name for name in names if name and names.count(name) > 1]
+        if twice and used is None:
             raise csv.Error(f"the column {twice[0]} is there twice")
         line = start + reader.line_num + 1
         for cells in reader:
@@ -80,11 +96,20 @@ def _rows(path: Path, lines: Sequence[str], start: int, separator: str) -> list[
                     raise csv.Error(f"it has {len(cells)} cells, and the header has {len(names)}")
                 cells = (cells + [""] * len(names))[: len(names)]
                 by_heading, written = (dict(zip(n, cells, strict=True)) for n in (names, header))
+                for name in (name for name in twice if name in (used or ())):
+                    by_heading[name] = _agreed(name, names, cells)
                 rows.append(Row(line, by_heading, written))
             line = start + reader.line_num + 1
     except csv.Error as error:
         raise UserError(f"{path}, line {line}: {error}.") from None
     return rows
+
+
+def _agreed(name: str, names: Sequence[str], cells: Sequence[str]) -> str:
+    values = {cell for each, cell in zip(names, cells, strict=True) if each == name and cell}
+    if len(values) > 1:
+        raise csv.Error(f"the column {name} is there twice, with {' and '.join(sorted(values))}")
+    return "".join(values)
 
 
 def _text(cell: str) -> str:

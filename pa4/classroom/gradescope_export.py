@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from pa4.classroom.people import Entry, Person
+from pa4.classroom.person import Entry, Person
 from pa4.errors import UserError
 from pa4.intake.listing import File, Refused
 from pa4.times import read_time
@@ -37,7 +37,8 @@ def _entry(key: str, record: Any, due: datetime | None) -> Entry:
         for submitter in record[":submitters"]
     ]
     created = read_time(_text(record, ":created_at"))
-    return Entry(key, people or [Person(key)], late=bool(due and created and created > due))
+    late = bool(due and created and created > due)
+    return Entry(key, people or [Person(key)], late, time=created.isoformat() if created else "")
 
 
 def _text(record: Any, field: str) -> str:

@@ -1,0 +1,60 @@
+"""Reads Canvas's zip, whose files are called name_LATE_user_upload_file."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from statistics import median_low
+
+from pa4.classroom.items import Item, Sorted, Upload, listing
+from pa4.classroom.person import Entry, Person
+from pa4.intake.listing import File
+
+TAIL = r"_(?P<upload>\d{1,18})_(?P<file>.+)"
+ANONYMOUS = re.compile(r"(?P<late>LATE_)?(?P<name>anon)_(?P<id>[^\W_]+)" + TAIL)
+NAMED = re.compile(r"(?P<name>.*?)(?P<late>_LATE)?_(?P<id>\d+)" + TAIL)
+NUMBERED = re.compile(r"(?P<name>\D*_\d{1,3})(?P<late>_LATE)?_(?P<id>\d+)" + TAIL)  # as team_2
+
+
+def read(items: Sequence[Item], due: datetime | None) -> Sorted:
+    """Canvas tells that an upload is late, and not when it came, so `due` is not needed."""
+    files = {item.name: item.file for item in items if item.file}
+    names = _parsed(list(files))
+    if not _is_canvas(list(names.values()), len(items)):
+        return [], list(items)
+    owners: dict[str, tuple[Entry, list[File]]] = {}
+    for text, name in names.items():
+        key = f"{name['name']}_{name['id']}"
+        entry, own = owners.setdefault(key, (_entry(key, name), []))
+        entry.late |= bool(name["late"])
+        own.append(replace(files[text].at(name["file"]), uploaded=int(name["upload"])))
+    uploads = [Upload(entry, listing(own)) for entry, own in owners.values()]
+    return uploads, [item for item in items if item.name not in names]
+
+
+def _entry(key: str, name: re.Match[str]) -> Entry:
+    if name.re is ANONYMOUS:
+        return Entry(key, [Person(key)], origin={"system": "canvas"})
+    origin = {"system": "canvas", "name": name["name"], "id": name["id"], "upload": name["upload"]}
+    return Entry(key, [Person(name["name"], canvas_id=name["id"])], origin=origin)
+
+
+def _parsed(texts: Sequence[str]) -> dict[str, re.Match[str]]:
+    """Of three numbers in a row, the first ends a group's name or the last begins a file's."""
+    names = {t: name for t in texts if (name := ANONYMOUS.fullmatch(t) or NAMED.fullmatch(t))}
+    rivals = {t: n for t in names if names[t].re is NAMED and (n := NUMBERED.fullmatch(t))}
+    clear = [int(name["upload"]) for text, name in names.items() if text not in rivals]
+    usual = median_low(clear) if clear else None
+    for text, rival in rivals.items():
+        second, third = int(names[text]["upload"]), int(rival["upload"])
+        # The uploads to one assignment have numbers that are close together.
+        if third >= 100 if usual is None else abs(third - usual) < abs(second - usual):
+            names[text] = rival
+    return names
+
+
+def _is_canvas(names: Sequence[re.Match[str]], count: int) -> bool:
+    """Zips called hw_4_1001_ann.zip and hw_4_1002_bo.zip only look like one student's."""
+    is_one_id = len({name["id"] for name in names}) == 1
+    is_all_zips = len(names) > 1 and all(name["file"].endswith(".zip") for name in names)
+    return 2 * len(names) > count and not (is_one_id and is_all_zips)

@@ -1,0 +1,115 @@
+"""The files and folders at the top of a class's download, and the uploads made of them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import partial
+from pathlib import Path, PurePosixPath
+
+from pa4.classroom.person import Entry
+from pa4.intake.listing import File, Refused, counted, list_path
+from pa4.kit.source import is_clutter
+
+Listing = Callable[[ExitStack], Sequence[File]]
+
+
+@dataclass(frozen=True)
+class Upload:
+    entry: Entry
+    list_files: Listing
+
+
+@dataclass(frozen=True)
+class Item:
+    """A file or a folder at the top of the class, on disk or in a zip."""
+
+    name: str
+    is_folder: bool
+    list_files: Listing
+    children: Callable[[], list["Item"]]
+    file: File | None = None
+
+
+@dataclass
+class Found:
+    uploads: list[Upload] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
+
+
+# Gives the uploads that a system's download holds, and the items that are not named as its are.
+Sorted = tuple[list[Upload], list[Item]]
+
+
+def on_disk(folder: Path, out: Path) -> list[Item]:
+    items = []
+    for path in sorted(folder.iterdir()):
+        if is_clutter(path.name) or out.is_relative_to(path.resolve()):
+            continue
+        if path.is_symlink():
+            items.append(Item(path.name, True, _refuse_link, list))
+        elif path.is_dir():
+            items.append(
+                Item(path.name, True, partial(list_path, path), partial(on_disk, path, out))
+            )
+        elif path.is_file():
+            file = File.on_disk(path)
+            items.append(Item(path.name, False, partial(list_path, path), list, file))
+    return items
+
+
+def _refuse_link(opened: ExitStack) -> Sequence[File]:
+    raise Refused("it is a link, and links are never followed")
+
+
+def listing(files: Sequence[File]) -> Listing:
+    return lambda opened: counted(iter(files))
+
+
+def in_zip(files: Sequence[File]) -> list[Item]:
+    items = []
+    folders: defaultdict[str, list[File]] = defaultdict(list)
+    for file in files:
+        top, *rest = file.path.parts
+        if rest:
+            folders[top].append(file.at(PurePosixPath(*rest)))
+        else:
+            items.append(Item(top, False, listing([file]), list, file))
+    for name, inner in folders.items():
+        items.append(Item(name, True, listing(inner), partial(in_zip, inner)))
+    return sorted(items, key=lambda item: item.name)
+
+
+def contents(item: Item, name: str) -> Listing:
+    """A folder's files, or a lone file under the name that its student gave it."""
+    return listing([item.file.at(name or item.name)]) if item.file else item.list_files
+
+
+def overlaid(layers: Sequence[Listing]) -> Listing:
+    """Join several listings. Of two files with one name, the later one counts."""
+
+    def list_files(opened: ExitStack) -> Sequence[File]:
+        files = {file.path: file for layer in layers for file in layer(opened)}
+        return counted(iter(files.values()))
+
+    return list_files
+
+
+def from_attempts(
+    entry: Entry, attempts: Sequence[tuple[datetime, Listing]], due: datetime | None
+) -> Upload:
+    """Make one upload of all that someone sent. The times have no zone, so they take `due`'s."""
+    ordered = sorted(attempts, key=lambda attempt: attempt[0])
+    times = [time for time, _ in ordered]
+    if due and due.tzinfo:
+        first, last = (time.replace(tzinfo=due.tzinfo) for time in (times[0], times[-1]))
+        entry.time, entry.late = last.isoformat(), last > due
+        if first <= due < last:
+            entry.review.append("An earlier attempt was on time. The late one was graded.")
+    layers = [partial(_numbered, files, times.index(time) + 1) for time, files in ordered]
+    return Upload(entry, overlaid(layers))
+
+
+def _numbered(files: Listing, number: int, opened: ExitStack) -> Sequence[File]:
+    return [replace(file, uploaded=number) for file in files(opened)]
