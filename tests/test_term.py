@@ -32,7 +32,7 @@ DUE = 'due = "To be announced"'
 
 
 class QuickGrader:
-    """Fails the tasks that a comment names, and is interrupted when it runs out of `grades_left`."""
+    """Fails the tasks that a comment names, and is interrupted once `grades_left` runs out."""
 
     grades_left = None
 

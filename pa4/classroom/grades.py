@@ -91,13 +91,14 @@ def _status(entry: Entry, results: Results | None) -> str:
 
 
 def _with_replaced(grades: Sequence[Grade]) -> Iterator[Grade]:
-    """Of one person's uploads the latest counts: by their times or, lacking those, by their runs."""
+    """Of one person's uploads the latest counts: by their times or else by their runs."""
     by_person: dict[int, list[Grade]] = {}
     for number, grade in zip(number_people([each.person for each in grades]), grades, strict=True):
         by_person.setdefault(number, []).append(grade)
-    for own in by_person.values():
+    for rows in by_person.values():
+        own = [grade for grade in rows if grade.entry.key] or rows[:1]
         times = [read_time(grade.entry.time) for grade in own]
-        order = (
+        order: Sequence[float] = (
             [t.timestamp() for t in times if t] if all(times) else [g.entry.first_run for g in own]
         )
         is_tied = order.count(max(order)) > 1

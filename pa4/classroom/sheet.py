@@ -8,6 +8,7 @@ from itertools import compress
 from pathlib import Path
 
 from pa4.classroom.grades import REPLACED, Grade
+from pa4.classroom.identity import number_people
 from pa4.classroom.store import Store
 from pa4.errors import UserError
 from pa4.settings import BONUS
@@ -87,6 +88,11 @@ class Sheet:
         # A person's rows go with the upload that counts, and a second such upload by its own name.
         counting = [grade.status != REPLACED for grade in grades]
         labels = [labels_of(grade) for grade in grades]
+        numbers = number_people([grade.person for grade in grades])
+        heirs = dict(compress(zip(numbers, labels, strict=True), counting))
+        for number, own, counts in zip(numbers, labels, counting, strict=True):
+            if not counts:
+                heirs[number].extend(label for label in own if label not in heirs[number])
         uses = Counter(each.casefold() for own in compress(labels, counting) for each in own)
         self._labels = [
             [label for label in own if uses[label.casefold()] == 1] if counts else []

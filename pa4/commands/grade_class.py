@@ -125,9 +125,7 @@ def _add_to_class(
     for upload in [] if args.only else list(new):
         before = earlier.get(upload.entry.key)
         if before and is_superseded(upload, before, part, store):
-            print(
-                f"Kept the later upload of {printable(before.key, 80)}, from {printable(before.source, 80)}."
-            )
+            print(printable(f"Kept the later upload of {before.key}, from {before.source}.", 200))
             new.remove(upload)
     for entry in (upload.entry for upload in new):
         before = earlier.get(entry.key)
