@@ -13,9 +13,10 @@ PASSING = re.compile(r"in the roster\.$|more than one upload\.$|^The grader fail
 def enrol(stored: Sequence[Entry], new: Sequence[Entry], roster: Sequence[Person]) -> list[Entry]:
     """A new upload takes the place of a stored one with its key, and leaves the others alone."""
     earlier = {entry.key.casefold(): entry for entry in stored if entry.key}
+    known_as = {}
     for entry in new:
         if before := earlier.pop(entry.key.casefold(), None):
-            entry.key = before.key
+            entry.key, known_as[before.key] = before.key, before.people
     kept = list(earlier.values())
     for entry in kept:
         entry.review = [note for note in entry.review if not PASSING.search(note)]
@@ -34,6 +35,12 @@ def enrol(stored: Sequence[Entry], new: Sequence[Entry], roster: Sequence[Person
         runs.setdefault(entry.first_run, []).append(entry)
     for entries in runs.values():
         add_roster(entries, known)
+    # Someone who has left the roster keeps the ids that an earlier one gave them.
+    for entry in new:
+        if not any(person.identifiers() for person in entry.people) and any(
+            note.endswith("is not in the roster.") for note in entry.review
+        ):
+            entry.people = known_as.get(entry.key, entry.people)
     for entry in () if roster else (*kept, *new):
         entry.review = [note for note in entry.review if not PASSING.search(note)]
 

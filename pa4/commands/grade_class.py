@@ -134,5 +134,7 @@ def _add_to_class(
             entry.time = entry.time or before.time  # It came from --at.
     kept = [] if args.only else [entry for entry in stored if entry.key not in args.forget]
     entries = enrol(kept, [upload.entry for upload in new], roster)
+    for key in earlier.keys() - {entry.key for entry in entries} - {""}:
+        store.forget(key)
     others = [entry for entry in entries if entry.key and entry.run != run]
     return entries, [*new, *stored_uploads(others, store)]
