@@ -1,12 +1,19 @@
 """Reads Blackboard's zip, whose files are called Title_username_attempt_time_file."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime
 
-from pa4.classroom.items import Item, Listing, Sorted, contents, from_attempts, listing
+from pa4.classroom.items import (
+    Item,
+    Listing,
+    Sorted,
+    contents,
+    from_attempts,
+    listing,
+    shared_start,
+)
 from pa4.classroom.person import Entry, Person
 from pa4.intake.listing import File, Refused
 
@@ -63,5 +70,4 @@ def _title(owners: Collection[str], signed: dict[str, Person]) -> str:
     """What comes before each username. Both may hold underscores, so a receipt tells best."""
     for owner, person in signed.items():
         return owner.removesuffix(person.login)
-    shared = os.path.commonprefix(list(owners))
-    return shared[: shared.rfind("_") + 1]
+    return shared_start(owners, "_")

@@ -19,7 +19,8 @@ def read(items: Sequence[Item], due: datetime | None) -> Sorted:
     others = []
     for item in items:
         if (name := NAME.fullmatch(item.name)) and (time := _time(name)):
-            origin = {"system": "brightspace", "name": name["name"], "id": name["id"]}
+            owner = name["name"].partition(" - ")[0]  # A group's name comes before its sender's.
+            origin = {"system": "brightspace", "name": owner, "id": name["id"]}
             entry = Entry(f"brightspace_{name['id']}", [Person(name["name"])], origin=origin)
             attempt = (time, contents(item, name["file"]))
             owners.setdefault(entry.key, (entry, []))[1].append(attempt)

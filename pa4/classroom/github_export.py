@@ -1,8 +1,8 @@
 """Reads GitHub Classroom's clones, which are called assignment-username or assignment-team."""
 
-import os
 from collections.abc import Sequence
 
+from pa4.classroom.items import shared_start
 from pa4.classroom.person import Entry
 
 
@@ -19,8 +19,7 @@ def note_owners(entries: Sequence[Entry], folder: str) -> None:
     if is_clone(folder, keys):
         prefix = folder.removesuffix("submissions")
     else:
-        shared = os.path.commonprefix(keys) if len(keys) > 1 else ""
-        prefix = shared[: shared.rfind("-") + 1]
+        prefix = shared_start(keys, "-") if len(keys) > 1 else ""
     for entry in entries:
         if prefix and entry.key.startswith(prefix):
             entry.origin["github"] = entry.key.removeprefix(prefix)

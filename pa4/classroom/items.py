@@ -1,7 +1,7 @@
 """The files and folders at the top of a class's download, and the uploads made of them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -79,6 +79,14 @@ def in_zip(files: Sequence[File]) -> list[Item]:
     for name, inner in folders.items():
         items.append(Item(name, True, listing(inner), partial(in_zip, inner)))
     return sorted(items, key=lambda item: item.name)
+
+
+def shared_start(names: Collection[str], separator: str) -> str:
+    """What all the names begin with, up to and with a separator."""
+    start = min(names, default="")
+    while start and not (start.endswith(separator) and all(n.startswith(start) for n in names)):
+        start = start[:-1]
+    return start
 
 
 def contents(item: Item, name: str) -> Listing:

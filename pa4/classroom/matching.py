@@ -33,7 +33,8 @@ def _labels(person: Person) -> set[str]:
     """What an upload's folder might be called."""
     words = re.findall(r"[^\s,]+", person.name)
     turned = ("".join(words[-1:] + words[:-1]), "".join(words[1:] + words[:1]))
-    texts = (person.name, _exact(person.name), *turned, person.github, *_handles(person))
+    names = (person.name, _exact(person.name), person.group + person.name, *turned)
+    texts = (*names, person.github, *_handles(person))
     return set(map(_squashed, texts)) - {""}
 
 
@@ -57,13 +58,18 @@ class _Roster:
         """The group that an upload is named after, unless it may be someone else's."""
         if len(entry.people) != 1:
             return []
-        origin = entry.origin
-        names = (origin.get("name", entry.people[0].name), origin.get("github", ""))
-        groups = [group for name in names if (group := self._index["group", _squashed(name)])]
-        if len(groups) != 1 or len({each.group.casefold() for each in groups[0]}) > 1:
+        (person,) = entry.people
+        group = self._index["group", _squashed(entry.origin.get("name", person.name))]
+        team = self._index["group", _squashed(entry.origin.get("github", ""))]
+        if not group and any(each.github for each in team):
+            group = team
+        _, found = self.candidates(person, entry)
+        # A group may be named after a member, whose own upload then has the same name.
+        is_a_name = any(_squashed(each.group) in _labels(each) for each in group)
+        is_one_group = len({each.group.casefold() for each in group}) == 1
+        if is_a_name or not is_one_group or not found <= group:
             return []
-        is_clear = self.candidates(entry.people[0], entry)[1] <= groups[0]
-        return sorted(groups[0], key=lambda each: (each.name, each.sid)) if is_clear else []
+        return sorted(group, key=lambda each: (each.name, each.sid))
 
     def candidates(self, person: Person, entry: Entry) -> tuple[int, set[Person]]:
         """The rows that this person may be, by the surest sign that gives any."""
@@ -96,7 +102,7 @@ class _Roster:
 def _is_participant(name: str, row: Person) -> bool:
     """Moodle writes "Ann Lee", "Team 2-Ann Lee", or in blind marking "Participant"."""
     is_hidden = _squashed(row.name) == _squashed(f"{name} {row.moodle_id}")
-    return is_hidden or _squashed(name).endswith(tuple(_labels(row)))
+    return is_hidden or _squashed(name) in _labels(row) or name.endswith(f"-{row.name}")
 
 
 @dataclass(frozen=True)
