@@ -2,14 +2,45 @@ const body = document.querySelector("tbody");
 const search = document.querySelector("#search");
 const headings = [...document.querySelectorAll("th")];
 
+// These have no accent that Unicode can take off.
+const PLAIN = { ø: "o", ł: "l", đ: "d", ı: "i", ß: "ss", æ: "ae", œ: "oe", "’": "'" };
+
+function fold(text) {
+  const bare = text.toLowerCase().normalize("NFKD").replace(/[\u0300-\u036f]/g, "");
+  return bare.replace(/[^ -~]/g, (letter) => PLAIN[letter] ?? letter);
+}
+
+const wordsOf = (text) => fold(text).split(/[\s,]+/).filter(Boolean);
+const students = [...body.rows].map((row) => ({
+  row,
+  text: fold(row.dataset.text),
+  mistakes: wordsOf(row.dataset.mistakes),
+}));
+const knownMistakes = new Set(students.flatMap((student) => student.mistakes));
+
+// A mistake's whole id finds that mistake alone, and not the longer ids that hold it.
+function matches({ text, mistakes }, word) {
+  if (text.includes(word) || mistakes.includes(word)) return true;
+  return !knownMistakes.has(word) && mistakes.some((id) => id.includes(word));
+}
+
 function filter() {
-  const wanted = search.value.trim().toLowerCase();
+  const words = wordsOf(search.value);
   let shown = 0;
-  for (const row of body.rows) {
-    row.hidden = !`${row.textContent} ${row.dataset.also}`.toLowerCase().includes(wanted);
-    shown += !row.hidden;
+  for (const student of students) {
+    student.row.hidden = !words.every((word) => matches(student, word));
+    shown += !student.row.hidden;
   }
-  document.querySelector("#shown").textContent = `${shown} of ${body.rows.length}`;
+  document.querySelector("#shown").textContent = `${shown} of ${students.length} rows`;
+}
+
+// The page's own link and the browser's Back both lead here.
+function returnToRow({ oldURL }) {
+  const row = document.getElementById(`row-${new URL(oldURL).hash.slice(1)}`);
+  if (!row || document.querySelector("article:target")) return;
+  const place = row.hidden ? search : row.querySelector("a");
+  place.focus({ preventScroll: true });
+  requestAnimationFrame(() => place.scrollIntoView({ block: "center" }));
 }
 
 function sortBy(heading) {
@@ -24,6 +55,8 @@ function sortBy(heading) {
 }
 
 search.addEventListener("input", filter);
+addEventListener("hashchange", returnToRow);
+addEventListener("pageshow", filter); // A browser may put the search back after a reload.
 for (const heading of headings) {
   heading.addEventListener("click", () => sortBy(heading));
 }
