@@ -143,7 +143,7 @@ def test_each_student_has_a_file_and_one_who_left_has_none(pages, tmp_path):
     assert names == {"ana-núñez-20270001.html", "wei-li.html", "wei-li~2.html", "letter.html"}
 
 
-def test_the_command_writes_and_packs_the_pages_of_a_graded_class(tmp_path, capsys, monkeypatch):
+def test_the_command_writes_the_pages_of_a_graded_class(tmp_path, capsys, monkeypatch):
     monkeypatch.chdir(ROOT)
     out = tmp_path / "grades"
     assert main(["feedback", str(out)]) == 2 and not out.exists()

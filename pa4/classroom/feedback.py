@@ -98,10 +98,9 @@ def _page(
     store: Store,
     shown: Mapping[bool, bool],
 ) -> str:
-    key, others = final.grade.entry.key, _teammates_ids(final.grade)
+    key = final.grade.entry.key
     results = store.results(key)
     tasks = list(_tasks(results, shown, course.feedback.lines)) if results else []
-    notes = results["extra_data"]["notes"] if results else []
     functions = (function for task in tasks for function in task.functions)
     page = template.render(
         signature=SIGNATURE,
@@ -109,13 +108,13 @@ def _page(
         final=final,
         why_pending=_why_pending(final),
         rubric=course.report.get(final.part, {}),
-        notes=[_without(others, note) for note in notes],  # Canvas puts an id in a file's name.
+        notes=results["extra_data"]["notes"] if results else [],
         tasks=tasks,
         sources={file: code.rstrip().split("\n") for file, code in store.sources(key).items()},
         # A line of a notebook's cell is counted within that cell, not within the graded file.
         marked={(each["file"], each["line"]) for each in functions if "cell" not in each},
     )
-    return _without([html.escape(id) for id in others if len(id) >= SHORTEST_SURE_ID], page)
+    return _without_teammates(page, final.grade)
 
 
 def _why_pending(final: Final) -> str:
@@ -152,14 +151,15 @@ def _checks(tests: Sequence[Mapping[str, Any]]) -> Iterator[_Check]:
         yield _Check(title, test["status"], test["score"], test["max_score"], "\n\n".join(new))
 
 
-def _teammates_ids(grade: Grade) -> list[str]:
-    """Longest first, so that an email goes whole where an id is a part of it."""
+def _without_teammates(page: str, grade: Grade) -> str:
+    """A group's code may list its authors, and Canvas puts the uploader's id in a file's name."""
     everyone = {id for person in grade.entry.people for _, id in person.identifiers()}
-    return sorted(everyone - {id for _, id in grade.person.identifiers()}, key=len, reverse=True)
-
-
-def _without(ids: Sequence[str], text: str) -> str:
-    for id in ids:
-        if id in text.casefold():  # far quicker than the search
-            text = re.sub(rf"(?i)(?<![^\W_]){re.escape(id)}(?![^\W_])", "[teammate]", text)
-    return text
+    others = everyone - {id for _, id in grade.person.identifiers()}
+    # Longest first, so that an email goes whole where an id is a part of it.
+    for id in sorted(map(html.escape, others), key=len, reverse=True):
+        if id in page.casefold():  # far quicker than the search
+            alone = rf"(?<![^\W_]){re.escape(id)}(?![^\W_])"
+            in_file_name = rf"(?<=_){re.escape(id)}(?=_\d)"
+            pattern = alone if len(id) >= SHORTEST_SURE_ID else in_file_name
+            page = re.sub(pattern, "[teammate]", page, flags=re.IGNORECASE)
+    return page
