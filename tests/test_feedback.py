@@ -2,6 +2,7 @@ import copy
 import html
 import json
 import re
+import zipfile
 from dataclasses import replace
 from datetime import datetime, timezone
 
@@ -106,7 +107,8 @@ def test_a_page_obeys_the_visibility_that_the_course_has_now(
         test["extra_data"]["public"] &= test["status"] == "passed"
     for task in results["extra_data"]["tasks"]:
         task["functions"] = [{**each, "public": False} for each in task["functions"]]
-    course = replace(part.course, due=due, feedback=replace(part.course.feedback, hidden=setting))
+    feedback = replace(part.course.feedback, hidden=setting)
+    course = replace(part.course, dues={part.id: due}, feedback=feedback)
     (page,) = pages(final_of(ANA), course=course, now=datetime(2027, 3, 2, 12, tzinfo=timezone.utc))
     found = [each in page for each in ("scale-by-width", "<mark>", 'class="check failed"')]
     assert found == [is_shown] * 3
@@ -143,7 +145,7 @@ def test_each_student_has_a_file_and_one_who_left_has_none(pages, tmp_path):
     assert names == {"ana-núñez-20270001.html", "wei-li.html", "wei-li~2.html", "letter.html"}
 
 
-def test_the_command_writes_the_pages_of_a_graded_class(tmp_path, capsys, monkeypatch):
+def test_the_command_writes_and_packs_the_pages_of_a_graded_class(tmp_path, capsys, monkeypatch):
     monkeypatch.chdir(ROOT)
     out = tmp_path / "grades"
     assert main(["feedback", str(out)]) == 2 and not out.exists()
@@ -153,3 +155,11 @@ def test_the_command_writes_the_pages_of_a_graded_class(tmp_path, capsys, monkey
     (page,) = (out / "feedback").glob("*.html")
     assert "The checks: 46 / 50" in page.read_text(encoding="utf-8")
     assert "Pages with no total yet: 1." in capsys.readouterr().out
+    with zipfile.ZipFile(out / "canvas-discourse.zip") as pack:
+        assert pack.read("nunezana_71_900_feedback.html") == page.read_bytes()
+
+    header = "student,no-positions,with-positions,head-count,bonus,adjustment,reason"
+    write(tmp_path, {"ta.csv": f"{header}\ncanvas:71,14,15,16,,-2,No name on it."})
+    assert main(["feedback", str(out), "--sheet", str(tmp_path / "ta.csv")]) == 0
+    text = text_of(page.read_text(encoding="utf-8"))
+    assert "89 out of 100 Autograded 46" in text and "adjustment -2 Total 89" in text

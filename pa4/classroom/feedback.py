@@ -56,20 +56,21 @@ def write_feedback(
     folder = store.folder / FOLDER
     folder.mkdir(exist_ok=True)
     template = load_template("feedback.html")
-    shown = kinds_shown(course, now or datetime.now(timezone.utc))
+    now = now or datetime.now(timezone.utc)
     own = [each for each in finals if each.grade.is_listed and each.grade.status != REPLACED]
     pages = [(final, folder / name) for final, name in zip(own, _file_names(own), strict=True)]
     for path in set(folder.glob("*.html")) - {path for _, path in pages}:
         if SIGNATURE.encode() in path.read_bytes():  # Any other file is staff's own.
             path.unlink()
     for final, path in pages:
+        shown = kinds_shown(course, final.part, now)
         path.write_bytes(_page(template, course, final, store, shown).encode(errors="replace"))
     return pages
 
 
-def kinds_shown(course: Course, now: datetime) -> dict[bool, bool]:
+def kinds_shown(course: Course, part: str, now: datetime) -> dict[bool, bool]:
     """Whether checks are shown, by whether they are public. To write feedback is to publish."""
-    due = read_time(course.due)
+    due = read_time(course.due_for(part))
     allowed = ["visible", "after_published", *["after_due_date"] * bool(due and now >= due)]
     return {True: course.feedback.public in allowed, False: course.feedback.hidden in allowed}
 

@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     course, store, now = current_course(), Store(args.folder), datetime.now(timezone.utc)
-    store.load_class()  # A mistyped DIR is refused before the lock would make it.
+    part, _ = store.load_class()  # A mistyped DIR is refused before the lock would make it.
     with store.locked():
         book = read_book(course, [args.folder], args.sheet, args.extensions, needs_marks=False)
         for note in book.notes:
@@ -36,11 +36,13 @@ def run(args: argparse.Namespace) -> int:
         print(f"Pages written to {args.folder / FOLDER}: {len(pages)}.")
         if blank := sum(final.total is None and not final.is_excused for final, _ in pages):
             print(f"Pages with no total yet: {blank}. `pa4 merge` says why.")
-        for is_public, is_shown in kinds_shown(course, now).items():
+        for is_public, is_shown in kinds_shown(course, part, now).items():
             if not is_shown:
                 kind = "public" if is_public else "hidden"
                 setting = getattr(course.feedback, kind)
                 print(f'The {kind} checks are left out, since the course has {kind} = "{setting}".')
         for path in pack_feedback(args.folder, pages):
             print(f"Wrote {path}, for a bulk return.")
+        if grouped := sum(len(final.grade.entry.people) > 1 for final, _ in pages):
+            print(f"Pages to send one by one, since a group shares what is returned: {grouped}.")
     return 0
