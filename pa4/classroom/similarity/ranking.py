@@ -1,0 +1,101 @@
+"""Scores each pair of uploads by how much rare code they share, and keeps the highest."""
+
+import heapq
+import math
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pa4.classroom.similarity.shapes import Reader, Shape
+from pa4.classroom.similarity.works import Fault, Work
+
+# Both are counted in shapes that only two uploads have. A line has about four shapes.
+FAULT_WEIGHT = 6
+BENEFIT_OF_DOUBT = 30  # so that two short or common answers score low, even if they are the same
+
+
+@dataclass(frozen=True)
+class Pair:
+    first: Work
+    second: Work
+    score: float  # from 0 to 100
+    faults: Sequence[tuple[Fault, int]]  # those in common, and how many uploads have each
+
+
+class Index:
+    """Which uploads have each trait, and what sharing it is worth."""
+
+    def __init__(self, traits: Sequence[Sequence[Hashable]]) -> None:
+        holders = defaultdict(list)
+        for number, own in enumerate(traits):
+            for trait in own:
+                holders[trait].append(number)
+        self._traits = traits
+        self._holders = {trait: np.array(numbers) for trait, numbers in holders.items()}
+        self._weights = {trait: self._rarity(len(numbers)) for trait, numbers in holders.items()}
+        self.totals = np.array([sum(self._weights[trait] for trait in own) for own in traits])
+
+    def _rarity(self, count: int) -> float:
+        """1 for what two uploads have, falling to about 0 for what all have."""
+        size = len(self._traits) + 1
+        return 1.0 if count <= 2 else (math.log(size / count) / math.log(size / 2)) ** 2
+
+    def count(self, trait: Hashable) -> int:
+        return len(self._holders[trait])
+
+    def shared_with(self, number: int) -> NDArray[np.float64]:
+        """One row at a time, so that memory grows with the class and not with its square."""
+        shared = np.zeros(len(self._traits))
+        for trait in self._traits[number]:
+            shared[self._holders[trait]] += self._weights[trait]
+        return shared
+
+
+class Comparison:
+    def __init__(self, works: Sequence[Work], reader: Reader) -> None:
+        self.works = sorted(works, key=lambda work: bool(work.term))
+        self.reader = reader
+        self._faults = [self._faults_by_trait(work) for work in self.works]
+        self._code_index = Index([list(reader.shapes(work.sources)) for work in self.works])
+        self._fault_index = Index([list(faults) for faults in self._faults])
+
+    def top(self, count: int) -> list[Pair]:
+        best = heapq.nsmallest(count, self._candidates(count))
+        return [self._pair(first, second, -negated) for negated, first, second in best]
+
+    def holders(self, shape: Shape) -> int:
+        """How many uploads have a shape."""
+        return self._code_index.count(shape)
+
+    def _faults_by_trait(self, work: Work) -> dict[Hashable, Fault]:
+        """A blamed line is known by its outline. One of the starter's has none."""
+        kinds = ((fault.mistake or self.reader.outline(fault.line), fault) for fault in work.faults)
+        return {(fault.task, kind): fault for kind, fault in kinds if kind}
+
+    def _candidates(self, count: int) -> Iterator[tuple[float, int, int]]:
+        """Each upload's best pairs with those after it. Two of earlier terms are no pair."""
+        people = Index([list(work.identifiers()) for work in self.works])
+        for first in range(Counter(work.term for work in self.works)[""]):
+            scores = self._scores(first)
+            scores[: first + 1] = 0
+            scores[people.shared_with(first) > 0] = 0
+            for second in np.argsort(-scores, kind="stable")[:count].tolist():
+                if scores[second] > 0:
+                    yield -float(scores[second]), first, second
+
+    def _scores(self, first: int) -> NDArray[np.float64]:
+        code, totals = self._code_index.shared_with(first), self._code_index.totals
+        faults = FAULT_WEIGHT * self._fault_index.shared_with(first)
+        most = np.sqrt(totals[first] * totals) + faults + BENEFIT_OF_DOUBT
+        return np.asarray(100 * (code + faults) / most)
+
+    def _pair(self, first: int, second: int, score: float) -> Pair:
+        common = [
+            (fault, self._fault_index.count(trait))
+            for trait, fault in self._faults[first].items()
+            if trait in self._faults[second]
+        ]
+        return Pair(self.works[first], self.works[second], score, common)

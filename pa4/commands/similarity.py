@@ -1,0 +1,59 @@
+"""`pa4 similarity`: rank the pairs of uploads whose own code is most alike."""
+
+import argparse
+from pathlib import Path
+
+from pa4.classroom.similarity.export import write_code
+from pa4.classroom.similarity.ranking import Comparison
+from pa4.classroom.similarity.report import write_page, write_pairs
+from pa4.classroom.similarity.shapes import Reader
+from pa4.classroom.similarity.works import earlier_works, graded_works
+from pa4.classroom.store import Store
+from pa4.commands import chosen_part
+from pa4.errors import UserError
+from pa4.kit.values import printable
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR", help="the --out of `pa4 grade-class`")
+    parser.add_argument(
+        "--earlier",
+        type=Path,
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="PATH",
+        help="another term's DIR, or its uploads",
+    )
+    parser.add_argument(
+        "--top", type=int, default=30, metavar="N", help="pairs to list (default: %(default)s)"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    store, out = Store(args.folder), args.folder / "similarity"
+    terms = {path.resolve(): path for path in args.earlier}
+    if args.top < 1:
+        raise UserError("--top must be at least 1.")
+    if args.folder.resolve() in terms:
+        raise UserError(f"--earlier must be another term than {args.folder}.")
+    part = chosen_part(store.load_class()[0])
+
+    with store.locked():
+        works = graded_works(store)
+        for path in terms.values():
+            works += earlier_works(path, part, args.folder)
+        comparison = Comparison([work for work in works if work.sources], Reader(part.starter))
+        pairs = comparison.top(args.top)
+        write_code(out / "code", part.starter, comparison.works)
+        write_pairs(out / "pairs.csv", pairs)
+        write_page(out / "index.html", part.id, comparison, pairs)
+
+    if unread := [str(Path(work.term, work.key)) for work in works if not work.sources]:
+        print(f"No code to compare in {len(unread)}: {printable(', '.join(unread), 500)}")
+    earlier = sum(bool(work.term) for work in comparison.works)
+    print(f"Compared {len(comparison.works) - earlier} of this class, and {earlier} from earlier.")
+    print("Alike does not mean copied: read the code. No grade has been changed.")
+    print(f"Pairs: {out / 'pairs.csv'}\nFor MOSS or JPlag: {out / 'code'}")
+    print(f"Open {(out / 'index.html').resolve().as_uri()}")
+    return 0
