@@ -34,6 +34,7 @@ from pa4.layout import bundled_root
 from pa4.settings import load_course
 
 COPIES, TOP = 10, 15
+SAMPLED_AFTER = 4  # seconds: `measure` sees only the start of a shorter command
 CLASSES = {
     "dataset": "PDTBDataset",
     "positions": "PositionalEmbedding",
@@ -224,7 +225,8 @@ def run_term(folder: Path, args: argparse.Namespace) -> None:
     for command in commands:
         seconds, megabytes = measure(["-m", "pa4", *command], folder, watch=True)
         total, peak = total + seconds, max(peak, megabytes)
-        print(f"pa4 {command[0]}: {seconds:.1f} s, peak PSS {megabytes:.0f} MB", flush=True)
+        memory = f", peak PSS {megabytes:.0f} MB" if seconds > SAMPLED_AFTER else ""
+        print(f"pa4 {command[0]}: {seconds:.1f} s{memory}", flush=True)
     ranks = planted_ranks(folder / "grades/similarity/pairs.csv", planted)
     found = sum(rank <= TOP for rank in ranks)
     print(f"{found} of {COPIES} planted pairs are in the top {TOP}. Ranks: {ranks}", flush=True)

@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -14,7 +14,7 @@ from pa4.classroom.similarity.works import Fault, Work
 
 # Both are counted in shapes that only two uploads have. A line has about four shapes.
 FAULT_WEIGHT = 6
-BENEFIT_OF_DOUBT = 30  # so that two short or common answers score low, even if they are the same
+BENEFIT_OF_DOUBT = 3  # so that two short or common answers score low, even if they are the same
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ class Comparison:
     def _candidates(self, count: int) -> Iterator[tuple[float, int, int]]:
         """Each upload's best pairs with those after it. Two of earlier terms are no pair."""
         people = Index([list(work.identifiers()) for work in self.works])
-        for first in range(Counter(work.term for work in self.works)[""]):
+        for first in range(sum(not work.term for work in self.works)):
             scores = self._scores(first)
             scores[: first + 1] = 0
             scores[people.shared_with(first) > 0] = 0

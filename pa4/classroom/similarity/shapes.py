@@ -3,7 +3,7 @@
 import ast
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 
 from pa4.kit.source import parse_file
@@ -30,6 +30,7 @@ class Reader:
         trees = [ast.parse(text) for text in starter.values()]
         nodes = [node for tree in trees for node in ast.walk(tree)]
         self._attributes = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+        self._lines = {line.strip() for text in starter.values() for line in text.split("\n")}
         self._given = frozenset(self.shapes(starter))
         self._texts = list(starter.values())
 
@@ -37,7 +38,8 @@ class Reader:
         """Give each shape that the starter lacks, with the statements that have it."""
         places = defaultdict(list)
         for file, text in sources.items():
-            for shape, first, last in self._in_block(_parse(text), text.split("\n"), {}):
+            statements = _parse(text, self._lines)
+            for shape, first, last in self._in_block(statements, text.split("\n"), {}):
                 if shape not in self._given:
                     places[shape].append((file, first, last))
         return places
@@ -116,14 +118,16 @@ def _is_work(statement: ast.stmt) -> bool:
     return not is_prose and not isinstance(statement, NOT_WORK)
 
 
-def _parse(text: str) -> list[ast.stmt]:
-    """A syntax error must not hide a file, so then each line is read alone."""
+def _parse(text: str, given_lines: Set[str]) -> list[ast.stmt]:
+    """A syntax error must not hide a file, so then each new line is read alone."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         with suppress(*UNPARSABLE):
             return parse_file(text)[0].body
         statements = []
         for before, line in enumerate(map(str.strip, text.split("\n"))):
+            if line in given_lines:
+                continue
             with suppress(*UNPARSABLE):
                 tree = ast.parse(f"{line} pass" if line.endswith(":") else line)
                 statements += ast.increment_lineno(tree, before).body
