@@ -7,7 +7,7 @@ from pa4.grading.part import Part
 from pa4.kit import Task
 from pa4.proof.mutations import mutants
 from pa4.proof.survivors import read_reasons, survivors
-from pa4.proof.verify import verify
+from pa4.proof.verify import plan, try_entry
 from pa4.settings import load_course
 
 COURSE = load_course(ROOT)
@@ -16,7 +16,11 @@ TASKS = [(part, task) for part, tasks in COURSE.points.items() for task in tasks
 
 @pytest.mark.parametrize(("part_id", "task"), TASKS)
 def test_every_known_mistake_is_caught_and_named_and_no_right_way_is(graders, part_id, task):
-    trials = verify(graders(part_id), [task], [COURSE.seed], quick=True)
+    """Of each entry, the first form. `pa4 verify` takes them all."""
+    grader, first_forms = graders(part_id), {}
+    for job in plan(grader.part, task, quick=True):
+        first_forms.setdefault(job.variant.name, job)
+    trials = [try_entry(grader, job, [COURSE.seed]) for job in first_forms.values()]
     assert [
         (trial.variant.name, *trial.problems()) for trial in trials if any(trial.problems())
     ] == []

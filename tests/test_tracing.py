@@ -288,10 +288,10 @@ def test_a_task_without_clues_or_a_catalogue_gets_lines(course_copy):
 
 @pytest.mark.parametrize("part_id", ["discourse", "squad"])
 def test_submissions_in_other_styles_get_their_lines(graders, part_id):
-    """Every third of the former blind sets. benchmarks/lines.py scores them all."""
+    """Every seventh of the former blind sets. benchmarks/lines.py scores them all."""
     stored = json.loads(lzma.decompress((ROOT / "tests/other_styles.json.xz").read_bytes()))
     grader, ranks = graders(part_id), []
-    for entry in [each for each in stored if each["part"] == part_id][::3]:
+    for entry in [each for each in stored if each["part"] == part_id][::7]:
         with closing(Grading(grader, Submission(entry["sources"]))) as grading:
             for suite, check in grader.part.checks:
                 if suite.task.id == entry["task"]:
