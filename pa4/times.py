@@ -16,7 +16,7 @@ EXAMPLES = '"2027-03-01 23:59 America/New_York" or "2027-03-01T23:59:00-05:00"'
 
 def read_time(text: str, zone: tzinfo | None = None) -> datetime | None:
     """Give None for anything but a date and a time. Without a `zone`, it must have its own."""
-    found = TIME.fullmatch(text.strip().replace("−", "-"))
+    found = TIME.fullmatch(" ".join(text.split()).replace("−", "-"))
     if not found:
         return None
     day, clock, half, name = found.groups()

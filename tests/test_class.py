@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from datetime import datetime, timezone
 
 import pytest
-from support import POINTS, ROOT, edited, inside, python, replace_in, solved, write, zipped
+from support import POINTS, ROOT, edited, inside, python, solved, write, zipped
 
 from pa4.classroom.grades import collect
 from pa4.classroom.people import Entry, Person, add_roster, read_roster

@@ -107,7 +107,7 @@ def test_everyone_late_or_not_plainly_graded_needs_a_look(show):
         student("Fine", "1"),
         student("Fine", "1", status=REPLACED, entry={"key": "earlier"}),
         student("Slow", "2", lateness="2 days late"),
-        student("Marked", "3", entry={"late": True}),
+        student("Marked", "3", lateness="late"),
         *(student("Odd", status, None, status) for status in unusual),
     )
     late = ["Slow: graded, 2 days late.", "Marked: graded, late."]

@@ -17,6 +17,7 @@ from support import POINTS, ROOT, replace_in, solved, write
 
 from pa4 import commands
 from pa4.classroom.grades import collect
+from pa4.classroom.identity import number_people
 from pa4.classroom.people import Entry, Person
 from pa4.classroom.store import Store
 from pa4.cli import main
@@ -388,3 +389,8 @@ def test_commands_in_any_order_give_right_totals_or_none(term, course, tmp_path)
     checked = []
     run_state_machine_as_test(Commands, settings=settings(max_examples=8, stateful_step_count=10))
     assert len(checked) > 20
+
+
+def test_records_are_one_person_s_if_a_third_joins_them():
+    people = [Person("a", email="a@x"), Person("b", "2"), Person("a", "1"), Person("a", "1", "a@x")]
+    assert number_people(people) == [0, 1, 0, 0]

@@ -20,10 +20,16 @@ def everyone(people: Iterable[Person]) -> set[Hashable]:
 
 def number_people(people: Sequence[Person]) -> list[int]:
     """Give each record a number, which is the same for all the records of one person."""
+    leaders = list(range(len(people)))
+
+    def leader(place: int) -> int:
+        while leaders[place] != place:
+            place = leaders[place]
+        return place
+
     firsts: dict[Hashable, int] = {}
-    numbers = []
     for place, person in enumerate(people):
-        keys = keys_of(person)
-        numbers.append(min((firsts[key] for key in keys if key in firsts), default=place))
-        firsts.update(dict.fromkeys(keys - firsts.keys(), numbers[-1]))
-    return numbers
+        for key in keys_of(person):
+            low, high = sorted((leader(place), leader(firsts.setdefault(key, place))))
+            leaders[high] = low
+    return [leader(place) for place in range(len(people))]

@@ -15,6 +15,7 @@ from typing import Any
 import jinja2
 
 from pa4.classroom.grades import GRADED, REPLACED, Grade
+from pa4.classroom.identity import number_people
 from pa4.classroom.store import Store
 from pa4.files import replacing
 from pa4.grading.part import Part
@@ -37,22 +38,20 @@ class _Row:
     counts: bool  # whether it stands for its person in the class's figures
 
     @property
-    def lateness(self) -> str:
-        return self.grade.lateness or "late" * self.grade.entry.late
-
-    @property
     def flags(self) -> list[str]:
         """A grader's error is left out, since the page says it once for everyone."""
         return [text for text in self.grade.review if not text.startswith(GRADER_FAILED)]
 
     @property
     def remarks(self) -> list[str]:
-        return list(filter(None, [self.lateness, "not in the roster" * (not self.grade.is_listed)]))
+        return list(
+            filter(None, [self.grade.lateness, "not in the roster" * (not self.grade.is_listed)])
+        )
 
     @property
     def needs_look(self) -> bool:
         is_usual = self.grade.status in (GRADED, REPLACED)
-        return bool(self.lateness or self.grade.review or not is_usual)
+        return bool(self.grade.lateness or self.grade.review or not is_usual)
 
 
 def load_template(name: str) -> jinja2.Template:
@@ -110,23 +109,12 @@ def _rows(grades: Sequence[Grade]) -> list[_Row]:
 
 
 def _one_for_each_person(grades: Sequence[Grade]) -> set[int]:
-    """Give the places of the grades that count. Records that share an id are of one person."""
-    leaders = list(range(len(grades)))
-
-    def leader(place: int) -> int:
-        while leaders[place] != place:
-            place = leaders[place]
-        return place
-
-    first_seen: dict[tuple[str, str], int] = {}
-    for place, grade in enumerate(grades):
-        for identifier in grade.person.identifiers():
-            leaders[leader(place)] = leader(first_seen.setdefault(identifier, place))
-
+    """Give the places of the grades that count."""
+    numbers = number_people([grade.person for grade in grades])
     people: defaultdict[int, list[int]] = defaultdict(list)
     for place, grade in enumerate(grades):
         if grade.is_listed and grade.status != REPLACED:
-            people[leader(place)].append(place)
+            people[numbers[place]].append(place)
     return {
         max(places, key=lambda place: (grades[place].score is not None, grades[place].entry.run))
         for places in people.values()
