@@ -20,7 +20,7 @@ from pa4.errors import UserError
 from pa4.settings import load_course
 
 DUE = datetime(2027, 3, 1, 23, 59, tzinfo=ZoneInfo("America/New_York"))
-COURSE = replace(load_course(Path(__file__).parents[1]), columns={"a": "HW"})
+COURSE = replace(load_course(Path(__file__).parents[1]), columns={"A": "HW"})
 CANVAS_GROUPS = """name,canvas_user_id,user_id,login_id,sections,group_name,canvas_group_id
 "Lee, Ann",1001,007,alee,S1,team_2,71
 "Ray, Bo",1002,008,bray,S1,team_2,71
@@ -65,7 +65,7 @@ def download(request, tmp_path):
     return read
 
 
-def finals(entries, part="a"):
+def finals(entries, part="A"):
     return [
         Final(
             part,
@@ -129,7 +129,7 @@ def test_canvas_students_get_their_own_pages_back(download, roster, tmp_path):
     entries, _ = download(files, roster(CANVAS_GROUPS))
     assert entries[""].people[0].name == "Ray, Bo"
     assert packed(tmp_path, entries) == {
-        "canvas-a.zip": {
+        "canvas-A.zip": {
             "leeann_1001_5001_feedback.html": "alee",
             "orrcy_2_5002_feedback.html": "corr",
         }
@@ -147,7 +147,7 @@ def test_moodle(download, roster, tmp_path, joint):
         ["", "a2@example.edu", "", "45.5"],
         ["", "b@example.edu", "", ""],
     ]
-    assert packed(tmp_path, entries)["moodle-a.zip"] == {
+    assert packed(tmp_path, entries)["moodle-A.zip"] == {
         "Ann Lee_31_assignsubmission_file_/feedback.html": "a1@example.edu",
         "Ann Lee_32_assignsubmission_file_/feedback.html": "a2@example.edu",
     }
@@ -196,7 +196,11 @@ def test_brightspace(download, roster, tmp_path, joint):
         f"12-90 - bray Bo Ray - Mar 20, 2027 1201 AM{joint}model.py": "",
         "index.html": "",
     }
-    listed = "OrgDefinedId,Username,Last Name,First Name,End-of-Line Indicator\n#007,#alee,Lee,Ann,#\n#008,#bray,Ray,Bo,#\n"
+    listed = (
+        "OrgDefinedId,Username,Last Name,First Name,End-of-Line Indicator\n"
+        "#007,#alee,Lee,Ann,#\n"
+        "#008,#bray,Ray,Bo,#\n"
+    )
     entries, texts = download(files, roster(listed))
     assert texts["brightspace_11"] == {"model.py": "new"}
     times = [entry.time for entry in entries.values()]
@@ -221,7 +225,14 @@ def test_gradescope_tells_the_time(download):
 
 @pytest.mark.parametrize("folder", ["", "pa-4-submissions/"])
 def test_github_classroom(download, roster, tmp_path, folder):
-    listed = "identifier,github_username,github_id,name,group_name\nAnn Lee,Ann-Lee,1,,\nb@example.edu,lee,2,Bo,\n9,cy,3,,Owls\n10,di,4,,Owls\nWei Li,,,,\n"
+    listed = (
+        "identifier,github_username,github_id,name,group_name\n"
+        "Ann Lee,Ann-Lee,1,,\n"
+        "b@example.edu,lee,2,Bo,\n"
+        "9,cy,3,,Owls\n"
+        "10,di,4,,Owls\n"
+        "Wei Li,,,,\n"
+    )
     names = ("ann-lee", "lee", "owls", "weili")
     entries, _ = download([f"{folder}pa-4-{name}/model.py" for name in names], roster(listed))
     assert entries[""].people == [Person("Wei Li")]
@@ -292,7 +303,7 @@ def test_a_roster_that_could_be_misread_is_refused(roster, text, said):
 
 def test_parts_join_in_one_row_and_excused_is_ex(tmp_path):
     (a,) = finals([Entry("s1", [Person("Ann", "007")])])
-    (b,) = finals([Entry("s2", [Person("Ann", "7", "a@example.edu")])], "b")
+    (b,) = finals([Entry("s2", [Person("Ann", "7", "a@example.edu")])], "B")
     given = [a, replace(b, is_excused=True)]
     assert exported(tmp_path, given, "canvas.csv")[2:] == [
         ["Ann", "", "007", "a@example.edu", "", "45.5", "EX"]

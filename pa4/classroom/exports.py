@@ -23,8 +23,9 @@ class _Student:
     finals: dict[str, Final] = field(default_factory=dict)  # by part
 
     def cell(self, part: str, excused: str) -> float | str | None:
-        final = self.finals.get(part)
-        return final and (excused if final.is_excused else final.total)
+        if (final := self.finals.get(part)) is None:
+            return None
+        return excused if final.is_excused else final.total
 
 
 @dataclass(frozen=True)
