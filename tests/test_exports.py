@@ -20,7 +20,7 @@ from pa4.errors import UserError
 from pa4.settings import load_course
 
 DUE = datetime(2027, 3, 1, 23, 59, tzinfo=ZoneInfo("America/New_York"))
-COURSE = replace(load_course(Path(__file__).parents[1]), columns={"A": "HW"})
+COURSE = replace(load_course(Path(__file__).parents[1]), columns={"discourse": "HW"})
 CANVAS_GROUPS = """name,canvas_user_id,user_id,login_id,sections,group_name,canvas_group_id
 "Lee, Ann",1001,007,alee,S1,team_2,71
 "Ray, Bo",1002,008,bray,S1,team_2,71
@@ -65,7 +65,7 @@ def download(request, tmp_path):
     return read
 
 
-def finals(entries, part="A"):
+def finals(entries, part="discourse"):
     return [
         Final(
             part,
@@ -129,7 +129,7 @@ def test_canvas_students_get_their_own_pages_back(download, roster, tmp_path):
     entries, _ = download(files, roster(CANVAS_GROUPS))
     assert entries[""].people[0].name == "Ray, Bo"
     assert packed(tmp_path, entries) == {
-        "canvas-A.zip": {
+        "canvas-discourse.zip": {
             "leeann_1001_5001_feedback.html": "alee",
             "orrcy_2_5002_feedback.html": "corr",
         }
@@ -147,7 +147,7 @@ def test_moodle(download, roster, tmp_path, joint):
         ["", "a2@example.edu", "", "45.5"],
         ["", "b@example.edu", "", ""],
     ]
-    assert packed(tmp_path, entries)["moodle-A.zip"] == {
+    assert packed(tmp_path, entries)["moodle-discourse.zip"] == {
         "Ann Lee_31_assignsubmission_file_/feedback.html": "a1@example.edu",
         "Ann Lee_32_assignsubmission_file_/feedback.html": "a2@example.edu",
     }
@@ -303,7 +303,7 @@ def test_a_roster_that_could_be_misread_is_refused(roster, text, said):
 
 def test_parts_join_in_one_row_and_excused_is_ex(tmp_path):
     (a,) = finals([Entry("s1", [Person("Ann", "007")])])
-    (b,) = finals([Entry("s2", [Person("Ann", "7", "a@example.edu")])], "B")
+    (b,) = finals([Entry("s2", [Person("Ann", "7", "a@example.edu")])], "squad")
     given = [a, replace(b, is_excused=True)]
     assert exported(tmp_path, given, "canvas.csv")[2:] == [
         ["Ann", "", "007", "a@example.edu", "", "45.5", "EX"]

@@ -18,6 +18,10 @@ class Person:
     moodle_id: str = ""  # Moodle gives a new one for each assignment, so it is no identifier.
     group: str = ""
 
+    def cells(self) -> tuple[str, str, str, str]:
+        """The name, sid, email and canvas_id columns of our own CSV files."""
+        return self.name, self.sid, self.email, self.canvas_id
+
     def identifiers(self) -> set[tuple[str, str]]:
         """Two records that share one of these are of one person."""
         known = ((kind, getattr(self, kind)) for kind in IDENTIFYING)
