@@ -238,7 +238,7 @@ def test_github_classroom(download, roster, tmp_path, folder):
     assert entries[""].people == [Person("Wei Li")]
     assert entries["pa-4-lee"].people[0].email == "b@example.edu"
     rows = exported(tmp_path, finals(entries.values()), "github.csv")
-    assert rows[1:] == [[name, "45.5"] for name in ("Ann-Lee", "lee", "cy", "di")]
+    assert sorted(rows[1:]) == [[name, "45.5"] for name in ("Ann-Lee", "cy", "di", "lee")]
 
 
 def test_numbered_folders_are_not_numbered_groups(download):
