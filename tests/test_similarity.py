@@ -67,8 +67,10 @@ def test_names_order_comments_and_layout_change_no_shape_but_an_axis_does():
 
 
 def test_a_disguised_copy_ranks_far_above_identical_common_answers(tmp_path):
-    pairs = ranked(graded(tmp_path, {**CROWD, "ann": adding(OWN), "bo": adding(DISGUISED)}))
-    first, second, *_ = pairs
+    pairs = ranked(
+        graded(tmp_path, {**CROWD, "ann": adding(OWN), "bo": adding(DISGUISED)}), "--top", 2
+    )
+    first, second = pairs
     assert first == ("ann", "bo")
     assert float(pairs[first]["score"]) > 3 * float(pairs[second]["score"])
 
@@ -91,16 +93,16 @@ def test_code_that_cannot_run_does_not_hide_a_copy(tmp_path, damage):
 
 def test_a_rare_mistake_in_common_counts_for_more_than_a_frequent_one(tmp_path):
     tasks = {key: {"mistakes": ["rare" if key in ("s6", "s7") else "frequent"]} for key in CROWD}
-    pairs = ranked(graded(tmp_path, CROWD, tasks=tasks))
+    pairs = ranked(graded(tmp_path, CROWD, tasks=tasks), "--top", 2)
     assert next(iter(pairs)) == ("s6", "s7")
     assert pairs["s6", "s7"]["mistakes_in_common"] == "attention: rare (2 uploads)"
-    assert float(pairs["s0", "s1"]["score"]) > float(pairs["s0", "s7"]["score"])
+    assert float(pairs["s6", "s7"]["score"]) > 2 * float(pairs["s0", "s1"]["score"])
 
 
 def test_the_same_faulty_line_counts_whatever_its_names(tmp_path):
     lines = {"s3": "  w = w.softmax(1)", "s4": "w = w.softmax(0)", "s5": "p = e.softmax(1)  # ok"}
     tasks = {key: {"functions": [{"line": 7, "code": [[7, line]]}]} for key, line in lines.items()}
-    pairs = ranked(graded(tmp_path, CROWD, tasks=tasks))
+    pairs = ranked(graded(tmp_path, CROWD, tasks=tasks), "--top", 3)
     assert [pair for pair, row in pairs.items() if row["mistakes_in_common"]] == [("s3", "s5")]
 
 
@@ -117,7 +119,7 @@ def test_nobody_is_paired_with_themselves(tmp_path):
 
 
 def test_earlier_terms_are_held_against_this_one_and_not_each_other(tmp_path):
-    now = graded(tmp_path / "now", {**CROWD, "ann": adding(DISGUISED)})
+    now = graded(tmp_path / "now", {"s0": RIGHT, "ann": adding(DISGUISED)})
     grades = graded(tmp_path / "grades", {"old": adding(OWN)})
     raw = write(tmp_path / "raw/old", adding(OWN)).parent
     rows = ranked(now, "--earlier", grades, raw, "--top", 1)

@@ -1,12 +1,13 @@
 """Writes the ranked pairs: as a table, and side by side on one offline page."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import jinja2
 
 from pa4.classroom.similarity.ranking import Comparison, Pair
+from pa4.classroom.similarity.shapes import Place, Shape
 from pa4.classroom.similarity.works import Work
 from pa4.files import replacing
 from pa4.tables import write_table
@@ -60,18 +61,20 @@ def write_page(path: Path, part_id: str, comparison: Comparison, pairs: Sequence
 
 
 def _side_by_side(comparison: Comparison, pair: Pair) -> Iterator[tuple[str, list[list[Line]]]]:
-    left = _own_lines(comparison, pair.first, pair.second)
-    right = _own_lines(comparison, pair.second, pair.first)
+    first, second = (comparison.reader.shapes(work.sources) for work in (pair.first, pair.second))
+    shared = {shape: comparison.holders(shape) for shape in first if shape in second}
+    left, right = _own_lines(pair.first, first, shared), _own_lines(pair.second, second, shared)
     for file in sorted({*left, *right}):
         yield file, [left.get(file, []), right.get(file, [])]
 
 
-def _own_lines(comparison: Comparison, work: Work, other: Work) -> dict[str, list[Line]]:
+def _own_lines(
+    work: Work, shapes: Mapping[Shape, Sequence[Place]], shared: Mapping[Shape, int]
+) -> dict[str, list[Line]]:
     """The lines that the starter lacks, by file, and the comments that stand above them."""
-    theirs = comparison.reader.shapes(other.sources)
     matches: dict[str, dict[int, list[int]]] = {}
-    for shape, places in comparison.reader.shapes(work.sources).items():
-        counts = [comparison.holders(shape)] if shape in theirs else []
+    for shape, places in shapes.items():
+        counts = [shared[shape]] if shape in shared else []
         for file, first, last in places:
             for number in range(first, last + 1):
                 matches.setdefault(file, {}).setdefault(number, []).extend(counts)
