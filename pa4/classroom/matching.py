@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, astuple, dataclass, replace
 
 from pa4.classroom.person import Entry, Person, plain_id
 
@@ -69,7 +69,7 @@ class _Roster:
         is_one_group = len({each.group.casefold() for each in group}) == 1
         if is_a_name or not is_one_group or not found <= group:
             return []
-        return sorted(group, key=lambda each: (each.name, each.sid))
+        return sorted(group, key=astuple)
 
     def candidates(self, person: Person, entry: Entry) -> tuple[int, set[Person]]:
         """The rows that this person may be, by the surest sign that gives any."""
