@@ -26,7 +26,7 @@ def judge(grader: Grader, entry: dict[str, Any]) -> dict[str, bool]:
     results = grader.grade(Submission(entry["sources"]))
     (task,) = (each for each in results["extra_data"]["tasks"] if each["id"] == entry["task"])
     tests = (test for test in results["tests"] if entry["task"] in test["tags"])
-    shown = next(filter(None, (test["extra_data"].get("lines") for test in tests)), [])
+    shown: list[Any] = next(filter(None, (test["extra_data"].get("lines") for test in tests)), [])
     is_full = task["score"] == task["max_score"]
     if entry["kind"] == "right":
         return {"right": True, "in full, with no line": is_full and not shown}

@@ -141,7 +141,7 @@ def write_final(path: Path, course: Course, finals: Sequence[Final]) -> None:
     header += ["reason", "total", "pending", "upload", "how late", "late penalty", OVERRIDE]
     rows = (
         [
-            *(getattr(each.grade.person, name) for name in header[:4]),
+            *each.grade.person.cells(),
             each.part,
             "yes" if each.grade.lateness else "",
             each.grade.score,

@@ -114,7 +114,7 @@ def write_csv(part: Part, grades: Sequence[Grade], store: Store) -> None:
     who = ("name", "sid", "email", "canvas_id", "submission", "late", "status")
     rows = (
         [
-            *(getattr(grade.person, name) for name in who[:4]),
+            *grade.person.cells(),
             grade.entry.key,
             "yes" if grade.lateness else "",
             grade.status,
