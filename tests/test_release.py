@@ -19,6 +19,7 @@ from pa4.intake import read_submission
 from pa4.kit import packing
 from pa4.release import corpus_files, handouts, notebooks, student_files
 from pa4.release.archive import write_zip
+from pa4.release.build import missing_texts
 from pa4.release.extras import can_release_notebooks
 from pa4.release.leaks import refuse_leaks
 from pa4.release.texts import fill_in
@@ -248,6 +249,30 @@ def test_a_course_can_leave_the_extension_out(own_course):
     course = load_course(own_course)
     names = [*student_files.starter(course), *corpus_files.sample(course)]
     assert "model.py" in names and not [name for name in names if "squad" in name]
+
+
+@pytest.mark.parametrize("task", ["dataset", "attention"])
+def test_a_task_that_the_course_drops_is_given(own_course, grade, task):
+    replace_in(own_course / "course.toml", f"\n{task} = 15", "")
+    part = Part(load_course(own_course))
+    starter = student_files.starter(part.course)
+    sources = {file: starter[file].decode() for file in ("corpus.py", "model.py")}
+    assert grade(sources)["score"] == 15
+    refuse_leaks(starter, [part])
+
+    own = notebooks.sources(part)
+    (given,) = (c for c in json.loads(own["tasks.ipynb"])["cells"] if "# Given" in c["source"])
+    assert given["source"].partition("\n")[2] in sources[part.given[task]]
+    assert not list(missing_texts(part, own))
+
+
+def test_the_build_names_a_task_that_a_text_lacks(own_course):
+    handout = own_course / "handouts/discourse.md"
+    handout.write_text(handout.read_text("utf-8").replace("`positions`", "this"), "utf-8")
+    replace_in(own_course / "notebooks/discourse/tasks.md", "<!-- check encoder -->", "")
+    part = Part(load_course(own_course))
+    first, second = missing_texts(part, notebooks.sources(part))
+    assert "never names `positions`" in first and "<!-- check encoder -->" in second
 
 
 def test_a_slip_in_a_text_is_named(part, tmp_path):

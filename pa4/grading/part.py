@@ -10,10 +10,10 @@ from types import ModuleType
 from pa4.errors import UserError
 from pa4.grading.catalogue import Catalogue, load_catalogue
 from pa4.kit.checks import Check
-from pa4.kit.suite import Suite, SuiteError, import_from, load_suites
+from pa4.kit.suite import Suite, SuiteError, import_from, load_suites, module_name
 from pa4.layout import COURSE_FILE, DEFAULT_PART, PACKAGE
 from pa4.settings import Course
-from pa4.starter import strip_solutions, written_names
+from pa4.starter import regions, strip_solutions, written_names
 
 
 @dataclass(frozen=True)
@@ -78,9 +78,23 @@ class Part:
         }
 
     @cached_property
+    def given(self) -> dict[str, str]:
+        """The file of each task that the course does not grade. Students get its solution."""
+        return {
+            region.task: file
+            for file, text in self.reference.items()
+            for region in regions(text.splitlines(True), file)
+            if region.task
+            and not any(region.task in tasks for tasks in self.course.points.values())
+            and (self.folder / f"test_{module_name(region.task)}.py").is_file()
+        }
+
+    @cached_property
     def starter(self) -> dict[str, str]:
         """The files that hold the tasks, as students get them."""
-        return {file: strip_solutions(self.reference[file], file) for file in self.files}
+        return {
+            file: strip_solutions(self.reference[file], file, self.given) for file in self.files
+        }
 
     @cached_property
     def written_names(self) -> dict[str, set[str]]:

@@ -126,7 +126,7 @@ class Chooser:
 
     def _given(self, name: str) -> str:
         text = self._part.reference.get(name)
-        return strip_solutions(text, name) if text else ""
+        return strip_solutions(text, name, self._part.given) if text else ""
 
     def _cells_of(self, file: File) -> list[str]:
         if file not in self._cells:

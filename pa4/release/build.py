@@ -39,6 +39,8 @@ def build(course: Course, out: Path, with_licensed_data: bool) -> Iterator[str]:
             name: pdf for part in parts for name, pdf in handouts.for_students(part).items()
         }
         sources = {part.id: notebooks.sources(part) for part in parts}
+        for part in parts:
+            yield from missing_texts(part, sources[part.id])
         released = notebooks.release(course, sources) if can_release_notebooks() else {}
         if not can_release_notebooks():
             yield NO_NOTEBOOKS
@@ -65,6 +67,13 @@ def build(course: Course, out: Path, with_licensed_data: bool) -> Iterator[str]:
     beside = working | for_students | corpus
     _write(out / "nbgrader", notebooks.course_folder(course, sources, beside))
     yield f"Wrote starter/ and handouts/ in {out}, and staff/ and nbgrader/, which are for staff."
+
+
+def missing_texts(part: Part, own_notebooks: notebooks.Notebooks) -> Iterator[str]:
+    for task in handouts.undescribed(part):
+        yield f"Warning: handouts/{part.id}.md never names `{task}`. Describe that task there."
+    for comment in notebooks.lacking(part, own_notebooks):
+        yield f"Warning: notebooks/{part.id}/ lacks {comment}, so it cannot earn every point."
 
 
 def _write(folder: Path, files: Mapping[str, bytes]) -> None:

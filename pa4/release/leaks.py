@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pa4.errors import UserError
 from pa4.grading.part import Part
 from pa4.release.handouts import STAFF_GUIDE
+from pa4.release.student_files import given_tasks
 from pa4.starter import regions, strip_solutions
 
 SHORTEST_CODE = 20  # A shorter line, such as `return out`, gives nothing away.
@@ -37,7 +38,8 @@ def _text_of(name: str, content: bytes) -> str:
 
 def _secrets(parts: Sequence[Part]) -> Iterator[tuple[str, str]]:
     reference = parts[0].reference
-    starters = {file: strip_solutions(text, file) for file, text in reference.items()}
+    keep = given_tasks(parts[0].course)
+    starters = {file: strip_solutions(text, file, keep) for file, text in reference.items()}
     for file, text in reference.items():
         lines, given = text.splitlines(keepends=True), _squeezed(starters[file])
         for region in regions(lines, file):

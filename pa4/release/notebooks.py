@@ -23,7 +23,7 @@ from pa4.files import write_whole
 from pa4.grading.part import Part
 from pa4.release.texts import fill_in
 from pa4.settings import BONUS, Course
-from pa4.starter import regions
+from pa4.starter import regions, strip_solutions
 
 Cell = dict[str, Any]
 Notebooks = Mapping[str, bytes]
@@ -61,6 +61,7 @@ def sources(part: Part) -> Notebooks:
     notebooks = {}
     for path in sorted((part.course.root / "notebooks" / part.id).glob("*.md")):
         cells = list(_cells(fill_in(path, part), part))
+        _insert_given(cells, part)
         for number, cell in enumerate(cells):
             cell["id"] = f"cell-{number}"
         notebook = {"nbformat": 4, "nbformat_minor": 5, "metadata": KERNEL, "cells": cells}
@@ -114,6 +115,35 @@ def _cells(text: str, part: Part) -> Iterator[Cell]:
             yield from _made_cells(kind, name, part)
 
 
+def _insert_given(cells: list[Cell], part: Part) -> None:
+    """Put the solutions of tasks that are not graded before the first one that students write."""
+    answers = (i for i, cell in enumerate(cells) if _grade_id(cell).endswith("-answer"))
+    if (first := next(answers, None)) is not None:
+        cells[first:first] = [
+            _cell("code", f"# Given: there is nothing to write here.\n{_given(part, task, file)}")
+            for task, file in part.given.items()
+        ]
+
+
+def _given(part: Part, task: str, file: str) -> str:
+    return strip_solutions(_definitions(part, task, file) + "\n", file, [task]).rstrip()
+
+
+def _grade_id(cell: Cell) -> str:
+    return str(cell["metadata"].get("nbgrader", {}).get("grade_id", ""))
+
+
+def lacking(part: Part, notebooks: Notebooks) -> list[str]:
+    """The comments that the part's Markdown needs, for every task to have its two cells."""
+    found = {_grade_id(cell) for text in notebooks.values() for cell in json.loads(text)["cells"]}
+    needed = {
+        grade_id: f"<!-- {kind} {task} -->"
+        for task in part.suites
+        for kind, grade_id in (("answer", f"{task}-answer"), ("check", task))
+    }
+    return [comment for grade_id, comment in needed.items() if notebooks and grade_id not in found]
+
+
 def _made_cells(kind: str, name: str, part: Part) -> Iterator[Cell]:
     """A task or a rubric line that the course file lacks gets no cell."""
     points = part.course.points[part.id].get(name)
@@ -121,7 +151,8 @@ def _made_cells(kind: str, name: str, part: Part) -> Iterator[Cell]:
     if kind == "setup":
         yield _cell("code", COLAB)
     elif kind == "answer" and points:
-        yield _cell("code", _definitions(part, name), f"{name}-answer", solution=True)
+        source = _definitions(part, name, part.suites[name].task.file)
+        yield _cell("code", source, f"{name}-answer", solution=True)
     elif kind == "check" and points:
         source = CHECK.format(part=part.id, task=name, points=points)
         yield _cell("code", source, name, grade=True, locked=True, points=points)
@@ -132,8 +163,7 @@ def _made_cells(kind: str, name: str, part: Part) -> Iterator[Cell]:
         )
 
 
-def _definitions(part: Part, task: str) -> str:
-    file = part.suites[task].task.file
+def _definitions(part: Part, task: str, file: str) -> str:
     lines = part.reference[file].splitlines(keepends=True)
     own = [region for region in regions(lines, file) if region.task == task]
     texts = []

@@ -29,10 +29,14 @@ if __name__ == "__main__":  # On macOS and Windows, each process that tags text 
 '''
 
 
+def given_tasks(course: Course) -> set[str]:
+    return {task for part in course.points for task in Part(course, part).given}
+
+
 def starter(course: Course) -> dict[str, bytes]:
     """A part that the course leaves out takes its folder with it."""
     left_out = {path.name for path in course.root.glob("autograder/*")} - set(course.points)
-    files = starter_files(course.root).items()
+    files = starter_files(course.root, given_tasks(course)).items()
     return {name: text.encode() for name, text in files if name.split("/")[0] not in left_out}
 
 
