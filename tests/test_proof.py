@@ -3,6 +3,8 @@ import re
 import pytest
 from support import ROOT, python, replace_in
 
+from pa4.grading.catalogue import EditError, refuse_stale
+from pa4.grading.grader import Grader
 from pa4.grading.part import Part
 from pa4.kit import Task
 from pa4.proof.mutations import mutants
@@ -72,6 +74,18 @@ def test_an_edit_that_no_longer_matches_is_named(course_copy):
     done = python("-m", "pa4", "verify", "--task", "positions", cwd=course_copy)
     assert done.returncode == 2
     assert "wrong-base" in done.stderr
+
+
+def test_a_forgiven_mistake_whose_edit_is_stale_stops_the_grading(course_copy):
+    replace_in(course_copy / "course.toml", "forgive = []", 'forgive = ["half-dim-minus-one"]')
+    model = course_copy / "solution_src/model.py"
+    model.write_text(re.sub(r"\bhalf\b", "pairs", model.read_text("utf-8")), "utf-8")
+    part = Part(load_course(course_copy))
+    with pytest.raises(EditError, match="half-dim-minus-one"):
+        Grader(part)
+    with pytest.raises(EditError) as raised:
+        refuse_stale(part.catalogues.values())
+    assert len(set(re.findall(r"entry ([^,]+),", str(raised.value)))) > 5
 
 
 @pytest.mark.parametrize(("part_id", "task"), TASKS)

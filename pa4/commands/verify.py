@@ -7,6 +7,7 @@ from contextlib import closing
 
 from pa4.commands import add_scope_arguments, chosen_scope
 from pa4.errors import UserError
+from pa4.grading.catalogue import refuse_stale
 from pa4.grading.grader import Grader
 from pa4.layout import is_installed
 from pa4.proof.lines import summary
@@ -27,7 +28,9 @@ def run(args: argparse.Namespace) -> int:
     if args.seeds < 1:
         raise UserError("--seeds must be at least 1.")
     trials: list[Trial] = []
-    for part, tasks in chosen_scope(args):
+    scope = list(chosen_scope(args))
+    refuse_stale(part.catalogues[task] for part, tasks in scope for task in tasks)
+    for part, tasks in scope:
         seeds = range(part.course.seed, part.course.seed + args.seeds)
         with closing(Grader(part)) as grader:
             trials += verify(grader, tasks, seeds, args.quick)

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -80,6 +80,16 @@ class Catalogue:
             raise EditError(f"The catalogue's entry {name}, of {self.task.id}: {error}.") from None
         return Variant(name, tuple(mistakes), {**self.reference, self.task.file: text})
 
+    def stale(self, among: Collection[str] | None = None) -> Iterator[str]:
+        """Say what is wrong with each entry whose edit no longer matches the reference."""
+        edits = [(mistake.id, way) for mistake in self.mistakes for way in mistake.ways]
+        for name, edit in (*edits, *((way.name, way.edit) for way in self.right_ways)):
+            try:
+                if among is None or name in among:
+                    self.variant(name, [], edit)
+            except EditError as error:
+                yield str(error)
+
     def combinations(self, count: int, among: Collection[str] | None = None) -> Iterator[Variant]:
         """Yield the programs with `count` mistakes, in each layout, whose edits do not clash."""
         forms = [
@@ -97,6 +107,13 @@ class Catalogue:
                 with suppress(EditError):
                     yield self.variant(" + ".join(ids), ids, *(way for _, way in ordered), layout)
                     break
+
+
+def refuse_stale(catalogues: Iterable[Catalogue], among: Collection[str] | None = None) -> None:
+    """List every stale edit at once, so that one pass can mend them all."""
+    if problems := [problem for catalogue in catalogues for problem in catalogue.stale(among)]:
+        advice = "Make these edits, in autograder/PART/catalogue/, match the reference again."
+        raise EditError("\n".join([*problems, advice]))
 
 
 def load_catalogue(folder: Path, task: Task, reference: Mapping[str, str]) -> Catalogue:

@@ -8,7 +8,7 @@ from pathlib import Path
 from types import ModuleType
 
 from pa4.errors import UserError
-from pa4.grading.catalogue import Catalogue, load_catalogue
+from pa4.grading.catalogue import Catalogue, load_catalogue, refuse_stale
 from pa4.kit.checks import Check
 from pa4.kit.suite import Suite, SuiteError, import_from, load_suites, module_name
 from pa4.layout import COURSE_FILE, DEFAULT_PART, PACKAGE
@@ -122,7 +122,7 @@ class Part:
         }
 
     def check_forgiven(self) -> None:
-        """Refuse a misspelt id, which would otherwise forgive nothing, and silently."""
+        """Refuse a misspelt id or a stale edit, either of which would silently forgive nothing."""
         if not self.course.forgive:
             return
         parts = (Part(self.course, part_id) for part_id in self.course.points)
@@ -131,6 +131,7 @@ class Part:
         for name in set(self.course.forgive) - known:
             near = "".join(f" Is it {id!r}?" for id in difflib.get_close_matches(name, known, 1))
             raise UserError(f"{COURSE_FILE} forgives {name!r}, which is no mistake's id.{near}")
+        refuse_stale(self.catalogues.values(), self.course.forgive)
 
     @cached_property
     def digest(self) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tqdm import tqdm
 
-from pa4.grading.catalogue import Catalogue, Variant
+from pa4.grading.catalogue import Catalogue, Variant, refuse_stale
 from pa4.grading.grader import Grader, cores
 from pa4.grading.part import Part
 from pa4.kit.checks import Check
@@ -54,9 +54,7 @@ class Trial:
 
 def entries(catalogue: Catalogue) -> Iterator[Variant]:
     """Yield each form of each mistake, then each right way. A stale edit raises."""
-    for mistake in catalogue.mistakes:
-        for way in mistake.ways:
-            catalogue.variant(mistake.id, [mistake.id], way)
+    refuse_stale([catalogue])
     yield from catalogue.combinations(1)
     yield catalogue.variant("the reference", [])
     for right_way in catalogue.right_ways:
