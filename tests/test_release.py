@@ -172,6 +172,7 @@ def test_licensed_data_needs_the_flag(course_copy):
 
 def test_packing_says_what_is_missing_and_the_zip_grades(home, grader):
     write(home, solved("dataset", "positions", "attention"))
+    shutil.copytree(home / "checks/squad", home / "checks/a-later-part")
     said = python("pack.py", cwd=home).stdout
     assert "Task encoder still has its TODO" in said
     assert "There is no" in said and "PDF" in said

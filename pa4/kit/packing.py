@@ -20,7 +20,9 @@ EXTRAS = ("*.pdf", "report.md", "results/records.json", "runs/**/record.json")
 
 
 def main(root: Path) -> None:
-    parts = sorted(path.parent.name for path in root.glob(f"checks/*/{FILE}"))
+    folders = sorted(path.parent for path in root.glob(f"checks/*/{FILE}"))
+    recorded = {folder.name: RecordedAnswers(folder) for folder in folders}
+    parts = sorted(recorded, key=lambda part: recorded[part].place)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", choices=parts, default=parts[0])
     part = parser.parse_args().part
@@ -43,7 +45,7 @@ def main(root: Path) -> None:
         for name in names:
             archive.write(root / name, name)
 
-    answers = RecordedAnswers(root / "checks" / part)
+    answers = recorded[part]
     problems = [problem for file in answers.starter for problem in _code(root, file, work, answers)]
     for pattern, what in answers.hand_in.items():
         if not any(Path(name).match(pattern) for name in names):

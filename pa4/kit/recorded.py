@@ -41,6 +41,7 @@ class RecordedAnswers:
 
     def __init__(self, folder: Path) -> None:
         self._record = loads(gzip.decompress((folder / FILE).read_bytes()))
+        self.place: int = self._record.get("place", 0)  # among the parts of the course file
         self.tasks: Sequence[str] = self._record["tasks"]
         self.starter: Mapping[str, str] = self._record["starter"]
         self.names: Mapping[str, Sequence[str]] = self._record["names"]

@@ -56,6 +56,7 @@ def record(grader: Grader) -> bytes:
     diagnosed = [task for task, suite in part.suites.items() if suite.clues]
     recording = {
         "format": FORMAT,
+        "place": list(part.course.points).index(part.id),
         "tasks": list(part.suites),
         "starter": part.starter,
         "names": {file: sorted(part.written_names[file]) for file in part.files},
