@@ -72,7 +72,7 @@ def test_grading_notes_what_the_records_show_and_takes_no_points(done, grader, p
     assert report["script"] == "Tried run.py for one epoch: it ran"
     assert re.match(r"Heads 1: .*; 2: .*; 4: .*; 8: .* 3 epochs, 2 seeds", report["head-count"])
     assert "Trained on the sample" in report["with-positions"]
-    assert "can be forged" in feedback(results)
+    assert "forged" not in feedback(results)
 
 
 def test_records_that_disagree_with_the_rubric_are_pointed_out(done, part, tmp_path):

@@ -92,8 +92,7 @@ def make_results(
 def report_note(report: Mapping[str, str]) -> Iterator[str]:
     if report:
         opening = "For the report, which a person marks. Nothing here changes this score."
-        caution = "A note for markers: run records can be forged, so they are not proof."
-        yield "\n".join([opening, *(f"- {text}" for text in report.values()), caution])
+        yield "\n".join([opening, *(f"- {text}" for text in report.values())])
 
 
 def total(tests: Sequence[Mapping[str, Any]], field: str) -> float:
