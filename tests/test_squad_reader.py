@@ -94,6 +94,14 @@ def test_every_question_gets_words_of_its_paragraph(corpus, trained, tmp_path, c
     assert json.loads(capsys.readouterr().out)["f1"] == pytest.approx(record["best"]["f1"])
 
 
+def test_a_reader_that_trains_in_bfloat16_is_scored_in_float32(corpus):
+    engine = Engine(config_of("hidden-100", **SMALL), corpus, "cpu")
+    engine.reader.eval()
+    exact = engine.read(corpus.dev).start
+    engine.in_bfloat16 = True
+    assert torch.equal(engine.read(corpus.dev).start, exact)
+
+
 def test_a_paragraph_far_past_the_training_limit_is_answered(trained, capsys):
     paragraph = "Ferns grow in shade. " * 300
     assert run.main(["ask", *trained, paragraph, "Where do ferns grow?"]) == 0

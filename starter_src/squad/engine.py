@@ -56,6 +56,7 @@ class Engine:
 
     def try_bfloat16(self, examples: Sequence[Example]) -> None:
         """Right code can fail in it: a fill of float32's minimum overflows."""
+        self.reader.train()
         self.loss(examples)  # A fault that has nothing to do with precision shows here.
         is_native = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
         self.in_bfloat16 = is_native and self.device.type == "cpu"
@@ -69,7 +70,9 @@ class Engine:
 
     def read(self, examples: Sequence[Example]) -> Reading:
         batch = make_batch(examples, self.vectors.ids, self.config).to(self.device)
-        with torch.autocast("cpu", torch.bfloat16) if self.in_bfloat16 else nullcontext():
+        # Only training is rounded, so that a saved reader gives the answers that were scored.
+        is_rounded = self.in_bfloat16 and self.reader.training
+        with torch.autocast("cpu", torch.bfloat16) if is_rounded else nullcontext():
             reading: Reading = self.reader(batch)
         return reading
 
