@@ -4,6 +4,7 @@ Try `python run.py`, then `--no-positions` or `--heads 4`. `--help` lists every 
 """
 
 import argparse
+import copy
 import hashlib
 import io
 import json
@@ -298,6 +299,11 @@ def skip_unread_tokens(model: MiniTransformerEncoder, texts: Tensor) -> None:
     That saves most of the work. It is kept only if a trial on these texts gives the same logits.
     """
     model.eval()
+    # A layer whose gate starts at zero shows only once it is trained, so nudge every weight.
+    nudges, untrained = torch.Generator().manual_seed(0), copy.deepcopy(model.state_dict())
+    for weight in model.parameters():
+        if weight is not model.embedding.weight:
+            weight += 0.05 * torch.randn(weight.shape, generator=nudges).to(weight.device)
     # Untrained embeddings are too small to show a difference.
     with model.embedding.register_forward_hook(lambda _, __, words: 1000 * words):
         expected = classify(model, texts, "float32")
@@ -308,6 +314,7 @@ def skip_unread_tokens(model: MiniTransformerEncoder, texts: Tensor) -> None:
         except Exception:  # Right code can fail here, as can a model with a second layer.
             print("Running every token through, which is slower, since this model needs them all.")
             cut.remove()
+    model.load_state_dict(untrained)
 
 
 def has_native_bfloat16(device: torch.device) -> bool:

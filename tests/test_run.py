@@ -178,6 +178,25 @@ def test_a_chunked_step_has_the_plain_steps_gradient(load, corpus):
         assert torch.allclose(ours.grad, theirs.grad, atol=1e-6)
 
 
+GATED_LAYER = {
+    "nn.Linear(hidden_size, output_size)": (
+        "nn.Linear(hidden_size, output_size); self.gate = nn.Parameter(torch.zeros(1))"
+    ),
+    "logits = self.fc_out(hidden)": (
+        "logits = self.fc_out(hidden + self.gate * hidden.mean(dim=1, keepdim=True))"
+    ),
+}
+
+
+@pytest.mark.parametrize("edits", [{}, GATED_LAYER])
+def test_tokens_are_skipped_only_if_training_never_needs_them(load, corpus, capsys, edits):
+    run = load(edits)
+    trainer = make_trainer(run, corpus)
+    assert ("Running every token" in capsys.readouterr().out) == bool(edits)
+    fresh = run.build_model(trainer.config, trainer.data, trainer.device)
+    assert all(map(torch.equal, trainer.model.parameters(), fresh.parameters()))
+
+
 @pytest.mark.parametrize("shape", ["", ".unsqueeze(0)", ".expand(batch, length)"])
 def test_no_positions_makes_the_model_blind_to_order(load, corpus, shape):
     run = load({POSITIONS: f"torch.arange(length){shape}"})
