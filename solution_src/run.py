@@ -303,7 +303,7 @@ def skip_unread_tokens(model: MiniTransformerEncoder, texts: Tensor) -> None:
     nudges, untrained = torch.Generator().manual_seed(0), copy.deepcopy(model.state_dict())
     for weight in model.parameters():
         if weight is not model.embedding.weight:
-            weight += 0.05 * torch.randn(weight.shape, generator=nudges).to(weight.device)
+            weight.add_(0.05 * torch.randn(weight.shape, generator=nudges).to(weight.device))
     # Untrained embeddings are too small to show a difference.
     with model.embedding.register_forward_hook(lambda _, __, words: 1000 * words):
         expected = classify(model, texts, "float32")

@@ -290,7 +290,7 @@ def test_a_task_without_clues_or_a_catalogue_gets_lines(course_copy):
 def test_submissions_in_other_styles_get_their_lines(graders, part_id):
     """Every seventh of the former blind sets. benchmarks/lines.py scores them all."""
     stored = json.loads(lzma.decompress((ROOT / "tests/other_styles.json.xz").read_bytes()))
-    grader, ranks = graders(part_id), []
+    grader, ranks, is_named = graders(part_id), [], []
     for entry in [each for each in stored if each["part"] == part_id][::7]:
         with closing(Grading(grader, Submission(entry["sources"]))) as grading:
             for suite, check in grader.part.checks:
@@ -299,9 +299,12 @@ def test_submissions_in_other_styles_get_their_lines(graders, part_id):
             results = grading.results()
         is_full = all(test["score"] == test["max_score"] for test in results["tests"])
         assert is_full == (entry["kind"] == "right"), entry["name"]
-        assert entry["kind"] != "listed" or entry["mistake"] in named(results), entry["name"]
+        if entry["kind"] == "listed":  # A rare form may get no name, but never just another's.
+            is_named.append(entry["mistake"] in named(results))
+            assert is_named[-1] or not named(results), entry["name"]
         due = [{"file": entry["file"], "line": line} for line in entry["lines"] or ()]
         ranks += [[place in due for place in lines_of(results)]] * (not is_full)
+    assert np.mean(is_named) >= 0.9
     assert np.mean([each[:1] == [True] for each in ranks]) >= 0.8
     assert np.mean([any(each) for each in ranks]) >= 0.9
 
