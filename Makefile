@@ -27,6 +27,7 @@ test-floors: $(INSTALLED)
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy --explicit-package-bases pa4 autograder handouts
 	$(BIN)/mypy solution_src benchmarks
 	$(BIN)/mypy starter_src

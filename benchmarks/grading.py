@@ -21,9 +21,9 @@ from statistics import median
 import nbformat
 import psutil
 
-from pa4.grading.part import Part
-from pa4.layout import bundled_root
-from pa4.settings import load_course
+from pa4.spec.layout import bundled_root
+from pa4.spec.part import Part
+from pa4.spec.settings import load_course
 
 NBGRADER_CELLS = {
     "answer": "import torch\ndef half(x):\n"

@@ -16,10 +16,10 @@ from pathlib import Path
 from typing import Any
 
 from pa4.grading.grader import Grader
-from pa4.grading.part import Part
 from pa4.intake import Submission
-from pa4.layout import bundled_root
-from pa4.settings import load_course
+from pa4.spec.layout import bundled_root
+from pa4.spec.part import Part
+from pa4.spec.settings import load_course
 
 
 def judge(grader: Grader, entry: dict[str, Any]) -> dict[str, bool]:

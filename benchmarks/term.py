@@ -28,10 +28,10 @@ from grading import measure, time_nbgrader
 from pa4.classroom.people import Entry, Person
 from pa4.classroom.store import Store
 from pa4.files import write_whole
-from pa4.grading.catalogue import Catalogue, EditError
-from pa4.grading.part import Part
-from pa4.layout import bundled_root
-from pa4.settings import load_course
+from pa4.spec.catalogue import Catalogue, EditError
+from pa4.spec.layout import bundled_root
+from pa4.spec.part import Part
+from pa4.spec.settings import load_course
 
 COPIES, TOP = 10, 15
 SAMPLED_AFTER = 4  # seconds: `measure` sees only the start of a shorter command

@@ -8,7 +8,7 @@ import torch
 from matplotlib.figure import Figure
 from torch import Tensor
 
-from pa4.kit.loader import Program
+from pa4.kit.runtime.loader import Program
 from pa4.release.drawing import draw_steps, heat_map, rows, save
 
 RELATIONS = [

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from matplotlib.figure import Figure
 
-from pa4.kit.loader import Program
+from pa4.kit.runtime.loader import Program
 from pa4.release.drawing import draw_steps, heat_map, rows, save
 
 MODEL = "squad/model.py"

@@ -26,13 +26,13 @@ c.Autograde.exclude_overwriting = {
 }
 # nbgrader's own steps, with two of ours in place of those that clear and run a notebook.
 c.Autograde.sanitize_preprocessors = [
-    "pa4.nbgrader_steps.Repair",
+    "pa4.commands.nbgrader_steps.Repair",
     "nbgrader.preprocessors.OverwriteKernelspec",
     "nbgrader.preprocessors.OverwriteCells",
     "nbgrader.preprocessors.CheckCellMetadata",
 ]
 c.Autograde.autograde_preprocessors = [
-    "pa4.nbgrader_steps.Grade",
+    "pa4.commands.nbgrader_steps.Grade",
     "nbgrader.preprocessors.LimitOutput",
     "nbgrader.preprocessors.SaveAutoGrades",
     "nbgrader.preprocessors.AssignLatePenalties",

@@ -1,3 +1,7 @@
 """The machinery that grades and releases the PA4 assignment."""
 
+from pa4 import moved
+
+moved.install()
+
 __version__ = "0.1.0"

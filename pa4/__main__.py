@@ -1,4 +1,4 @@
-from pa4.cli import main
+from pa4.commands.cli import main
 
 if __name__ == "__main__":
     raise SystemExit(main())

@@ -8,9 +8,9 @@ from hypothesis import settings
 from support import ROOT
 
 from pa4.grading.grader import Grader
-from pa4.grading.part import Part
 from pa4.intake import Submission
-from pa4.settings import load_course
+from pa4.spec.part import Part
+from pa4.spec.settings import load_course
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")

@@ -7,8 +7,8 @@ import sys
 import zipfile
 from pathlib import Path
 
-from pa4.grading.catalogue import apply_edit
-from pa4.starter import starter_files
+from pa4.spec.catalogue import apply_edit
+from pa4.spec.starter import starter_files
 
 ROOT = Path(__file__).resolve().parents[1]
 POINTS = {"dataset": 15, "positions": 10, "attention": 15, "encoder": 10}

@@ -17,7 +17,7 @@ from pa4.classroom.people import Entry, Person, add_roster, read_roster
 from pa4.classroom.run import grade_all
 from pa4.classroom.store import Store
 from pa4.classroom.uploads import find_uploads
-from pa4.cli import main
+from pa4.commands.cli import main
 from pa4.errors import GraderError, UserError
 
 RIGHT = solved(*POINTS)

@@ -13,7 +13,7 @@ from pa4.classroom.grades import GRADED, MISSING, REPLACED, Grade
 from pa4.classroom.page import write_page
 from pa4.classroom.people import Entry, Person
 from pa4.classroom.store import Store
-from pa4.grading.part import Part
+from pa4.spec.part import Part
 
 MARKUP = "</pre></script><img src=x onerror=document.title='run'>"
 BROWSER = shutil.which("chromium") or shutil.which("google-chrome")

@@ -23,15 +23,15 @@ from support import (
     write,
 )
 
-from pa4.cli import main
+from pa4.commands.cli import main
 from pa4.errors import GraderError
 from pa4.grading.grader import Grader
-from pa4.grading.part import Part
 from pa4.grading.terminal import render_for_student
 from pa4.intake import Submission
 from pa4.sandbox.confine import GAPS
 from pa4.sandbox.launch import Sandbox
-from pa4.settings import Limits
+from pa4.spec.part import Part
+from pa4.spec.settings import Limits
 
 ONLY_ATTENTION_LOST = {**POINTS, "attention": 0}
 WRONG_SCALE = {"sqrt(self.head_dim)": "sqrt(self.embed_size)"}

@@ -8,8 +8,8 @@ from support import POINTS, before_attention, edited, feedback, named, scores, s
 
 from pa4.errors import UserError
 from pa4.grading.grader import Grader
-from pa4.grading.part import Part
 from pa4.intake import Submission
+from pa4.spec.part import Part
 
 WIDTH_SCALE = {"sqrt(self.head_dim)": "sqrt(self.embed_size)"}
 MINUS_ONE = {"/ half)": "/ (half - 1))"}

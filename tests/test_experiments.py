@@ -11,7 +11,7 @@ import pytest
 from support import POINTS, ROOT, feedback, python, replace_in, write
 
 from pa4.intake import read_submission
-from pa4.starter import starter_files
+from pa4.spec.starter import starter_files
 
 FLAGS = ["--data", ROOT / "data/sample", "--quick", "--hidden-size=16", "--device=cpu", "--seeds=2"]
 

@@ -17,7 +17,7 @@ from pa4.classroom.people import Entry, Person, add_roster, flag_repeats, read_r
 from pa4.classroom.sheet import Marks
 from pa4.classroom.uploads import find_uploads
 from pa4.errors import UserError
-from pa4.settings import load_course
+from pa4.spec.settings import load_course
 
 DUE = datetime(2027, 3, 1, 23, 59, tzinfo=ZoneInfo("America/New_York"))
 COURSE = replace(load_course(Path(__file__).parents[1]), columns={"discourse": "HW"})

@@ -15,7 +15,7 @@ from pa4.classroom.grades import GRADED, MISSING, Grade
 from pa4.classroom.people import Entry, Person
 from pa4.classroom.sheet import Marks
 from pa4.classroom.store import Store
-from pa4.cli import main
+from pa4.commands.cli import main
 
 MARKUP = "</pre><img src=x>"
 ANA = Person("Ana Núñez", "20270001", "ana@x.edu", "71")

@@ -11,7 +11,7 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from support import POINTS, ROOT, edited, feedback, scores, write
 
-from pa4.starter import starter_files
+from pa4.spec.starter import starter_files
 
 STUDENTS = ROOT / "handouts/requirements.txt"
 GRADESCOPE = ROOT / "pa4/release/templates/requirements.txt"

@@ -8,7 +8,7 @@ import zipfile
 import pytest
 from support import edited, inside, replace_in, write
 
-from pa4.gradescope import apply_limit, uploads_in_last_day
+from pa4.commands.gradescope import apply_limit, uploads_in_last_day
 from pa4.release.gradescope_zip import write_gradescope_zip
 
 WRONG = edited({"sqrt(self.head_dim)": "sqrt(self.embed_size)"})

@@ -2,7 +2,7 @@ import pytest
 from support import POINTS, ROOT, before_attention, edited, feedback, scores, solved
 
 from pa4.intake import Submission
-from pa4.starter import starter_files
+from pa4.spec.starter import starter_files
 
 SQUAD = {"basic-attention": 6, "bidaf": 15, "span": 8, "features": 6, "modeling": 10, "metrics": 5}
 ALL_POINTS = {"discourse": POINTS, "squad": SQUAD}

@@ -7,8 +7,8 @@ import zipfile
 import pytest
 from support import POINTS, edited, python, solved, write
 
-from pa4.kit.examining import public_cases, study_cases
-from pa4.kit.recorded import case_key
+from pa4.kit.judge.examining import public_cases, study_cases
+from pa4.kit.judge.recorded import case_key
 from pa4.release import home_checks
 
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from pa4.classroom.people import Entry, Person
 from pa4.classroom.store import Store
-from pa4.cli import main
-from pa4.tables import read_table, write_table
+from pa4.classroom.tables import read_table, write_table
+from pa4.commands.cli import main
 
 A = Person("Student A", "007", "a@example.edu")
 B, C = Person("=Student B", canvas_id="12"), Person("Student C", "9")

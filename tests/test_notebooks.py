@@ -9,9 +9,9 @@ from types import SimpleNamespace
 import pytest
 from support import notebook_of, write
 
-from pa4.kit import in_notebook, live, notebook
-from pa4.kit.home import read_work
-from pa4.kit.source import describe_place
+from pa4.kit.runtime.source import describe_place
+from pa4.kit.student import in_notebook, live, notebook
+from pa4.kit.student.home import read_work
 
 STARTER = """import math
 

@@ -3,14 +3,14 @@ import re
 import pytest
 from support import ROOT, python, replace_in
 
-from pa4.grading.catalogue import EditError, refuse_stale
 from pa4.grading.grader import Grader
-from pa4.grading.part import Part
 from pa4.kit import Task
 from pa4.proof.mutations import mutants
 from pa4.proof.survivors import read_reasons, survivors
 from pa4.proof.verify import plan, try_entry
-from pa4.settings import load_course
+from pa4.spec.catalogue import EditError, refuse_stale
+from pa4.spec.part import Part
+from pa4.spec.settings import load_course
 
 COURSE = load_course(ROOT)
 TASKS = [(part, task) for part, tasks in COURSE.points.items() for task in tasks]

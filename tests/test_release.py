@@ -12,18 +12,18 @@ from types import SimpleNamespace
 import pytest
 from support import POINTS, ROOT, python, replace_in, scores, solved, write
 
-from pa4.cli import main
+from pa4.commands.cli import main
 from pa4.errors import UserError
-from pa4.grading.part import Part
 from pa4.intake import read_submission
-from pa4.kit import packing
+from pa4.kit.student import packing
 from pa4.release import corpus_files, handouts, notebooks, student_files
 from pa4.release.archive import write_zip
 from pa4.release.build import missing_texts
 from pa4.release.extras import can_release_notebooks
 from pa4.release.leaks import refuse_leaks
 from pa4.release.texts import fill_in
-from pa4.settings import load_course
+from pa4.spec.part import Part
+from pa4.spec.settings import load_course
 
 pytestmark = pytest.mark.xdist_group("build")
 needs_nbgrader = pytest.mark.skipif(not can_release_notebooks(), reason="nbgrader is not installed")
@@ -303,7 +303,7 @@ def test_the_set_up_cell_unpacks_the_assignment_on_colab(built, tmp_path, monkey
     monkeypatch.chdir(tmp_path)
     exec(notebooks.COLAB.replace("/content", tmp_path.as_posix()).replace("%pip", "# pip"), {})
     assert len(mounted) == 1 and Path.cwd() == Path(mounted[0], "MyDrive/pa4")
-    assert Path("checks/kit/in_notebook.py").exists()
+    assert Path("checks/kit/student/in_notebook.py").exists()
 
 
 @needs_nbgrader
@@ -339,7 +339,7 @@ def test_a_kernel_checks_and_saves_the_notebook_as_it_stands(built, home):
                     return said
 
         answer, check = (cell_named(notebook, n) for n in ("positions-answer", "positions"))
-        press({"id": "top"}, "from checks.kit.in_notebook import *")
+        press({"id": "top"}, "from checks.kit.student.in_notebook import *")
         assert "run the cell that defines PositionalEmbedding" in press(check)
         press({"id": "top"}, "PositionalEmbedding = None")  # This spares it importing torch.
         press({"id": "new"}, "BASE = math.ln(10000.0)")

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from support import ROOT
 
 from pa4.errors import UserError
-from pa4.grading.part import Part
-from pa4.settings import load_course
+from pa4.spec.part import Part
+from pa4.spec.settings import load_course
 
 TEXT = (ROOT / "course.toml").read_text(encoding="utf-8")
 

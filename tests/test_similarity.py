@@ -9,7 +9,7 @@ from support import POINTS, ROOT, edited, solved, write
 from pa4.classroom.people import Entry, Person
 from pa4.classroom.similarity.shapes import Reader
 from pa4.classroom.store import Store
-from pa4.cli import main
+from pa4.commands.cli import main
 
 OWN = """
 def scores(self, query, keys):

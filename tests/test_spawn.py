@@ -8,7 +8,7 @@ from support import POINTS, ROOT, python, write
 
 from pa4.corpora.squad.tagging import PIECE
 from pa4.release import student_files
-from pa4.starter import starter_files
+from pa4.spec.starter import starter_files
 
 SPAWNING = """
 import multiprocessing, os
@@ -33,7 +33,7 @@ def home(part, tmp_path):
 
 
 def test_no_script_does_its_work_again_in_a_new_process(home):
-    write(home, {"checks/kit/packing.py": "main = print"})
+    write(home, {"checks/kit/student/packing.py": "main = print"})
     scripts = sorted(path.name for path in home.glob("*.py"))
     assert {"get_data.py", "pack.py", "run.py", "experiments.py", "report.py"} <= set(scripts)
     done = python("-c", REIMPORT, *scripts, cwd=home)

@@ -9,7 +9,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from support import ROOT, write
 
-from pa4.cli import main
+from pa4.commands.cli import main
 from pa4.corpora.squad import source, tagging
 from pa4.corpora.squad.vectors import read_vectors
 from pa4.errors import UserError

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import ROOT, python, write
 
-from pa4.starter import starter_files
+from pa4.spec.starter import starter_files
 
 sys.path.append(str(ROOT / "solution_src"))
 

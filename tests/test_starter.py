@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pa4.cli import main
+from pa4.commands.cli import main
 from pa4.errors import UserError
-from pa4.starter import read_sources, starter_files, strip_solutions
+from pa4.spec.starter import read_sources, starter_files, strip_solutions
 
 ROOT = Path(__file__).resolve().parents[1]
 TASKS = ("one", "two", "a-task-whose-long-name-makes-the-error-wrap")
@@ -95,8 +95,9 @@ def test_a_bad_region_gives_its_file_and_line(old, new, message):
 
 @pytest.fixture
 def course(tmp_path, monkeypatch):
-    (tmp_path / "course.toml").touch()
-    (tmp_path / "autograder").mkdir()
+    settings = 'format = 1\nname = ""\nterm = ""\ndue = ""\nseed = 1\n[points.part]\nfill = 1\n'
+    (tmp_path / "course.toml").write_text(settings, encoding="utf-8")
+    (tmp_path / "autograder/part").mkdir(parents=True)
     sources = {"part/box.py": BOX, "README.md": "√\n# BEGIN STAFF\nsecret\n# END STAFF\n"}
     sources |= dict.fromkeys(["__pycache__/a.py", ".cache/b.md", "runs/record.json"], "")
     for file, text in sources.items():

@@ -20,12 +20,12 @@ from pa4.classroom.grades import collect
 from pa4.classroom.identity import number_people
 from pa4.classroom.people import Entry, Person
 from pa4.classroom.store import Store
-from pa4.cli import main
 from pa4.commands import grade_class
+from pa4.commands.cli import main
 from pa4.grading.results import make_results
-from pa4.kit.judging import Verdict
+from pa4.kit.judge.judging import Verdict
 from pa4.sandbox.launch import Host
-from pa4.times import read_time
+from pa4.spec.times import read_time
 
 RIGHT = solved(*POINTS)
 RUBRIC = {"no-positions": 15, "with-positions": 15, "head-count": 15}

@@ -21,12 +21,12 @@ from support import (
     write,
 )
 
-from pa4.grading.catalogue import apply_edit
 from pa4.grading.grader import Grader, Grading
-from pa4.grading.part import Part
 from pa4.intake import Submission, read_submission
-from pa4.kit.tracing.numbers import keeps_axes
-from pa4.settings import load_course
+from pa4.kit.judge.tracing.numbers import keeps_axes
+from pa4.spec.catalogue import apply_edit
+from pa4.spec.part import Part
+from pa4.spec.settings import load_course
 
 SCORE, FILL = "q @ k.transpose(-2, -1)", "scores.masked_fill(~mask, -math.inf)"
 SOFTMAX, MASK = (

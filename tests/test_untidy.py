@@ -16,15 +16,15 @@ from hypothesis import strategies as st
 from support import POINTS, edited, feedback, inside, notebook_of, scores, solved, write, zipped
 
 from pa4.classroom.uploads import find_uploads
-from pa4.cli import main
-from pa4.grading.catalogue import apply_edit
+from pa4.commands.cli import main
 from pa4.grading.grader import Grader
-from pa4.grading.part import Part
 from pa4.intake import Submission, read_submission, take_in
-from pa4.kit.examining import public_cases
+from pa4.kit.judge.examining import public_cases
 from pa4.sandbox import wire
 from pa4.sandbox.session import Session
-from pa4.settings import Limits
+from pa4.spec.catalogue import apply_edit
+from pa4.spec.part import Part
+from pa4.spec.settings import Limits
 
 RIGHT, STARTER = solved(*POINTS), solved()
 MODEL, CORPUS = RIGHT["model.py"], RIGHT["corpus.py"]

@@ -11,9 +11,9 @@ from pa4.classroom.grades import REPLACED, Grade, collect
 from pa4.classroom.staleness import content_digest, why_stale
 from pa4.classroom.store import Store
 from pa4.errors import UserError
-from pa4.grading.part import Part
-from pa4.kit.values import printable
-from pa4.settings import Course
+from pa4.kit.runtime.values import printable
+from pa4.spec.part import Part
+from pa4.spec.settings import Course
 
 MOST_LISTED = 20
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from pa4.classroom.people import Entry
 from pa4.classroom.store import Store
+from pa4.classroom.tables import write_table
 from pa4.grading.results import Results
-from pa4.tables import write_table
 
 FILE = "changes.csv"
 

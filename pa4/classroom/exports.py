@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pa4.classroom.person import Person
+from pa4.classroom.tables import write_table
 from pa4.files import replacing
-from pa4.settings import Course
-from pa4.tables import write_table
+from pa4.spec.settings import Course
 
 if TYPE_CHECKING:
     from pa4.classroom.final import Final

@@ -16,8 +16,8 @@ from pa4.classroom.grades import FAILED, MISSING, NO_CODE, REPLACED, UNREAD, Gra
 from pa4.classroom.page import load_template
 from pa4.classroom.store import Store
 from pa4.grading.results import Results
-from pa4.settings import Course
-from pa4.times import read_time
+from pa4.spec.settings import Course
+from pa4.spec.times import read_time
 
 FOLDER = "feedback"
 SIGNATURE = '<meta name="generator" content="pa4 feedback">'

@@ -10,8 +10,8 @@ from pa4.classroom.grades import FAILED, MISSING, REPLACED, UNREAD, Grade
 from pa4.classroom.identity import keys_of, number_people
 from pa4.classroom.late import Extensions, lateness, penalty
 from pa4.classroom.sheet import ADJUSTMENT, OVERRIDE, Marks
-from pa4.settings import BONUS, Course
-from pa4.tables import write_table
+from pa4.classroom.tables import write_table
+from pa4.spec.settings import BONUS, Course
 
 NO_MARKS = Marks({}, "")
 

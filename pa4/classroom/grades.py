@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from pa4.classroom.identity import everyone, keys_of, number_people
 from pa4.classroom.people import Entry, Person
 from pa4.classroom.store import Store
-from pa4.grading.part import Part
+from pa4.classroom.tables import write_table
 from pa4.grading.results import Results
-from pa4.kit.replies import Trouble
-from pa4.tables import write_table
-from pa4.times import read_time
+from pa4.kit.runtime.replies import Trouble
+from pa4.spec.part import Part
+from pa4.spec.times import read_time
 
 GRADED, MISSING, FAILED = "graded", "no submission", "grader error"
 UNREAD, NO_CODE, NOT_STARTED = "could not be read", "no code", "not started"

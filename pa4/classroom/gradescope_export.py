@@ -9,7 +9,7 @@ import yaml
 from pa4.classroom.person import Entry, Person
 from pa4.errors import UserError
 from pa4.intake.listing import File, Refused
-from pa4.times import read_time
+from pa4.spec.times import read_time
 
 METADATA = "submission_metadata.yml"
 MOST_MB = 1000

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from pa4.classroom.identity import is_same
 from pa4.classroom.people import Entry, Person
+from pa4.classroom.tables import Row, heading, read_table
 from pa4.errors import UserError
-from pa4.layout import COURSE_FILE
-from pa4.settings import Course
-from pa4.tables import Row, heading, read_table
-from pa4.times import LOOKS_LIKE_A_TIME, read_time, require_time
+from pa4.spec.layout import COURSE_FILE
+from pa4.spec.settings import Course
+from pa4.spec.times import LOOKS_LIKE_A_TIME, read_time, require_time
 
 FILE = "extensions.csv"
 COLUMNS = ("student", "part", "days", "until", "handed_in", "reason", "name")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pa4.classroom.grades import REPLACED, Grade
 from pa4.classroom.sheet import FILE, Sheet, sheets_in
-from pa4.tables import heading
+from pa4.classroom.tables import heading
 
 
 def share_out(

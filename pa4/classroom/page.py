@@ -18,9 +18,9 @@ from pa4.classroom.grades import GRADED, REPLACED, Grade
 from pa4.classroom.identity import number_people
 from pa4.classroom.store import Store
 from pa4.files import replacing
-from pa4.grading.part import Part
 from pa4.grading.terminal import render
-from pa4.times import in_words, read_time
+from pa4.spec.part import Part
+from pa4.spec.times import in_words, read_time
 
 TEMPLATES = Path(__file__).with_name("templates")
 BINS = 10  # at most, and one more for full marks

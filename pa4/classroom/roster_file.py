@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from pa4.classroom.person import Person
+from pa4.classroom.tables import Row, heading, read_table
 from pa4.errors import UserError
-from pa4.tables import Row, heading, read_table
 
 LOGINS = ("sis_login_id", "login_id", "login", "username", "user_name")
 # A roster's columns, by our name for them and then by what the systems and people call them.

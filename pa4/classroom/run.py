@@ -17,12 +17,12 @@ from pa4.classroom.store import Store
 from pa4.classroom.uploads import Upload
 from pa4.files import write_whole
 from pa4.grading.grader import Grader
-from pa4.grading.part import Part
 from pa4.grading.results import Results
 from pa4.intake import Submission, take_in
 from pa4.intake.listing import File, Refused
-from pa4.kit.replies import Trouble
-from pa4.kit.values import printable
+from pa4.kit.runtime.replies import Trouble
+from pa4.kit.runtime.values import printable
+from pa4.spec.part import Part
 
 MOST_REPORT_MB = 50
 

@@ -10,9 +10,9 @@ from pathlib import Path
 from pa4.classroom.grades import REPLACED, Grade
 from pa4.classroom.identity import number_people
 from pa4.classroom.store import Store
+from pa4.classroom.tables import Row, heading, read_table, write_table
 from pa4.errors import UserError
-from pa4.settings import BONUS
-from pa4.tables import Row, heading, read_table, write_table
+from pa4.spec.settings import BONUS
 
 FILE = "marks.csv"
 ADJUSTMENT, OVERRIDE, EXCUSED = "adjustment", "override", "excused"

@@ -8,9 +8,9 @@ from functools import cache
 
 from pa4.classroom.people import Entry
 from pa4.classroom.store import Store
-from pa4.grading.part import Part
 from pa4.grading.results import Results
 from pa4.intake import Submission
+from pa4.spec.part import Part
 
 
 def content_digest(part: Part) -> str:

@@ -20,6 +20,9 @@ from pa4.classroom.person import Entry, Person
 from pa4.errors import UserError
 from pa4.intake.archives import ARCHIVE
 from pa4.intake.listing import Refused, list_zip, open_zip
+from pa4.spec.layout import find_root
+from pa4.spec.part import Part
+from pa4.spec.settings import load_course
 
 __all__ = ["Found", "Item", "Listing", "Upload", "find_uploads"]
 
@@ -29,7 +32,14 @@ UPLOAD_SUFFIXES = (".ipynb", ".py")  # and archives
 SYSTEMS = (moodle_export.read, blackboard_export.read, brightspace_export.read, canvas_export.read)
 
 
-def find_uploads(path: Path, out: Path, opened: ExitStack, due: datetime | None = None) -> Found:
+def find_uploads(
+    path: Path,
+    out: Path,
+    opened: ExitStack,
+    due: datetime | None = None,
+    part: Part | None = None,
+) -> Found:
+    """`part` is by default the first of the course around the working folder."""
     if path.is_dir():
         items = on_disk(path, out.resolve())
     elif path.is_file():
@@ -44,7 +54,8 @@ def find_uploads(path: Path, out: Path, opened: ExitStack, due: datetime | None 
     folder = path.resolve().name.removesuffix(".zip")
     while len(items) == 1 and _wraps_a_class(items[0], path):
         folder, items = items[0].name, items[0].children()
-    if any(item.name.lower() == "model.py" for item in items):
+    own_files = (part or Part(load_course(find_root()))).files
+    if any(item.name.lower() in own_files for item in items):
         raise UserError(f"{path} is one submission, not a class. Use `pa4 grade`.")
     if any(item.name == gradescope_export.METADATA for item in items):
         found = _from_gradescope(items, due)

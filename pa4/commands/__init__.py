@@ -5,15 +5,15 @@ import sys
 from typing import TYPE_CHECKING
 
 from pa4.errors import UserError
-from pa4.layout import DEFAULT_PART, bundled_root, find_root
-from pa4.settings import Course, load_course
+from pa4.spec.layout import bundled_root, find_root
+from pa4.spec.settings import Course, load_course
 
 if TYPE_CHECKING:
-    from pa4.grading.part import Part
+    from pa4.spec.part import Part
 
 
 def add_part_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--part", default=DEFAULT_PART, help="default: %(default)s")
+    parser.add_argument("--part", default="", help="default: the course's first part")
 
 
 def add_script_argument(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +28,7 @@ def add_scope_arguments(parser: argparse.ArgumentParser) -> None:
 
 def chosen_scope(args: argparse.Namespace) -> list[tuple["Part", list[str]]]:
     """Give each part that `--part` and `--task` leave in, with those of its tasks."""
-    from pa4.grading.part import Part
+    from pa4.spec.part import Part
 
     course = current_course()
     parts = [Part(course, part_id) for part_id in ([args.part] if args.part else course.points)]
@@ -49,6 +49,6 @@ def current_course() -> Course:
 
 
 def chosen_part(part_id: str) -> "Part":
-    from pa4.grading.part import Part  # It needs NumPy, which other commands need not wait for.
+    from pa4.spec.part import Part  # It needs NumPy, which other commands need not wait for.
 
     return Part(current_course(), part_id)

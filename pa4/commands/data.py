@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from pa4.corpora.command import add_arguments, prepare
-from pa4.layout import find_root, is_installed
+from pa4.spec.layout import find_root, is_installed
 
 __all__ = ["add_arguments", "run"]
 

@@ -19,10 +19,10 @@ from pa4.classroom.uploads import Found, Upload, find_uploads
 from pa4.commands import add_part_argument, add_script_argument, chosen_part
 from pa4.errors import UserError
 from pa4.grading.grader import Grader, cores
-from pa4.grading.part import Part
 from pa4.intake.listing import list_path
-from pa4.kit.values import printable
-from pa4.times import read_time, require_time
+from pa4.kit.runtime.values import printable
+from pa4.spec.part import Part
+from pa4.spec.times import read_time, require_time
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -94,7 +94,7 @@ def run(args: argparse.Namespace) -> int:
 def _find(args: argparse.Namespace, part: Part, opened: ExitStack) -> Found:
     due = read_time(part.course.due_for(part.id))
     if not args.student:
-        found = find_uploads(args.path, args.out, opened, due)
+        found = find_uploads(args.path, args.out, opened, due, part)
     elif args.path.exists():
         key = re.sub(r"[^\w@.-]+", "_", args.student).strip(".")[:80] + "-by-hand"
         listing = partial(list_path, args.path.resolve())

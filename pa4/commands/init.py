@@ -7,8 +7,8 @@ import shutil
 from pathlib import Path
 
 from pa4.errors import UserError
-from pa4.layout import COURSE_FILE, bundled_root
-from pa4.starter import OUTPUT_FOLDERS
+from pa4.spec.layout import COURSE_FILE, bundled_root
+from pa4.spec.starter import OUTPUT_FOLDERS
 
 FOLDERS = (
     *("autograder", "solution_src", "starter_src", "handouts", "notebooks"),

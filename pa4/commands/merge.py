@@ -7,7 +7,7 @@ from pa4.classroom.book import MOST_LISTED, read_book
 from pa4.classroom.exports import write_exports
 from pa4.classroom.final import write_final
 from pa4.commands import current_course
-from pa4.kit.values import printable
+from pa4.kit.runtime.values import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

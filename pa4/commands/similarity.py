@@ -11,7 +11,7 @@ from pa4.classroom.similarity.works import earlier_works, graded_works
 from pa4.classroom.store import Store
 from pa4.commands import chosen_part
 from pa4.errors import UserError
-from pa4.kit.values import printable
+from pa4.kit.runtime.values import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,11 +7,11 @@ from contextlib import closing
 
 from pa4.commands import add_scope_arguments, chosen_scope
 from pa4.errors import UserError
-from pa4.grading.catalogue import refuse_stale
 from pa4.grading.grader import Grader
-from pa4.layout import is_installed
 from pa4.proof.lines import summary
 from pa4.proof.verify import Trial, verify
+from pa4.spec.catalogue import refuse_stale
+from pa4.spec.layout import is_installed
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -6,19 +6,19 @@ from collections.abc import Mapping, Sequence
 
 from pa4.errors import GraderError
 from pa4.grading.atlas import Atlas
-from pa4.grading.part import Part
 from pa4.grading.pools import Pools
-from pa4.kit.checks import Case, Check
+from pa4.kit.checks import Check
 from pa4.kit.code import BrokenReference
-from pa4.kit.diagnosis import Behaviour
-from pa4.kit.judging import Verdict, code_for, run_check
-from pa4.kit.recorded import case_key
-from pa4.kit.replies import Reply, Runner
+from pa4.kit.judge.diagnosis import Behaviour
+from pa4.kit.judge.judging import Verdict, code_for, run_check
+from pa4.kit.judge.recorded import case_key
+from pa4.kit.judge.tracing.naming import Form
+from pa4.kit.judge.tracing.pool import Pool
+from pa4.kit.runtime.replies import Case, Reply, Runner
 from pa4.kit.suite import Suite
-from pa4.kit.tracing.naming import Form
-from pa4.kit.tracing.pool import Pool
 from pa4.sandbox.launch import Sandbox
 from pa4.sandbox.session import Session
+from pa4.spec.part import Part
 
 
 class LiveAnswers:

@@ -13,24 +13,25 @@ from typing import Any
 
 from pa4.files import write_whole
 from pa4.grading.cache import cache_folder, pack, read_packed, remember
-from pa4.grading.catalogue import Variant
-from pa4.grading.part import Part
 from pa4.grading.pools import Pools
 from pa4.kit.code import Code
-from pa4.kit.diagnosis import Behaviour, observe, sketch_clues
-from pa4.kit.examining import study_cases
-from pa4.kit.judging import code_for
-from pa4.kit.recorded import case_key
-from pa4.kit.replies import Runner
+from pa4.kit.judge.diagnosis import Behaviour, observe, sketch_clues
+from pa4.kit.judge.examining import study_cases
+from pa4.kit.judge.judging import code_for
+from pa4.kit.judge.recorded import case_key
+from pa4.kit.judge.tracing.locating import Untraceable, take_trace
+from pa4.kit.judge.tracing.naming import Form, marks_of
+from pa4.kit.judge.tracing.search import Search
+from pa4.kit.runtime.replies import Runner
 from pa4.kit.suite import module_name
-from pa4.kit.tracing.locating import Untraceable, take_trace
-from pa4.kit.tracing.naming import Form, marks_of
-from pa4.kit.tracing.search import Search
-from pa4.layout import PACKAGE
+from pa4.spec.catalogue import Variant
+from pa4.spec.layout import PACKAGE
+from pa4.spec.part import Part
 
 __all__ = ["Atlas", "cache_folder"]
 
 MARKS = 3
+SKETCHING = ("judge/diagnosis", "modules", "signs", "tensors")
 MARKING = ("naming",)  # The marks are written in the terms of this module of the tracer.
 
 
@@ -97,8 +98,8 @@ class Atlas:
                 for kind in ("cases", "clues", "probes")
                 for path in folder.glob(f"{kind}/*.py")
             ),
-            *(PACKAGE / f"kit/{name}.py" for name in ("diagnosis", "modules", "signs", "tensors")),
-            *(PACKAGE / f"kit/tracing/{name}.py" for name in MARKING if mistakes == MARKS),
+            *(PACKAGE / f"kit/{name}.py" for name in SKETCHING),
+            *(PACKAGE / f"kit/judge/tracing/{name}.py" for name in MARKING if mistakes == MARKS),
             *([] if suite.clues else [suite.path]),
         ]
         inputs = [

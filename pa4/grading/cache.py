@@ -11,7 +11,7 @@ from typing import Any
 import platformdirs
 
 from pa4.files import write_whole
-from pa4.kit.values import dumps, loads
+from pa4.kit.runtime.values import dumps, loads
 
 
 def cache_folder() -> Path:

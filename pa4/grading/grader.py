@@ -9,18 +9,18 @@ from pathlib import Path
 from pa4.errors import GraderError
 from pa4.grading.answers import LiveAnswers
 from pa4.grading.cache import cache_folder
-from pa4.grading.part import Part
 from pa4.grading.results import Results, make_results
 from pa4.intake import Submission
 from pa4.kit.checks import Check
 from pa4.kit.code import BrokenReference
-from pa4.kit.judging import Judge, Verdict
-from pa4.kit.loader import NOT_HERE, ON_IMPORT, UNINSTALLED
-from pa4.kit.replies import Trouble
+from pa4.kit.judge.judging import Judge, Verdict
+from pa4.kit.runtime.loader import NOT_HERE, ON_IMPORT, UNINSTALLED
+from pa4.kit.runtime.replies import Trouble
 from pa4.kit.suite import Suite
-from pa4.layout import bundled_root
 from pa4.sandbox.launch import Sandbox
 from pa4.sandbox.session import Session
+from pa4.spec.layout import bundled_root
+from pa4.spec.part import Part
 
 BY_ITS_SETTING = (Trouble.RAISED, Trouble.MISSING, Trouble.UNUSABLE)
 

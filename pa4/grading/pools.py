@@ -11,21 +11,20 @@ from functools import cache
 from typing import Any
 
 from pa4.grading.cache import cache_folder, remember
-from pa4.grading.part import Part
-from pa4.kit.checks import Case
-from pa4.kit.recorded import case_key
-from pa4.kit.replies import Runner
-from pa4.kit.tracing.locating import Untraceable, take_trace
-from pa4.kit.tracing.numbers import levelled
-from pa4.kit.tracing.pool import Pool, family
-from pa4.kit.tracing.trace import ASSIGN, FILL, GIVEN, RETURN, Node
-from pa4.layout import PACKAGE
+from pa4.kit.judge.recorded import case_key
+from pa4.kit.judge.tracing.locating import Untraceable, take_trace
+from pa4.kit.judge.tracing.numbers import levelled
+from pa4.kit.judge.tracing.pool import Pool, family
+from pa4.kit.runtime.replies import Case, Runner
+from pa4.kit.runtime.trace import ASSIGN, FILL, GIVEN, RETURN, Node
+from pa4.spec.layout import PACKAGE
+from pa4.spec.part import Part
 
 RECORDING = (
     "grading/pools.py",
     "kit/modules.py",
-    "kit/tracing/recorder.py",
-    "kit/tracing/contents.py",
+    "kit/runtime/recorder.py",
+    "kit/runtime/contents.py",
 )
 STEP = re.compile(r"\s*# Step (\d+[^.]*)\.?$")
 NAMED_SHAPE = re.compile(r"\(([\w/]+(?:, [\w/]+)+)\)")

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from pa4 import __version__
-from pa4.grading.part import Part
 from pa4.kit.checks import Check
-from pa4.kit.judging import Verdict
-from pa4.kit.replies import Trouble
+from pa4.kit.judge.judging import Verdict
+from pa4.kit.runtime.replies import Trouble
 from pa4.kit.suite import Suite
 from pa4.sandbox.launch import Host
+from pa4.spec.part import Part
 
 Results = dict[str, Any]
 FORMAT = 1
@@ -18,7 +18,7 @@ MOST_BYTES = 80_000  # before indenting
 MOST_FUNCTIONS = 2  # of each task, that are kept to be shown with their faulty line
 NOT_FROM_SCRATCH = Verdict(
     passed=False,
-    message="Your code runs a ready-made Transformer part, so this task scores 0.",
+    message="Your code runs a ready-made part that the task rules out, so this task scores 0.",
     trouble=Trouble.FORBIDDEN,
 )
 # A busy host can cause the first two, and the third is a matter of integrity.

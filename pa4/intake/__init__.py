@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pa4.errors import UserError
-from pa4.grading.part import Part
 from pa4.intake.choosing import Chooser
 from pa4.intake.listing import File, Refused, list_path
 from pa4.intake.report import inspect_report, reports_in
-from pa4.kit.values import printable
+from pa4.kit.runtime.values import printable
+from pa4.spec.part import Part
 
 MOST_NOTES = 12
 

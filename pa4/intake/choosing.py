@@ -11,14 +11,14 @@ from io import BytesIO
 from pathlib import PurePosixPath
 
 from pa4.errors import UserError
-from pa4.grading.part import Part
 from pa4.intake.archives import is_archive, list_archive
 from pa4.intake.helpers import Helpers
 from pa4.intake.listing import MB, MOST_FILES, File, Refused
 from pa4.intake.names import copy_number, plain_name
 from pa4.intake.outline import DEFINITION, outline
-from pa4.kit import notebook
-from pa4.starter import strip_solutions
+from pa4.kit.student import notebook
+from pa4.spec.part import Part
+from pa4.spec.starter import strip_solutions
 
 __all__ = ["Chooser", "plain_name"]
 

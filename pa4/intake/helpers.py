@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from pa4.intake.listing import MB, File, Refused
 from pa4.intake.names import plain_path
 from pa4.intake.outline import Import, outline
-from pa4.kit.loader import NAMESAKES, USUAL_PACKAGES
+from pa4.kit.runtime.loader import NAMESAKES, USUAL_PACKAGES
 
 MOST_HELPERS = 100
 MOST_HELPER_MB = 4  # in all

@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
 
-from pa4.kit.source import is_clutter
+from pa4.kit.runtime.source import is_clutter
 
 MB = 2**20
 STEP_BYTES = 4096

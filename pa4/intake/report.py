@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from pa4.grading.part import Part
 from pa4.intake.listing import File, Refused
-from pa4.kit.values import printable
+from pa4.kit.runtime.values import printable
+from pa4.spec.part import Part
 
 RECORDS = re.compile(r"records?\b[^/]{0,20}\.json", re.IGNORECASE)
 MOST_FILES = 100

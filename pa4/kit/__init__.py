@@ -1,9 +1,17 @@
-"""What checks are written with. Students get a copy, so it holds no answers and no tasks."""
+"""What a task is written with. Students get a copy, so it holds no answers and no tasks.
 
-from .checks import Case, Failure, Task, check, expect
+The modules here are for a task's author. Each of the three rooms below has one other job:
+
+    runtime    loads the student's code, calls it, and records what it computes
+    judge      turns values into verdicts, lines and names
+    student    the checks at home and in a notebook, and packing
+"""
+
+from .checks import Failure, Task, check, expect
 from .code import Code, once
 from .compare import close, describe, expect_close, expect_tensor, is_tensor
-from .values import Array
+from .runtime.replies import Case
+from .runtime.values import Array, printable
 
 __all__ = [
     "Array",
@@ -19,4 +27,5 @@ __all__ = [
     "expect_tensor",
     "is_tensor",
     "once",
+    "printable",
 ]

@@ -1,11 +1,8 @@
-"""Tasks, their checks, and the cases that checks try."""
+"""Tasks and their checks."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
-
-from .values import dumps
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .code import Code
@@ -46,27 +43,6 @@ def check(weight: float = 1, public: bool = False) -> Callable[[Callable[["Code"
     if not weight > 0:
         raise ValueError(f"a check's weight must be above 0, not {weight}")
     return lambda function: Check(function, weight, public)
-
-
-class Case:
-    """Inputs for a probe, with the words that tell a student what was tried."""
-
-    def __init__(self, probe: str, tried: str, **inputs: Any) -> None:
-        self.probe = probe
-        self.tried = tried
-        self.inputs = inputs
-
-    def __getitem__(self, name: str) -> Any:
-        return self.inputs[name]
-
-    def but(self, change: str, probe: str | None = None, /, **inputs: Any) -> "Case":
-        """Give a copy with some inputs replaced. `change` says what is different."""
-        tried = f"{self.tried}; {change}" if change else self.tried
-        return Case(probe or self.probe, tried, **{**self.inputs, **inputs})
-
-    @cached_property
-    def encoded(self) -> bytes:
-        return dumps({"probe": self.probe, "inputs": self.inputs})
 
 
 class Failure(AssertionError):

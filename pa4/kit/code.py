@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from .checks import Case, Check, Failure, Task
-from .replies import Reply, Runner, Trouble
+from .checks import Check, Failure, Task
+from .runtime.replies import Case, Reply, Runner, Trouble
 from .suite import Suite
 
 PUBLIC_SEED = 0

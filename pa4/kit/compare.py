@@ -6,7 +6,7 @@ from typing import Any, TypeGuard
 import numpy as np
 
 from .checks import Failure, expect
-from .values import Array, Opaque
+from .runtime.values import Array, Opaque
 
 TOLERANCE = 1e-4
 

@@ -6,21 +6,14 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from .loader import Program
-from .values import DTYPES, Opaque
+from .runtime.loader import Program
+from .runtime.replies import Forbidden, Unusable
+from .runtime.values import DTYPES, Opaque
 
 __all__ = ["Forbidden", "Program", "Unusable", "inject", "snapshot"]
 
 MOST_ELEMENTS = 200_000
 MOST_ITEMS = 1000
-
-
-class Forbidden(BaseException):
-    """Graded code ran something that the task rules out. The task scores 0."""
-
-
-class Unusable(Exception):
-    """The probe cannot use what the student defined. The message tells them why."""
 
 
 def snapshot(value: Any, depth: int = 2) -> Any:

@@ -6,10 +6,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from .checks import Case, Failure
+from .checks import Failure
 from .code import Code
 from .compare import close, is_tensor
-from .values import Array
+from .runtime.replies import Case
+from .runtime.values import Array
 
 Reading = TypeVar("Reading")
 MISSING_DEVICE = re.compile(r"CUDA|NVIDIA|\bcuda\b|\bmps\b|\bMPS\b")

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from .checks import expect
 from .compare import is_tensor
-from .values import Array
+from .runtime.values import Array
 
 
 def normal(rng: Generator, *shape: int, scale: float = 1) -> Array:

@@ -3,8 +3,8 @@
 import difflib
 from collections.abc import Collection, Iterable, Sequence
 
-from pa4.kit.judging import Verdict
-from pa4.kit.tracing.statements import statements_of
+from pa4.kit.judge.judging import Verdict
+from pa4.kit.runtime.statements import statements_of
 
 Rank = int | None  # of the first changed line among those shown, from 1
 

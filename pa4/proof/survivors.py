@@ -1,7 +1,6 @@
 """Finds the mutants that keep full marks, and the recorded reasons why they may."""
 
 import ast
-import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -11,17 +10,13 @@ from tqdm import tqdm
 
 from pa4.errors import UserError
 from pa4.grading.grader import Grader, cores
-from pa4.grading.part import Part
-from pa4.kit.judging import Judge
+from pa4.kit.judge.judging import Judge
 from pa4.kit.suite import Suite
 from pa4.proof.lines import Rank, changed_lines, rank
 from pa4.proof.mutations import Mutant
 from pa4.sandbox.session import Session
-
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
+from pa4.spec.part import Part
+from pa4.spec.toml_file import read_toml
 
 REASONS = "equivalent_mutants.toml"
 
@@ -30,12 +25,10 @@ def read_reasons(part: Part, task: str) -> dict[str, str]:
     """Give the reason for each of a task's mutants that is recorded as right code."""
     path = part.folder / REASONS
     try:
-        groups = tomllib.loads(path.read_text("utf-8-sig")).get(task, []) if path.exists() else []
+        groups = read_toml(path).get(task, []) if path.exists() else []
         return {mutant: group["reason"] for group in groups for mutant in group["mutants"]}
     except (KeyError, TypeError):
         raise UserError(f"{path}: each [[{task}]] needs a reason and a list of mutants.") from None
-    except ValueError as error:
-        raise UserError(f"{path} is not TOML in UTF-8: {error}") from None
 
 
 class Fate(NamedTuple):

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from tqdm import tqdm
 
-from pa4.grading.catalogue import Catalogue, Variant, refuse_stale
 from pa4.grading.grader import Grader, cores
-from pa4.grading.part import Part
 from pa4.kit.checks import Check
-from pa4.kit.judging import Judge, Verdict
+from pa4.kit.judge.judging import Judge, Verdict
 from pa4.proof.lines import Rank, changed_lines, rank
 from pa4.sandbox.session import Session
+from pa4.spec.catalogue import Catalogue, Variant, refuse_stale
+from pa4.spec.part import Part
 
 
 class Job(NamedTuple):

@@ -7,13 +7,13 @@ from pathlib import Path
 from pa4.errors import UserError
 from pa4.files import write_whole
 from pa4.grading.grader import Grader
-from pa4.grading.part import Part
 from pa4.release import corpus_files, handouts, home_checks, notebooks, student_files
 from pa4.release.archive import write_zip
 from pa4.release.extras import can_make_pdfs, can_release_notebooks
 from pa4.release.gradescope_zip import write_gradescope_zip
 from pa4.release.leaks import refuse_leaks
-from pa4.settings import Course
+from pa4.spec.part import Part
+from pa4.spec.settings import Course
 
 NO_PDF = "Skipped the PDFs, and wrote Markdown. For them: pip install pypandoc_binary typst"
 NO_NOTEBOOKS = "Skipped the students' notebooks. For them, on Python 3.11 up: pip install nbgrader"

@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
-from pa4.settings import Course
+from pa4.spec.declaration import Corpus
+from pa4.spec.part import Part
+from pa4.spec.settings import Course
 
-CORPUS = "pdtb"
 MANIFEST = "corpus.json"
-FETCH = "Students get the sample, and can fetch GDTB with `python get_data.py gdtb`."
 
 
 def _files(course: Course, name: str) -> dict[str, bytes]:
@@ -29,18 +29,38 @@ def sample(course: Course) -> dict[str, bytes]:
     return {name: data for folder in folders for name, data in _files(course, folder).items()}
 
 
+def _corpora(course: Course, apart: bool) -> list[Corpus]:
+    declared = dict.fromkeys(Part(course, part).declared.corpus for part in course.points)
+    return [corpus for corpus in declared if corpus and corpus.apart == apart]
+
+
 def prepared(course: Course, with_licensed: bool) -> tuple[dict[str, bytes], str]:
-    """Give the corpus for student.zip, or a warning that says why there is none."""
-    files = _files(course, CORPUS)
-    if not files:
-        return {}, f"no corpus is prepared. {FETCH} To include it, run `pa4 data gdtb` first."
-    if not with_licensed and not _may_be_shared(course.root / "data" / CORPUS):
-        advice = "If your licence covers your students, add --with-licensed-data."
-        return {}, f"data/{CORPUS} is not known to be open, so it was left out. {FETCH} {advice}"
-    return files, ""
+    """Give the corpora for student.zip, and a warning that says why any is left out."""
+    kept: dict[str, bytes] = {}
+    warnings = []
+    for corpus in _corpora(course, apart=False):
+        files = _files(course, corpus.folder)
+        fetch = (
+            f"Students get the sample, and can fetch {corpus.name} with "
+            f"`python get_data.py {corpus.source}`."
+        )
+        if not files:
+            advice = f"To include it, run `pa4 data {corpus.source}` first."
+            warnings.append(f"no corpus is prepared. {fetch} {advice}")
+        elif with_licensed or _may_be_shared(course.root / "data" / corpus.folder):
+            kept |= files
+        else:
+            warnings.append(
+                f"data/{corpus.folder} is not known to be open, so it was left out. {fetch} "
+                "If your licence covers your students, add --with-licensed-data."
+            )
+    return kept, " ".join(warnings)
 
 
 def downloads(course: Course) -> dict[str, dict[str, bytes]]:
-    """A corpus in a folder named after its part is large, so it becomes a zip of its own."""
-    shared = (part for part in course.points if _may_be_shared(course.root / "data" / part))
-    return {f"data-{part}.zip": _files(course, part) for part in shared}
+    """Give the files of each open corpus that gets a zip of its own, by the name of that zip."""
+    return {
+        f"data-{corpus.folder}.zip": _files(course, corpus.folder)
+        for corpus in _corpora(course, apart=True)
+        if _may_be_shared(course.root / "data" / corpus.folder)
+    }

@@ -3,23 +3,25 @@
 from pathlib import Path
 
 from pa4.grading.grader import Grader
-from pa4.layout import COURSE_FILE, PACKAGE, bundled_root
 from pa4.release.archive import write_zip
+from pa4.spec.layout import COURSE_FILE, PACKAGE, bundled_root
 
 TEMPLATES = Path(__file__).with_name("templates")
 SCRIPTS = ("setup.sh", "run_autograder")
-GRADING_PACKAGES = ("grading", "intake", "kit", "sandbox")
+GRADING_PACKAGES = ("grading", "intake", "kit", "sandbox", "spec")
+GRADING_MODULES = ("*.py", "commands/__init__.py", "commands/gradescope.py")
 
 
 def write_gradescope_zip(grader: Grader, path: Path) -> None:
     part, root = grader.part, grader.part.course.root
-    modules = [*PACKAGE.glob("*.py")]
+    modules = [path for pattern in GRADING_MODULES for path in PACKAGE.glob(pattern)]
     modules += (path for name in GRADING_PACKAGES for path in (PACKAGE / name).rglob("*.py"))
     files = {path.relative_to(PACKAGE.parent).as_posix(): path.read_bytes() for path in modules}
 
     course = [
         root / COURSE_FILE,
         *root.glob("autograder/**/*.py"),
+        *root.glob("autograder/*/part.toml"),
         *root.glob("solution_src/**/*.py"),
     ]
     files |= {path.relative_to(root).as_posix(): path.read_bytes() for path in course}

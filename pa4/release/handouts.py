@@ -5,11 +5,10 @@ import tempfile
 from pathlib import Path
 
 from pa4.errors import UserError
-from pa4.grading.part import Part
-from pa4.kit.loader import Program
-from pa4.kit.suite import import_from
+from pa4.kit.runtime.loader import Program
 from pa4.release.extras import can_make_pdfs
 from pa4.release.texts import fill_in
+from pa4.spec.part import Part
 
 STAFF_GUIDE = "staff-guide"
 LAYOUT = Path(__file__).with_name("templates") / "layout.typ"
@@ -24,7 +23,7 @@ def for_students(part: Part) -> dict[str, bytes]:
         folder, examples = Path(temporary), {}
         (folder / "pictures").mkdir()
         if (source / f"{part.id}_examples.py").exists():
-            module = import_from(source, f"{part.id}_examples")
+            module = part.import_from(source, f"{part.id}_examples")
             examples = module.work_out(Program(part.reference), folder / "pictures")
         text = fill_in(source / f"{part.id}.md", part, example=examples)
         return _document(f"handout-{part.id}", text, folder)

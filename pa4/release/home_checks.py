@@ -5,15 +5,17 @@ import re
 from collections.abc import Collection
 
 from pa4.grading.grader import Grader
-from pa4.kit import recorded
-from pa4.layout import PACKAGE
+from pa4.kit.judge import recorded
+from pa4.kit.runtime.importing import SHARED
 from pa4.release.recording import record, record_pools
+from pa4.spec.layout import PACKAGE
 
 PUBLIC_FOLDERS = ("cases", "probes", "clues")
 CONFTEST = '''"""Runs the public checks. `pytest -m TASK` runs one task's."""
 
-from .kit.home_plugin import *
+from .kit.student.home_plugin import *
 '''
+PACKAGE_INIT = "from . import moved\n\nmoved.install()\n"
 PYTEST_INI = """[pytest]
 testpaths = checks
 addopts = -p no:cacheprovider -q -rs
@@ -23,30 +25,38 @@ faulthandler_timeout = 30
 
 
 def shared_files() -> dict[str, bytes]:
-    kit = PACKAGE.glob("kit/**/*.py")
+    kit = [*PACKAGE.glob("kit/**/*.py"), PACKAGE / "moved.py"]
     files = {f"checks/{path.relative_to(PACKAGE).as_posix()}": path.read_bytes() for path in kit}
-    texts = {"checks/__init__.py": "", "checks/conftest.py": CONFTEST, "pytest.ini": PYTEST_INI}
+    texts = {
+        "checks/__init__.py": PACKAGE_INIT,
+        "checks/conftest.py": CONFTEST,
+        "pytest.ini": PYTEST_INI,
+    }
     return files | {name: text.encode() for name, text in texts.items()}
 
 
 def part_files(grader: Grader) -> dict[str, bytes]:
     part = grader.part
     texts = {
-        path.relative_to(part.folder).as_posix(): path.read_text("utf-8-sig")
+        path.relative_to(part.folder).as_posix(): part.read(path)
         for folder in PUBLIC_FOLDERS
         for path in part.folder.glob(f"{folder}/*.py")
     }
     for suite in part.suites.values():
         hidden = {check.name for check in suite.checks if not check.public}
-        texts[suite.path.name] = without(suite.path.read_text("utf-8-sig"), hidden)
+        texts[suite.path.name] = without(part.read(suite.path), hidden)
     texts = _without_unused_helpers(texts)
-    files = {
-        name: re.sub(r"\b(from|import) pa4\.kit\b", r"\1 checks.kit", text).encode()
-        for name, text in texts.items()
-    }
+    files = {name: _for_students(text) for name, text in texts.items()}
     files[recorded.FILE] = record(grader)
     files[recorded.POOLS] = record_pools(grader)
-    return {f"checks/{part.id}/{name}": content for name, content in files.items()}
+    used = re.findall(rf"from \.+{SHARED}\.(\w+) import", "\n".join(texts.values()))
+    paths = (part.folder.with_name(SHARED) / f"{name}.py" for name in used)
+    shared = {f"checks/{SHARED}/{path.name}": _for_students(part.read(path)) for path in paths}
+    return shared | {f"checks/{part.id}/{name}": content for name, content in files.items()}
+
+
+def _for_students(text: str) -> bytes:
+    return re.sub(r"\b(from|import) pa4\.kit\b", r"\1 checks.kit", text).encode()
 
 
 def without(text: str, names: Collection[str]) -> str:

@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from pa4.errors import UserError
-from pa4.grading.part import Part
 from pa4.release.handouts import STAFF_GUIDE
 from pa4.release.student_files import given_tasks
-from pa4.starter import regions, strip_solutions
+from pa4.spec.part import Part
+from pa4.spec.starter import regions, strip_solutions
 
 SHORTEST_CODE = 20  # A shorter line, such as `return out`, gives nothing away.
 SHORTEST_PROSE = 60
@@ -51,7 +51,7 @@ def _secrets(parts: Sequence[Part]) -> Iterator[tuple[str, str]]:
     for part in parts:
         for suite, check in part.checks:
             if not check.public:
-                body = suite.path.read_text("utf-8-sig").partition(f"def {check.name}(")[2]
+                body = part.read(suite.path).partition(f"def {check.name}(")[2]
                 signature = f"def {check.name}(" + "".join(body.splitlines(True)[:2])
                 yield signature.strip(), "a hidden check"
 

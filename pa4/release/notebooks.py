@@ -20,10 +20,10 @@ from typing import Any
 
 from pa4.errors import UserError
 from pa4.files import write_whole
-from pa4.grading.part import Part
 from pa4.release.texts import fill_in
-from pa4.settings import BONUS, Course
-from pa4.starter import regions, strip_solutions
+from pa4.spec.part import Part
+from pa4.spec.settings import BONUS, Course
+from pa4.spec.starter import regions, strip_solutions
 
 Cell = dict[str, Any]
 Notebooks = Mapping[str, bytes]
@@ -53,7 +53,8 @@ if "google.colab" in sys.modules and not os.path.isdir("checks"):
 CHECK = """\
 check("{part}", "{task}")
 ### BEGIN HIDDEN TESTS
-__import__("pa4.nbgrader_points").nbgrader_points.points("{part}", "{task}", {points:g})
+from pa4.commands.nbgrader_points import points as _points
+_points("{part}", "{task}", {points:g})
 ### END HIDDEN TESTS"""
 
 

@@ -7,14 +7,13 @@ from typing import Any
 
 from pa4.errors import GraderError
 from pa4.grading.grader import Grader
-from pa4.kit.checks import Case
-from pa4.kit.diagnosis import observe
-from pa4.kit.examining import public_cases, study_cases
-from pa4.kit.judging import code_for, run_check
-from pa4.kit.recorded import FORMAT, case_key
-from pa4.kit.replies import Reply, Runner
+from pa4.kit.judge.diagnosis import observe
+from pa4.kit.judge.examining import public_cases, study_cases
+from pa4.kit.judge.judging import code_for, run_check
+from pa4.kit.judge.recorded import FORMAT, case_key
+from pa4.kit.runtime.replies import Case, Reply, Runner
+from pa4.kit.runtime.values import dumps
 from pa4.kit.suite import Suite
-from pa4.kit.values import dumps
 
 
 def record(grader: Grader) -> bytes:

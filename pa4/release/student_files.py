@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 
-from pa4.grading.part import Part
-from pa4.layout import PACKAGE
 from pa4.release.texts import fill_in
-from pa4.settings import Course
-from pa4.starter import starter_files
+from pa4.spec.declaration import read_declaration
+from pa4.spec.layout import PACKAGE
+from pa4.spec.part import Part
+from pa4.spec.settings import Course
+from pa4.spec.starter import SOLUTION_FOLDER, starter_files
 
 IMPORTER = ("errors.py", "files.py", "corpora/**/*.py", "corpora/*.sha256")
 PACK = '''"""Pack your work into a zip to upload, and say what is missing."""
 
 from pathlib import Path
 
-from checks.kit.packing import main
+from checks.kit.student.packing import main
 
 if __name__ == "__main__":
     main(Path(__file__).resolve().parent)
@@ -33,11 +34,23 @@ def given_tasks(course: Course) -> set[str]:
     return {task for part in course.points for task in Part(course, part).given}
 
 
+def starter_texts(course: Course) -> dict[str, str]:
+    """The starter of every part, in the course's variant, with the tasks that it gives solved."""
+    read, folder = Part(course).read, course.root / SOLUTION_FOLDER
+    files = starter_files(course.root, given_tasks(course))
+    return {name: read.apply(folder / name, text) for name, text in files.items()}
+
+
 def starter(course: Course) -> dict[str, bytes]:
-    """A part that the course leaves out takes its folder with it."""
-    left_out = {path.name for path in course.root.glob("autograder/*")} - set(course.points)
-    files = starter_files(course.root, given_tasks(course)).items()
-    return {name: text.encode() for name, text in files if name.split("/")[0] not in left_out}
+    """A part that the course leaves out takes its files with it, unless another needs them."""
+    parts = {path.name: read_declaration(path) for path in course.root.glob("autograder/*")}
+
+    def is_left_out(file: str) -> bool:
+        owners = {part for part, declared in parts.items() if declared.has(file)}
+        return bool(owners) and owners.isdisjoint(course.points)
+
+    texts = starter_texts(course)
+    return {name: text.encode() for name, text in texts.items() if not is_left_out(name)}
 
 
 def tools(parts: Sequence[Part]) -> dict[str, bytes]:

@@ -7,9 +7,9 @@ from typing import Any
 import jinja2
 
 from pa4.errors import UserError
-from pa4.grading.part import Part
 from pa4.release.extras import can_make_pdfs, can_release_notebooks
-from pa4.times import in_words
+from pa4.spec.part import Part
+from pa4.spec.times import in_words
 
 
 def fill_in(path: Path, part: Part, **extra: Any) -> str:
@@ -26,7 +26,7 @@ def fill_in(path: Path, part: Part, **extra: Any) -> str:
     )
     course = part.course
     try:
-        return environment.from_string(path.read_text(encoding="utf-8-sig")).render(
+        return environment.from_string(part.read(path)).render(
             name=_as_text(course.name),
             term=_as_text(course.term),
             due=_as_text(in_words(course.due_for(part.id))),

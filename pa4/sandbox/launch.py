@@ -16,10 +16,10 @@ from pathlib import Path
 from typing import IO, Any
 
 from pa4.errors import GraderError
-from pa4.kit.values import dumps, loads
-from pa4.layout import PACKAGE
+from pa4.kit.runtime.values import dumps, loads
 from pa4.sandbox import wire
-from pa4.settings import Limits
+from pa4.spec.layout import PACKAGE
+from pa4.spec.settings import Limits
 
 START_SECONDS = 180
 MOST_TRACE_BYTES = 16_000

@@ -36,7 +36,7 @@ def main() -> None:
 
 
 def _prepare(folder: Path, private: list[Path]) -> Serve:
-    from pa4.kit.calls import prepare_probes
+    from pa4.kit.runtime.calls import prepare_probes
     from pa4.sandbox.confine import Confinement
     from pa4.sandbox.worker import serve
 
@@ -44,7 +44,7 @@ def _prepare(folder: Path, private: list[Path]) -> Serve:
 
 
 def _become_worker(port: int, serve: Serve) -> None:
-    from pa4.kit.values import loads
+    from pa4.kit.runtime.values import loads
 
     setup = loads(sys.stdin.buffer.read())
     channel = socket.create_connection(("127.0.0.1", port))
@@ -54,7 +54,7 @@ def _become_worker(port: int, serve: Serve) -> None:
 
 def _fork_on_request(control: socket.socket, serve: Serve) -> None:
     """Serve the judge. However it goes, `kill -9` included, its workers go too."""
-    from pa4.kit.values import dumps, loads
+    from pa4.kit.runtime.values import dumps, loads
 
     scratches: dict[int, str] = {}
     with contextlib.suppress(EOFError, OSError):

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from pa4.kit import Case
-from pa4.kit.loader import GUARD_ADVICE
-from pa4.kit.replies import TRACED, WATCHED, Reply, Trouble
-from pa4.kit.source import quote
-from pa4.kit.values import dumps, loads, printable
+from pa4.kit.runtime.loader import GUARD_ADVICE
+from pa4.kit.runtime.replies import TRACED, WATCHED, Reply, Trouble
+from pa4.kit.runtime.source import quote
+from pa4.kit.runtime.values import dumps, loads, printable
 from pa4.sandbox import wire
 from pa4.sandbox.launch import Sandbox, Worker
 

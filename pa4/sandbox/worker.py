@@ -17,9 +17,9 @@ from typing import Any, NoReturn
 
 import torch
 
-from pa4.kit.calls import Sink, call
-from pa4.kit.loader import Program
-from pa4.kit.values import dumps, loads
+from pa4.kit.runtime.calls import Sink, call
+from pa4.kit.runtime.loader import Program
+from pa4.kit.runtime.values import dumps, loads
 from pa4.sandbox import wire
 from pa4.sandbox.confine import Confinement
 

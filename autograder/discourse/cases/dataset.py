@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from pa4.kit import Array, Case, Code, Failure, describe, expect, is_tensor, once
+from pa4.kit import Array, Case, Code, Failure, describe, expect, is_tensor, once, printable
 from pa4.kit.shrinking import one_less, shrink
-from pa4.kit.values import printable
 
 SHOWN = 24  # tokens of a text
 MARKERS = ("[SOS]", "[SEP]", "[EOS]")

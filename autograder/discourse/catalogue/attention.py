@@ -1,7 +1,9 @@
 """Wrong and right ways to write `MultiHeadSelfAttention`."""
 
-from pa4.grading import hints
-from pa4.grading.catalogue import Edit, Mistake, RightWay
+from pa4.spec import hints
+from pa4.spec.catalogue import Edit, Mistake, RightWay
+
+from ...shared import hints as shared
 
 Q, K, V = "self.queries(query)", "self.keys(keys)", "self.values(values)"
 SPLITS = {
@@ -253,7 +255,7 @@ MISTAKES = [
     ),
     Mistake(
         "renormalised-mask",
-        hints.RENORMALISED_MASK,
+        shared.RENORMALISED_MASK,
         *(
             {
                 FILL: "scores",
@@ -365,8 +367,8 @@ MISTAKES = [
         {GATHER: "attention.detach() @ v"},
         {"return out,": "return out.detach(),"},
     ),
-    Mistake("no-attention-returned", hints.NO_ATTENTION_RETURNED, {RETURN: "return out"}),
-    Mistake("swapped-return", hints.SWAPPED_RETURN, {RETURN: "return attention, out"}),
+    Mistake("no-attention-returned", shared.NO_ATTENTION_RETURNED, {RETURN: "return out"}),
+    Mistake("swapped-return", shared.SWAPPED_RETURN, {RETURN: "return attention, out"}),
     Mistake(
         "hard-coded-device",
         hints.HARD_CODED_DEVICE,

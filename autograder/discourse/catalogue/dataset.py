@@ -1,6 +1,6 @@
 """Wrong and right ways to write `PDTBDataset`."""
 
-from pa4.grading.catalogue import Edit, Mistake, RightWay
+from pa4.spec.catalogue import Edit, Mistake, RightWay
 
 FEATURES = "arg1, arg2, connective = relation.features"
 LAYOUT = "[SOS, *arg1, SEP, *arg2, SEP, *connective, EOS]"

@@ -1,7 +1,9 @@
 """Wrong and right ways to write `MiniTransformerEncoder`."""
 
-from pa4.grading import hints
-from pa4.grading.catalogue import Mistake, RightWay
+from pa4.spec import hints
+from pa4.spec.catalogue import Mistake, RightWay
+
+from ...shared import hints as shared
 
 POSITIONS = "torch.arange(length, device=input_seq.device).unsqueeze(0)"
 MASK_SHAPE = ".reshape(batch, 1, 1, length)"
@@ -141,11 +143,11 @@ MISTAKES = [
     ),
     Mistake(
         "no-attention-returned",
-        hints.NO_ATTENTION_RETURNED,
+        shared.NO_ATTENTION_RETURNED,
         {RETURN: "return logits"},
         {RETURN: "return logits, None"},
     ),
-    Mistake("swapped-return", hints.SWAPPED_RETURN, {RETURN: "return attention, logits"}),
+    Mistake("swapped-return", shared.SWAPPED_RETURN, {RETURN: "return attention, logits"}),
     Mistake("dropout-in-eval", hints.DROPOUT_IN_EVAL, {EMBED: f"nn.functional.dropout({EMBED})"}),
     Mistake(
         "layer-built-in-forward",

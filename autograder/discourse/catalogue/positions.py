@@ -1,7 +1,7 @@
 """Wrong and right ways to write `PositionalEmbedding`."""
 
-from pa4.grading import hints
-from pa4.grading.catalogue import Edit, Mistake, RightWay
+from pa4.spec import hints
+from pa4.spec.catalogue import Edit, Mistake, RightWay
 
 START = "half = self.dim // 2"
 INDEX = "torch.arange(half, device=x.device)"

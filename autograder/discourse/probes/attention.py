@@ -8,7 +8,7 @@ from torch import Tensor
 from pa4.kit.modules import call_module, differentiate
 from pa4.kit.probing import Program, inject
 
-from .scratch import from_scratch
+from ...shared.scratch import from_scratch
 
 
 def attend(

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from pa4.kit.modules import call_module, differentiate, standing_in
 from pa4.kit.probing import Program, inject
 
-from .scratch import from_scratch
+from ...shared.scratch import from_scratch
 from .stand_ins import StandInAttention, StandInPositions
 
 Weights = dict[str, Sequence[Tensor]]

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from pa4.kit.probing import Program, snapshot
 
-from .scratch import from_scratch
+from ...shared.scratch import from_scratch
 
 
 def embed(

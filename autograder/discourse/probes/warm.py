@@ -5,8 +5,11 @@ from torch import nn
 
 from pa4.kit.probing import snapshot
 
+from ...shared.scratch import set_the_watch
+
 
 def warm_up() -> None:
+    set_the_watch()
     layers = nn.Sequential(nn.Embedding(4, 4), nn.Linear(4, 4), nn.LayerNorm(4), nn.ELU())
     vectors = layers(torch.arange(4).unsqueeze(0))
     snapshot((vectors @ vectors.mT).masked_fill(vectors > 0, 0).softmax(dim=-1).sin())

@@ -1,8 +1,9 @@
 """Wrong and right ways to write `masked_softmax` and `BasicAttention`."""
 
-from pa4.grading import hints as common
-from pa4.grading.catalogue import Edit, Mistake, RightWay
+from pa4.spec import hints as common
+from pa4.spec.catalogue import Edit, Mistake, RightWay
 
+from ...shared import hints as shared
 from . import hints
 
 FILL = "hidden = logits.masked_fill(~mask, -math.inf)"
@@ -61,7 +62,7 @@ MISTAKES = [
     ),
     Mistake(
         "renormalised-mask",
-        common.RENORMALISED_MASK,
+        shared.RENORMALISED_MASK,
         {**hide("logits"), **RENORMALISE},
         {**hide("logits * mask"), **RENORMALISE},
     ),

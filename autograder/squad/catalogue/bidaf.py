@@ -2,8 +2,8 @@
 
 import itertools
 
-from pa4.grading import hints as common
-from pa4.grading.catalogue import Edit, Mistake, RightWay
+from pa4.spec import hints as common
+from pa4.spec.catalogue import Edit, Mistake, RightWay
 
 from . import hints
 

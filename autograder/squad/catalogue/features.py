@@ -2,7 +2,7 @@
 
 import itertools
 
-from pa4.grading.catalogue import Mistake, RightWay
+from pa4.spec.catalogue import Mistake, RightWay
 
 from . import hints
 

@@ -1,6 +1,6 @@
 """Wrong and right ways to write `exact_match` and `f1_score`."""
 
-from pa4.grading.catalogue import Mistake, RightWay
+from pa4.spec.catalogue import Mistake, RightWay
 
 PUNCTUATION = '"".join(char for char in lowered if char not in string.punctuation)'
 ARTICLES = r're.sub(r"\b(a|an|the)\b", " ", unpunctuated)'

@@ -1,7 +1,7 @@
 """Wrong and right ways to write `BiGRU` and `SpanOutput`."""
 
-from pa4.grading import hints as common
-from pa4.grading.catalogue import Edit, Mistake, RightWay
+from pa4.spec import hints as common
+from pa4.spec.catalogue import Edit, Mistake, RightWay
 
 from . import hints
 

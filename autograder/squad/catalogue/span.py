@@ -1,6 +1,6 @@
 """Wrong and right ways to write `best_span`."""
 
-from pa4.grading.catalogue import Edit, Mistake, RightWay
+from pa4.spec.catalogue import Edit, Mistake, RightWay
 
 from . import hints
 

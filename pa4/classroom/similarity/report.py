@@ -9,8 +9,8 @@ import jinja2
 from pa4.classroom.similarity.ranking import Comparison, Pair
 from pa4.classroom.similarity.shapes import Place, Shape
 from pa4.classroom.similarity.works import Work
+from pa4.classroom.tables import write_table
 from pa4.files import replacing
-from pa4.tables import write_table
 
 TEMPLATES = Path(__file__).with_name("templates")
 HEADER = (

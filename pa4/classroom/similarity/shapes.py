@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 
-from pa4.kit.source import parse_file
+from pa4.kit.runtime.source import parse_file
 
 Shape = int  # a hash, which means nothing outside this process
 Place = tuple[str, int, int]  # a file, and a statement's first and last line

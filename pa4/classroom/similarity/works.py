@@ -10,9 +10,9 @@ from pa4.classroom.people import Person
 from pa4.classroom.store import Store
 from pa4.classroom.uploads import find_uploads
 from pa4.errors import UserError
-from pa4.grading.part import Part
 from pa4.grading.results import Results
 from pa4.intake import take_in
+from pa4.spec.part import Part
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,48 @@
+"""Gives a task's points to nbgrader. Students never have this."""
+
+import atexit
+import os
+from functools import cache
+from pathlib import Path
+
+from pa4.grading.grader import Grader
+from pa4.grading.results import Results
+from pa4.intake import Submission
+from pa4.kit.student.in_notebook import work_so_far
+from pa4.spec.layout import COURSE_FILE, find_root
+from pa4.spec.part import Part
+from pa4.spec.settings import load_course
+
+
+def grader_of(part_id: str) -> Grader:
+    root = find_root(Path(os.environ.get("PA4_COURSE", ".")))
+    return _grader(root, part_id, (root / COURSE_FILE).read_bytes())
+
+
+@cache
+def _grader(root: Path, part_id: str, settings: bytes) -> Grader:
+    """Formgrader stays up for days, so changed `settings` get a new grader."""
+    grader = Grader(Part(load_course(root), part_id), [Path.cwd()])
+    atexit.register(grader.close)
+    return grader
+
+
+def feedback(results: Results, task: str, most: float) -> tuple[str, float]:
+    """Give what a student may read about a task, and its points out of `most`."""
+    public = (t for t in results["tests"] if t["extra_data"]["public"] and task in t["tags"])
+    failures = {test["output"]: test["name"] for test in public if test["output"]}
+    (summary,) = (each for each in results["extra_data"]["tasks"] if each["id"] == task)
+    earned = min(float(most), round(most * summary["score"] / summary["max_score"], 2))
+    ending = [f"With the hidden checks: {earned:g} of {most:g} points.", *summary["mistakes"]]
+    texts = [f"{name}\n{output}" for output, name in failures.items()]
+    return "\n\n".join([*texts, " ".join(ending)]), float(earned)
+
+
+def points(part_id: str, task: str, most: float) -> float:
+    """Grade this kernel's notebook. A hidden test calls this, where nbgrader runs the cells."""
+    grader = grader_of(part_id)
+    part = grader.part
+    sources = {**part.starter, **work_so_far(part.starter, part.written_names, cited=True)}
+    text, earned = feedback(grader.grade(Submission(sources)), task, most)
+    print(text)
+    return earned

@@ -1,0 +1,118 @@
+"""Names a mistake by how the code behaves.
+
+A task may have a clues module, with functions of `code` that run public cases only:
+
+    clues      Values that the code returns. All must equal a known mistake's for it to be named.
+    symptoms   The ids of mistakes that show without a comparison: in errors, shapes or gradients.
+    advice     Optional. Words for when the trace has no line to show.
+"""
+
+import hashlib
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from ..checks import Failure
+from ..code import Code
+from ..compare import is_tensor
+from ..runtime.values import Array, dumps
+from .tracing.locating import Location
+
+PROJECTIONS = 6
+
+# A few numbers that stand for a float tensor, or a digest of anything else. None means no clue.
+Sketch = list[float] | str | None
+
+
+@dataclass(frozen=True)
+class Behaviour:
+    """How one program behaves on a task's clues, and the mistakes that it is known to have."""
+
+    sketches: Sequence[Sketch]
+    symptoms: Sequence[str]
+    mistakes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    hints: dict[str, str] = field(default_factory=dict)  # by the mistake's id
+    advice: str = ""
+    location: Location = field(default_factory=Location)
+
+
+def sketch_clues(clues: ModuleType, code: Code) -> list[Sketch]:
+    try:
+        with np.errstate(all="ignore"):  # Wrong code may return NaN.
+            return [_sketch(clue) for clue in clues.clues(code)]
+    except Failure:
+        return [None]
+
+
+def observe(clues: ModuleType, code: Code) -> Behaviour:
+    return Behaviour(sketch_clues(clues, code), sorted(set(clues.symptoms(code))))
+
+
+def explanations(
+    seen: Behaviour, atlas: Callable[[int], Sequence[Behaviour]], tolerance: float
+) -> list[Behaviour]:
+    """Give the known programs that behave as `seen`, with as few mistakes as will do."""
+
+    def explains(known: Behaviour) -> bool:
+        """A mistake that has a symptom is never named without it."""
+        pairs = zip(known.sketches, seen.sketches, strict=False)
+        return set(known.mistakes) & set(known.symptoms) <= set(seen.symptoms) and all(
+            theirs is mine is None or _agree(theirs, mine, tolerance) for theirs, mine in pairs
+        )
+
+    if seen.sketches[0] is None:
+        return []
+    return list(filter(explains, atlas(1))) or list(filter(explains, atlas(2)))
+
+
+def name_mistakes(
+    seen: Behaviour, atlas: Callable[[int], Sequence[Behaviour]], tolerance: float
+) -> list[str]:
+    """Give the ids that explain `seen`. `atlas(1)` has up to one mistake each, `atlas(2)` two."""
+    candidates = explanations(seen, atlas, tolerance)
+    if not candidates:
+        return list(seen.symptoms)
+    fewest = min(len(known.mistakes) for known in candidates)
+    simplest = [known for known in candidates if len(known.mistakes) == fewest]
+    certain = set.intersection(*(set(known.mistakes) for known in simplest))
+    # One mistake can show another's symptom, as when a wrong mask makes the gradients NaN.
+    side_effects = {symptom for known in simplest for symptom in known.symptoms}
+    side_effects -= {mistake for known in simplest for mistake in known.mistakes}
+    return sorted(certain | (set(seen.symptoms) - side_effects))
+
+
+def _sketch(clue: Any) -> Sketch:
+    if clue is None:
+        return None
+    if not is_tensor(clue) or clue.dtype.kind != "f":
+        return hashlib.sha256(dumps(clue)).hexdigest()[:16]
+    flat = clue.astype(np.float64).ravel()
+    is_ordinary = np.abs(flat) < 1e30
+    if not is_ordinary.any():
+        return None  # One NaN is like any other, so only what lies between them can tell.
+    flat = np.where(is_ordinary, flat, 7 * np.abs(flat[is_ordinary]).mean())
+    size = math.sqrt(np.mean(flat**2))
+    return [flat.size, *(float(f"{x:.7g}") for x in (size, *(_directions(flat.size) @ flat)))]
+
+
+@cache
+def _directions(size: int) -> Array:
+    """Fixed unit vectors. The legacy generator gives the same ones in every NumPy."""
+    directions: Array = np.random.RandomState(0).standard_normal((PROJECTIONS, size))
+    return directions / math.sqrt(size)
+
+
+def _agree(known: Sketch, seen: Sketch, tolerance: float) -> bool:
+    if not isinstance(known, list) or not isinstance(seen, list):
+        return known is not None and known == seen
+    gap = tolerance * known[1]
+    return known[0] == seen[0] and all(abs(a - b) <= gap for a, b in zip(known, seen, strict=True))

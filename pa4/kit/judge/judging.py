@@ -1,0 +1,175 @@
+"""Runs checks on one program, a check at a time."""
+
+import math
+import textwrap
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+
+from ..checks import Check
+from ..code import FINAL, PUBLIC_SEED, CallFailed, Code, code_for
+from ..runtime.replies import WATCHED, Case, Reply, Runner, Trouble
+from ..runtime.values import printable
+from ..suite import Suite
+from .diagnosis import Behaviour, Diagnosis
+from .examining import Examiner
+from .tracing.naming import Form
+from .tracing.pool import Pool
+
+__all__ = ["PUBLIC_SEED", "Answers", "Judge", "Verdict", "code_for", "run_check"]
+
+UNDIAGNOSED = (*FINAL, Trouble.NOT_STARTED, Trouble.DIED, Trouble.MEMORY)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    passed: bool
+    message: str = ""
+    tried: str = ""
+    printed: str = ""
+    trouble: Trouble | None = None
+    unreadable: bool = False  # the check itself stumbled on what came back
+    forgiven: tuple[str, ...] = ()
+    diagnosis: Diagnosis | None = None
+
+    def explain(self, with_printed: bool = True, with_diagnosis: bool = True) -> str:
+        """The paragraphs that a student reads. There are none for a plain pass."""
+        found = self.diagnosis or Diagnosis()
+        if self.passed:
+            notes = (f"Forgiven by your course ({id}): {found.hints[id]}" for id in self.forgiven)
+            return "\n\n".join(notes)
+        if self.trouble in (Trouble.NOT_STARTED, Trouble.MISSING):
+            return self.message
+        found = found if with_diagnosis else Diagnosis()
+        paragraphs = [found.location.text] if found.location.text else []
+        paragraphs += (f"Likely cause ({id}): {hint}" for id, hint in found.hints.items())
+        paragraphs.append(f"Tried: {self.tried}.\n{self.message}" if self.tried else self.message)
+        if found.advice:
+            paragraphs.append(f"Where to look: {found.advice}")
+        if with_printed and self.printed.strip():
+            paragraphs.append("Your code printed:\n" + textwrap.indent(self.printed.strip(), "  "))
+        return "\n\n".join(paragraphs)
+
+
+class Answers(Protocol):
+    """What is known of right and wrong code. It is live for staff, and recorded for students."""
+
+    seed: int
+    forgiven: Sequence[str]
+    shows_lines: bool
+
+    def reference(self, file: str, case: Case) -> Reply: ...
+
+    def atlas(self, task_id: str, mistakes: int) -> Sequence[Behaviour]: ...
+
+    def pool(self, task_id: str, case: Case) -> Pool | None: ...
+
+    def marks(self, task_id: str, case: Case) -> Sequence[Form]: ...
+
+    def hints(self, task_id: str) -> Mapping[str, str]: ...
+
+    def vouch_for(self, suite: Suite, check: Check) -> None:
+        """Raise unless the reference passes this check."""
+
+    def excuses(self, suite: Suite, check: Check, runner: Runner, mistakes: Sequence[str]) -> bool:
+        """Whether these mistakes are all that keeps `runner` from passing this check."""
+
+
+def run_check(check: Check, code: Code) -> Verdict:
+    try:
+        with np.errstate(all="ignore"):  # Wrong code may return NaN.
+            check.function(code)
+    except AssertionError as failure:
+        return Verdict(
+            passed=False,
+            message=printable(failure, 1200) or "The result is not what the task asks for.",
+            tried=code.tried,
+            printed=code.printed,
+            trouble=failure.reply.trouble if isinstance(failure, CallFailed) else None,
+        )
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        message = f"The check could not read what your code returned ({printable(error, 200)})."
+        return Verdict(False, message, code.tried, unreadable=True)
+    return Verdict(True)
+
+
+class Judge:
+    """The verdicts on one program. Ask for public checks first, so that they see nothing hidden."""
+
+    def __init__(
+        self,
+        suites: Mapping[str, Suite],
+        runner: Runner,
+        answers: Answers,
+        task_seconds: float = math.inf,
+        diagnose: bool = True,
+        sources: Mapping[str, str] | None = None,
+    ) -> None:
+        """`sources` are the program's files. Without them, no line is shown."""
+        sources = getattr(runner, "sources", {}) if sources is None else sources
+        self._suites = suites
+        self._runner = runner
+        self._answers = answers
+        self._seconds_left = dict.fromkeys(suites, task_seconds)
+        self._held: set[object] = set()
+        self._sound_cases: dict[tuple[str, str], Case] = {}  # the first passed, for each probe
+        self._device_notes: dict[tuple[str, str], str] = {}
+        self._stopped: dict[str, Verdict] = {}
+        self._verdicts: dict[Check, Verdict] = {}
+        self._examiner = Examiner(runner, answers, sources, task_seconds / 4) if diagnose else None
+
+    def verdict(self, suite: Suite, check: Check) -> Verdict:
+        if check not in self._verdicts:
+            self._verdicts[check] = self._stopped.get(suite.task.id) or self._judge(suite, check)
+        return self._verdicts[check]
+
+    def device_notes(self) -> list[str]:
+        """Point at what would fail on a GPU, in the tasks whose checks have all passed so far."""
+        notes = []
+        for (task_id, probe), case in self._sound_cases.items():
+            suite = self._suites[task_id]
+            verdicts = (self._verdicts.get(check) for check in suite.checks)
+            if suite.task.traced and all(each.passed for each in verdicts if each):
+                if (task_id, probe) not in self._device_notes:
+                    note = self._runner(suite.task.file, case.but("", WATCHED + probe)).value
+                    self._device_notes[task_id, probe] = printable(note or "", 500)
+                notes.append(self._device_notes[task_id, probe])
+        return list(dict.fromkeys(filter(None, notes)))
+
+    def _judge(self, suite: Suite, check: Check) -> Verdict:
+        task_id, answers = suite.task.id, self._answers
+
+        def passes(other_id: str) -> bool:
+            other = self._suites.get(other_id)
+            if other is None:
+                return False
+            visible = (each for each in other.checks if each.public or not check.public)
+            verdicts = (self.verdict(other, each) for each in visible)
+            return all(verdict.passed and not verdict.forgiven for verdict in verdicts)
+
+        seconds = self._seconds_left[task_id]
+        code = code_for(
+            suite, check, self._runner, answers.reference, answers.seed, passes, seconds
+        )
+        code.held = self._held
+        verdict = run_check(check, code)
+        self._seconds_left[task_id] = code.seconds_left
+        if verdict.passed:
+            if check.public and code.cases:
+                self._sound_cases.setdefault((task_id, code.cases[0].probe), code.cases[0])
+            return verdict
+        if verdict.trouble in FINAL:
+            self._stopped[task_id] = verdict
+        if verdict.trouble in UNDIAGNOSED:
+            return verdict
+
+        answers.vouch_for(suite, check)
+        if self._examiner is None:
+            return verdict
+        diagnosis = self._examiner.diagnose(suite, code, verdict.message if verdict.trouble else "")
+        forgiven = tuple(name for name in diagnosis.hints if name in answers.forgiven)
+        if forgiven and answers.excuses(suite, check, self._runner, forgiven):
+            return Verdict(True, forgiven=forgiven, diagnosis=diagnosis)
+        return replace(verdict, diagnosis=diagnosis)

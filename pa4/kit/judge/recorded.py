@@ -1,0 +1,84 @@
+"""Answers for the checks at home: values that were recorded for the public cases."""
+
+import gzip
+import hashlib
+import zipfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..checks import Check
+from ..runtime.replies import Case, Reply, Runner, Trouble
+from ..runtime.values import dumps, loads
+from ..suite import Suite
+from .diagnosis import Behaviour
+from .judging import PUBLIC_SEED
+from .tracing.naming import Form
+from .tracing.pool import Pool
+
+FORMAT = 1
+FILE = "recorded.json.gz"
+POOLS = "pools.zip"  # A pool is large, and is read only when its case fails.
+
+
+def case_key(case: Case) -> str:
+    return hashlib.sha256(dumps([case.probe, _coarse(case.inputs)])).hexdigest()[:20]
+
+
+def _coarse(value: Any) -> Any:
+    """Round away what differs between platforms: a float's last bits, an integer's width."""
+    if isinstance(value, np.ndarray):
+        return np.rint(value * 64.0).astype("<i8")
+    if isinstance(value, dict):
+        return {name: _coarse(item) for name, item in value.items()}
+    return [_coarse(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+class RecordedAnswers:
+    seed = PUBLIC_SEED
+
+    def __init__(self, folder: Path) -> None:
+        self._record = loads(gzip.decompress((folder / FILE).read_bytes()))
+        self.place: int = self._record.get("place", 0)  # among the parts of the course file
+        self.tasks: Sequence[str] = self._record["tasks"]
+        self.starter: Mapping[str, str] = self._record["starter"]
+        self.names: Mapping[str, Sequence[str]] = self._record["names"]
+        self.hand_in: Mapping[str, str] = self._record["hand_in"]
+        self.least_epochs: int = self._record.get("least_epochs", 2)
+        self.forgiven: Sequence[str] = list(self._record["forgiven"])
+        self.shows_lines: bool = self._record.get("shows_lines", False)
+        self._folder = folder
+
+    def reference(self, file: str, case: Case) -> Reply:
+        key = case_key(case)
+        if key not in self._record["values"]:
+            return Reply(trouble=Trouble.MISSING, error="no value was recorded for this case")
+        return Reply(self._record["values"][key])
+
+    def atlas(self, task_id: str, mistakes: int) -> Sequence[Behaviour]:
+        return [Behaviour(**fields) for fields in self._record["atlas"][task_id][mistakes - 1]]
+
+    def pool(self, task_id: str, case: Case) -> Pool | None:
+        path = self._folder / POOLS
+        if not path.exists():
+            return None
+        with zipfile.ZipFile(path) as pools:
+            key = case_key(case)
+            return Pool(**loads(pools.read(key))) if key in pools.namelist() else None
+
+    def marks(self, task_id: str, case: Case) -> Sequence[Form]:
+        forms: Sequence[Form] = self._record.get("marks", {}).get(case_key(case), ())
+        return forms
+
+    def hints(self, task_id: str) -> Mapping[str, str]:
+        hints: Mapping[str, str] = self._record["hints"][task_id]
+        return hints
+
+    def vouch_for(self, suite: Suite, check: Check) -> None:
+        """The reference passed every check when its values were recorded."""
+
+    def excuses(self, suite: Suite, check: Check, runner: Runner, mistakes: Sequence[str]) -> bool:
+        name = f"{suite.task.id} {check.name}"
+        return any(name in self._record["forgiven"][mistake] for mistake in mistakes)

@@ -1,0 +1,105 @@
+"""Decides which line is to blame for a wrong result.
+
+The first strange value is the symptom. Its own line is at fault, unless a rule finds that
+something else explains it. The rules are tried in order, and the first culprit stands.
+"""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+
+from ...runtime.trace import GIVEN, PICKS, Node, Place
+from .findings import MOST_LINES, Cause, Finding
+from .rules import inputs, layouts, loops, steps
+from .search import Search
+
+Rule = Callable[[Search, Node], Node | None]
+
+
+RULES: Sequence[tuple[Cause, Rule]] = (
+    (Cause.DISCARDED, steps.discarded),
+    (Cause.MISFIT, layouts.wrong_type),
+    (Cause.KEPT, inputs.kept_from_earlier_call),
+    (Cause.FEEDS, layouts.moved_before_view),
+    (Cause.FEEDS, layouts.ill_prepared),
+    (Cause.FEEDS, inputs.pieces_mixed_up),
+    (Cause.FEEDS, loops.index_out_of_range),
+    (Cause.MISFIT, layouts.wrong_object),
+    (Cause.MISFIT, layouts.misfit),
+    (Cause.FEEDS, layouts.wrong_list),
+    (Cause.MISFIT, layouts.squeezed_too_far),
+    (Cause.FEEDS, loops.wrong_series),
+    (Cause.FEEDS, layouts.odd_piece),
+    (Cause.FEEDS, loops.varies_by_round),
+    (Cause.FEEDS, loops.wrong_columns),
+    (Cause.FEEDS, inputs.wrong_mask),
+    (Cause.FEEDS, inputs.strange_input),
+    (Cause.FEEDS, inputs.wrong_size),
+    (Cause.FEEDS, layouts.wrong_extent),
+    (Cause.SKIPPED, steps.renamed),
+    (Cause.FEEDS, inputs.other_way),
+    (Cause.LATE, steps.late_step),
+    (Cause.SKIPPED, steps.before_gap),
+    (Cause.REPEATED, steps.repeated),
+    (Cause.RESULT, loops.never_reset),
+    (Cause.RESULT, loops.innermost_loop),
+    (Cause.RESULT, layouts.maker),
+)
+
+
+def wrong_result(search: Search) -> Iterator[Finding]:
+    if not search.wrong_results:
+        return
+    telling = [node for node in search.faulty if search.match(node).is_telling]
+    symptom = next(iter(telling or search.faulty or search.wrong_results))
+    if search.crash and not telling:
+        symptom = search.crash
+    cause = Cause.CRASH if symptom.error else Cause.STRANGE if search.faulty else Cause.RESULT
+    blamed = ((cause, rule(search, symptom)) for cause, rule in RULES)
+    cause, culprit = next(((c, n) for c, n in blamed if n and n.places), (cause, symptom))
+    behind = sorted(culprit.parents, key=lambda node: (node.is_tensor, node.kind == "int"))
+    behind = [node for node in behind if "." not in node.name and node.places != culprit.places]
+    is_indirect = cause in (Cause.FEEDS, Cause.MISFIT)
+    behind = [*loops.enclosing(culprit)] if "loop" in culprit.flags else behind
+    near = [*behind[:1], symptom] if "loop" in culprit.flags else [symptom, *behind[:is_indirect]]
+    suspects = [culprit, *near, *_runners_up(search, symptom)]
+    yield Finding(cause, culprit, symptom, _places(search, suspects))
+
+
+def _runners_up(search: Search, symptom: Node) -> Iterator[Node]:
+    """Yield other suspects, the likeliest first."""
+    on_path = set(search.path)
+    before = [node for node in symptom.ancestors() if node.places]
+    if "out of" in symptom.error:
+        yield from (
+            n
+            for n in before
+            if n.kind == "int" and n.places[1:] == symptom.places[1:] and n.operands
+        )
+    # What the symptom's line reads from other lines, with what is least usual first.
+    here = [symptom, *(node for node in before if node.places == symptom.places)]
+    read = [n for node in here for n in node.parents if n.places and n not in here]
+    yield from (node for node in read if search.match(node).is_faulty or node.kind == "slice")
+    yield from (n for n in read if n.is_tensor and not search.is_exact(n))
+    yield from (node for node in read if node.operation in PICKS and search.is_right(node))
+    yield from (n for n in search.faulty[:6] if not any(p in search.faulty for p in n.parents))
+    if all(node.operation != GIVEN or not node.is_float for node in symptom.ancestors()):
+        yield from itertools.islice((n for n in before if n.kind == "float" and n.name), 1)
+    yield from sorted((n for n in read if n.is_tensor or n.is_float), key=lambda n: -n.number)
+    yield from sorted((n for n in read if "." not in n.name), key=lambda node: bool(node.name))
+    yield from (node for node in before if node in on_path and "." not in node.name)
+    yield from search.faulty[:4]
+    yield from before
+
+
+def _places(search: Search, suspects: Sequence[Node]) -> list[Place]:
+    places = list(dict.fromkeys(node.places[0] for node in suspects if node.places))
+    first = suspects[0]
+    if len(first.places) > 1:
+        # A helper that is right on its other calls was called wrongly on this one.
+        is_proven = any(
+            node.places[:1] == first.places[:1] and node.places != first.places
+            for node in search.nodes
+            if node.operation == first.operation and search.is_right(node)
+        )
+        places.insert(0 if is_proven else 2, first.places[1])
+    return list(dict.fromkeys(places))[:MOST_LINES]

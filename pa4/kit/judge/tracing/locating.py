@@ -1,0 +1,62 @@
+"""Traces a failed case, and gives the lines to show."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ...runtime.replies import TRACED, Case, Runner
+from ...runtime.source import excerpt, is_seen, place_record
+from ...runtime.trace import Node, read_trace
+from .blame import wrong_result
+from .effects import bad_gradient, changed_argument, cut_gradient, unwanted_gradient
+from .findings import MOST_LINES, Cause, Finding
+from .search import Search
+from .wording import explain
+
+
+class Untraceable(Exception):
+    """The tracer failed, or ran out of time. The student is then told less."""
+
+
+@dataclass(frozen=True)
+class Location:
+    text: str = ""
+    lines: list[dict[str, Any]] = field(default_factory=list)  # the likeliest first
+    function: dict[str, Any] | None = None  # the code around the first of them
+
+
+def take_trace(runner: Runner, file: str, case: Case, sources: Mapping[str, str]) -> list[Node]:
+    reply = runner(file, case.but("", TRACED + case.probe))
+    if reply.trouble or not reply.value:
+        raise Untraceable
+    nodes = read_trace(reply.value, sources)
+    for node in nodes:
+        node.places = [place for place in node.places if is_seen(sources, *place)]
+    return nodes
+
+
+def find_faults(search: Search, trusts_values: bool = True) -> list[Finding]:
+    """Give the one to mend first, then any other. Without values, only a crash can be placed."""
+    if not trusts_values or (search.crash and search.crash.error.startswith("NameError")):
+        return [Finding.at(Cause.CRASH, search.crash)] if search.crash else []
+    in_values, changed = [*wrong_result(search)], [*changed_argument(search)]
+    if changed and in_values and changed[0].symptom.number <= in_values[0].symptom.number:
+        in_values = []
+    found = [*in_values, *changed, *cut_gradient(search, search.results[:1])]
+    found += [*unwanted_gradient(search), *bad_gradient(search)]
+    # A later result, such as the weights, may be only for show, and then needs no gradient.
+    return [each for each in found or cut_gradient(search, search.results) if each.places]
+
+
+def locate(search: Search, findings: Sequence[Finding], sources: Mapping[str, str]) -> Location:
+    if not findings:
+        return Location()
+    first, *others = findings
+    more = [replace(each, places=each.places[:1]) for each in others[:1]]
+    findings = [first, *(each for each in more if each.places[0] != first.places[0])]
+    places = [*(each.places[0] for each in findings), *first.places]
+    return Location(
+        "\n\n".join(explain(search, each, sources) for each in findings),
+        [place_record(sources, *place) for place in dict.fromkeys(places)][:MOST_LINES],
+        excerpt(sources, *places[0]),
+    )

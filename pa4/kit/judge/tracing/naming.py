@@ -1,0 +1,123 @@
+"""Names a mistake from a trace, even where a second fault spoils the result.
+
+A known mistake leaves marks: the values that it computes and no right solution does. Code that
+computes one of them has made that mistake, whatever it goes on to do.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...runtime.trace import GIVEN, RETURN, Node
+from ...signs import MISSING_DEVICE
+from .findings import RANDOM, Cause, Finding
+from .numbers import HUGE, levelled
+from .pool import Likeness, family
+from .search import Search
+
+MOST_MARKS = 8
+LARGEST_EXPONENT = 88  # whose exp float32 can hold
+
+
+class Mark(NamedTuple):
+    sketch: Sequence[float]
+    used_by: Sequence[int]  # the families of the operations that take the value next
+
+
+Form = tuple[str, Sequence[Mark]]  # a mistake's id, and the marks of one of its forms
+
+
+def marks_of(search: Search) -> list[Mark]:
+    strange = [n for n in search.faulty if search.match(n).likeness is Likeness.STRANGE]
+    return list(_marks(strange))[:MOST_MARKS]
+
+
+def first_on_the_path(search: Search, forms: Sequence[Form]) -> str | None:
+    """Give the mistake whose marks come first in a trace, unless others have left them too."""
+    # A sketch has no shape, so code that goes on to crash may match one by a wrong route.
+    seen = [] if search.crash else list(_marks(search.faulty))
+
+    def found(mark: Mark) -> list[Mark]:
+        gap = 1e-4 * mark.sketch[0]
+        return [each for each in seen if np.abs(np.subtract(each.sketch, mark.sketch)).max() <= gap]
+
+    matches = [(name, [found(Mark(*mark)) for mark in marks], marks) for name, marks in forms]
+    for first in seen:
+        fitting = [match for match in matches if any(first in each for each in match[1])]
+        if not fitting:
+            continue
+        # Of the mistakes that begin alike, take the one that explains most and assumes least.
+        ranked = sorted(fitting, key=lambda match: (-sum(map(bool, match[1])), len(match[2])))
+        name, hits, marks = ranked[0]
+        rivals = [match for match in ranked if match[0] != name]
+        if all(hits):
+            return None if rivals and rivals[0][1] == hits else name
+        last = max(place for place, each in enumerate(hits) if each)
+        other_uses = set(hits[last][0].used_by) - set(marks[last][1])
+        if rivals and sum(map(bool, rivals[0][1])) == sum(map(bool, hits)):
+            return name if not other_uses and len(rivals[0][2]) > len(marks) else None
+        # Code that goes on with another of the reference's steps has them in another order. That
+        # is a mistake of its own, of which this one's hint would be false.
+        steps = {known.made_by for known in search.pool.known if known.in_reference}
+        return name if other_uses.isdisjoint(steps) else None
+    return None
+
+
+def _marks(nodes: Sequence[Node]) -> Iterator[Mark]:
+    """A sketch ignores order and repeats. A constant may be anyone's step, so it is no mark."""
+    previous: Sequence[float] = ()
+    marks: list[Mark] = []
+    for node in nodes:
+        if not node.is_float or not node.is_whole or node.values is None or node.values.size < 8:
+            continue
+        numbers = levelled(node.values).ravel()
+        shown = numbers[np.abs(numbers) < HUGE]
+        if np.isnan(numbers).any() or len(np.unique(shown)) < 4:
+            continue
+        if any(each.operation == GIVEN for each in node.ancestors()):
+            size = np.abs(shown).max()
+            moments = (
+                size,
+                shown.min(),
+                shown.mean(),
+                shown.std(),
+                size * shown.size / numbers.size,
+            )
+            sketch = [float(f"{each:.7g}") for each in moments]
+            marks[len(marks) - (sketch == previous) :] = [
+                Mark(sketch, sorted({family(n) for n in node.children if n.operation != RETURN}))
+            ]
+            previous = sketch
+    yield from marks
+
+
+def evident(search: Search, findings: Sequence[Finding], known: Collection[str]) -> list[str]:
+    """Give the mistakes that any task can have, and that a trace shows outright."""
+    return [name for name in dict.fromkeys(_evident(search, findings)) if name in known]
+
+
+def _evident(search: Search, findings: Sequence[Finding]) -> Iterator[str]:
+    if search.crash and MISSING_DEVICE.search(search.crash.error):
+        yield "hard-coded-device"
+    for finding in findings:
+        if finding.cause is Cause.CUT:
+            yield "detached"
+        elif finding.cause is Cause.LEARNED:
+            yield "learned-positions"
+        elif finding.cause is Cause.CHANGED:
+            yield from ("changes-input", f"mutates-{finding.symptom.changes}")
+    for node in search.faulty:
+        if "dropout" in node.operation:
+            yield "dropout-in-eval"
+        elif RANDOM.search(node.operation) and "parameter" in node.flags:
+            yield "layer-built-in-forward"
+    if any(n.is_float and n.values is not None and np.isnan(n.values).any() for n in search.path):
+        for node in search.nodes:
+            for exponent in node.operands if node.operation == "exp" else ():
+                if any(k.in_reference and _overflows(k.distinct) for k in search.kin(exponent)):
+                    yield "unstable-softmax"
+
+
+def _overflows(distinct: np.ndarray) -> bool:
+    return bool(np.abs(distinct[distinct > -HUGE]).max(initial=0) > LARGEST_EXPONENT)

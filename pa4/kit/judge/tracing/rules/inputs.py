@@ -1,0 +1,127 @@
+"""Rules for a line that is right by itself, and is handed a wrong mask, number or piece."""
+
+import numpy as np
+
+from ....runtime.trace import COPIES, GIVEN, REARRANGING, Node
+from ....runtime.values import Array
+from ..numbers import levelled
+from ..pool import family
+from ..search import Search
+
+
+def wrong_mask(search: Search, symptom: Node) -> Node | None:
+    """The line that makes a mask which hides the wrong entries, or hides them badly."""
+    masks = [node for node in symptom.operands if is_mask(node) and node.places]
+    scores = [node for node in symptom.operands if search.is_right(node)]
+    if not masks or not scores or symptom.values is None or symptom.shape != scores[0].shape:
+        return None
+    before = levelled(scores[0].values)  # type: ignore[arg-type]
+    mine = _touched(before, levelled(symptom.values))
+    due = [
+        _touched(parent.numbers, child.numbers)
+        for parent in search.kin(scores[0])
+        for child in search.pool.children(parent)
+        if child.numbers.shape == parent.numbers.shape and child.numbers.size == before.size
+        if any(len(each.distinct) == 2 for each in search.pool.parents(child))
+    ]
+    if any(np.allclose(each, mine) for each in due if all(each)):
+        return masks[0] if masks[0].is_float else None  # Such a mask holds the fill itself.
+    as_number = masks[0] if masks[0].is_float else None
+    chain = [masks[0], *(node for node in masks[0].ancestors() if node.places and is_mask(node))]
+    if any(np.allclose(each[::-1], mine) for each in due if all(each)):
+        return next((node for node in chain if node.operation not in REARRANGING), as_number)
+    odd = [node for node in chain if search.match(node).is_faulty]
+    odd = odd or [n for n in chain if not search.is_exact(n) and n.operation not in COPIES]
+    odd = [node for node in odd if node.operation != "invert" or node.places != symptom.places]
+    return odd[-1] if odd else next((n for n in chain if n.places != symptom.places), None)
+
+
+def _touched(before: Array, after: Array) -> tuple[float, float]:
+    """Sum up the entries that an operation changed, and those that it left, in any layout."""
+    is_same = np.isclose(after, before)
+    return float(np.abs(before[~is_same]).sum()), float(np.abs(before[is_same]).sum())
+
+
+def is_mask(node: Node) -> bool:
+    return node.values is not None and len(np.unique(node.values)) == 2
+
+
+def strange_input(search: Search, symptom: Node) -> Node | None:
+    """Indices or a number that no right solution has, and that the symptom is computed from."""
+    before = set(symptom.ancestors())
+    # Looking for a word in a string, and not in a collection, finds parts of words too.
+    if not search.match(symptom).is_telling and symptom.shape:
+        for text in (node for node in symptom.parents if node.kind == "str"):
+            if sum(node.name == text.name for node in search.nodes) == 1:
+                return text
+    for node in search.faulty:
+        if node.kind == "list" and node.is_float:
+            continue
+        if node in before and not (is_mask(node) and search.is_right(symptom.parents[0])):
+            if node.operation not in REARRANGING or not node.operands or is_mask(node):
+                return node
+    return None
+
+
+def wrong_size(search: Search, symptom: Node) -> Node | None:
+    """A number that an earlier line works out for this one, and no right constant comes from."""
+    is_unusual = any(not search.pool.is_usual(each) for each in symptom.constants)
+    is_constant = all(each.operation != GIVEN for each in symptom.ancestors())
+    for node in symptom.parents if symptom.constants and (is_unusual or is_constant) else ():
+        if node.kind == "float" and "." not in node.name and node.values is not None:
+            if any(np.isclose(abs(each), abs(node.values), atol=0) for each in symptom.constants):
+                return node
+    if is_unusual:
+        for node in symptom.parents:
+            if node.kind == "int" and node.values is not None and "." not in node.name:
+                is_private = len({child.places[0] for child in node.children if child.places}) == 1
+                if is_private and not search.pool.is_usual(abs(float(node.values)) ** 0.5):
+                    return node if node.places[1:] == symptom.places[1:] else None
+    return None
+
+
+def pieces_mixed_up(search: Search, symptom: Node) -> Node | None:
+    """The line that names a tensor's pieces, where two of them each go wrong when first used."""
+    pieces = {
+        piece
+        for node in search.faulty
+        if not any(each in search.faulty for each in node.parents)
+        for piece in map(_before_rearranging, node.operands)
+        if piece.operation in ("chunk", "split") and piece.name
+    }
+    is_one_line = len({piece.places[0] for piece in pieces}) == 1
+    return pieces.pop() if len(pieces) > 1 and is_one_line else None
+
+
+def _before_rearranging(node: Node) -> Node:
+    while not node.name and node.operation in REARRANGING and node.operands:
+        node = node.operands[0]
+    return node
+
+
+def other_way(search: Search, symptom: Node) -> Node | None:
+    """A value that only another right way has, and that is not then used as that way uses it."""
+    is_elementwise = symptom.operation in ("mul", "div") and len(symptom.operands) > 1
+    for node in symptom.operands if is_elementwise else ():
+        kin = search.kin(node) if search.is_right(node) else []
+        uses = {child.made_by for known in kin for child in search.pool.children(known)}
+        if kin and not any(known.in_reference for known in kin) and family(symptom) not in uses:
+            return _before_rearranging(node)
+    return None
+
+
+def kept_from_earlier_call(search: Search, symptom: Node) -> Node | None:
+    """What a call stored, where that call was right and a later one is not."""
+    earlier = [node for node in search.results if node.number < symptom.number]
+    arguments = [node for node in search.nodes if node.operation == GIVEN and node.name]
+    calls = [
+        node for node in arguments if earlier and earlier[0].number < node.number < symptom.number
+    ]
+    if not calls or any(node in search.wrong_results for node in earlier):
+        return None
+    during = range(arguments[0].number, calls[-1].number)
+    kept = [node for node in symptom.ancestors() if node.number in during and node.places]
+    # The test that lets the later call keep it is likelier at fault than the line that stores it.
+    tests = [n for n in search.nodes[calls[-1].number : symptom.number] if "test" in n.flags]
+    stored = [node for node in kept if "." in node.name]
+    return next(iter([*tests[-1:], *stored, *kept])) if kept else None

@@ -1,0 +1,122 @@
+"""Rules for a step that is missing, late, done twice, or done and then thrown away."""
+
+import itertools
+from collections.abc import Sequence
+
+from ....runtime.trace import COPIES, GIVEN, IDLE, REARRANGING, RETURN, Node
+from ..pool import Known, Likeness, family
+from ..search import Search
+from .inputs import is_mask
+from .layouts import rebinding
+
+
+def discarded(search: Search, symptom: Node) -> Node | None:
+    """A statement that does nothing, or whose right result is thrown away."""
+    for node in search.nodes[: symptom.number]:
+        if "discarded" in node.flags and "in place" not in node.flags:
+            return node
+        if node.operation == IDLE:
+            return node
+    return None
+
+
+def renamed(search: Search, symptom: Node) -> Node | None:
+    if symptom.error:
+        return None
+    line = [symptom, *(node for node in symptom.ancestors() if node.places == symptom.places)]
+    return next(filter(None, (rebinding(each) for node in line for each in node.operands)), None)
+
+
+def _skipped(search: Search, symptom: Node) -> tuple[Node, Sequence[Known]] | None:
+    """A step is missing if right solutions do the symptom's operation too, but only further on.
+
+    Give the last value before the gap, and what right solutions do with it.
+    """
+    pool, others = search.pool, [each for each in symptom.operands if each.shape]
+    is_elementwise = symptom.operation in ("mul", "add") and len(others) > 1
+    is_reordered = search.match(symptom).likeness is Likeness.SCRAMBLED
+    if (
+        symptom.error
+        or symptom.operation == "cat"
+        or is_elementwise
+        or (is_reordered and symptom.operation != RETURN)
+    ):
+        return None
+    for operand in symptom.operands:
+        if operand.operation == GIVEN or not search.is_right(operand) or not search.kin(operand):
+            continue
+        kin = {each for known in search.kin(operand) for each in pool.holders(known)}
+        following = [child for known in kin for child in pool.children(known)]
+        if symptom.operation == RETURN:
+            is_early = not any(k in each for k in search.kin(operand) for each in pool.results)
+        else:
+            is_early = family(symptom) not in {known.made_by for known in following}
+            is_early &= family(symptom) in {known.made_by for known in pool.descendants(following)}
+        # If the next step was taken after all, then this line picked the wrong variable.
+        was_taken = any(
+            known in following and known not in kin and known.in_reference
+            for node in search.nodes[operand.number + 1 : symptom.number]
+            for known in search.match(node).known
+        )
+        if is_early and not was_taken:
+            return operand, [known for known in following if known not in kin]
+    return None
+
+
+def _takes_mask(search: Search, steps: Sequence[Known]) -> bool:
+    """Whether the reference's next step is one that hides something."""
+    inputs = (p for known in steps if known.in_reference for p in search.pool.parents(known))
+    return any(len(each.distinct) == 2 for each in inputs)
+
+
+def late_step(search: Search, symptom: Node) -> Node | None:
+    """A later line that does the step which is missing here."""
+    _, due = _skipped(search, symptom) or (None, ())
+    takes_mask = _takes_mask(search, due)
+    for node in search.path:
+        if node.number > symptom.number:
+            is_usual = node.constants and all(map(search.pool.is_usual, node.constants))
+            if is_usual and any(family(node) == known.made_by for known in due):
+                return node
+            is_next = symptom in (
+                *node.operands,
+                *(o for n in node.operands if n.operation in COPIES for o in n.operands),
+            )
+            if takes_mask and is_next and any(map(is_mask, node.operands)):
+                return node
+    return None
+
+
+def before_gap(search: Search, symptom: Node) -> Node | None:
+    """The last value before a missing step, leaving out later steps that were merely done early."""
+    last, due = _skipped(search, symptom) or (None, ())
+    if symptom.operation == RETURN or _takes_mask(search, due):
+        return None
+    usual = {known.made_by for known in search.pool.known if known.in_reference}
+    while last and last.operands and family(last) in usual:
+        holders = (each for known in search.kin(last) for each in search.pool.holders(known))
+        if any(known.in_reference for known in holders):
+            break
+        last = last.operands[0]
+    while last and last.operation in ("stack", "cat") and last.operands:
+        last = last.operands[0]
+    return last
+
+
+def repeated(search: Search, symptom: Node) -> Node | None:
+    """Two lines that compute one thing, by the same layer or to be joined, in place of two."""
+    candidates = [
+        node
+        for node in search.nodes[: symptom.number]
+        if node.operation not in REARRANGING and node.is_tensor
+        if node.operation == "linear"
+        or any(each.operation in ("cat", "stack") for each in node.children)
+        if search.is_right(node) and search.equals(node)
+    ]
+    before = set(symptom.ancestors())
+    for first, second in itertools.combinations(candidates[:40], 2):
+        if first.operands[-1:] == second.operands[-1:] and search.equals(first) == search.equals(
+            second
+        ):
+            return second if second in before else None
+    return None

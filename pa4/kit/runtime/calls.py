@@ -1,0 +1,126 @@
+"""Runs one probe on a program, and turns whatever happens into a reply."""
+
+import io
+import os
+import random
+import traceback
+from collections.abc import Callable
+from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from .devices import watch_devices
+from .importing import load_probes
+from .loader import NotDefined, Program, Unavailable
+from .recorder import record
+from .replies import TRACED, WATCHED, Forbidden, Reply, Trouble, Unusable
+from .source import line_of
+
+
+class Sink(io.TextIOWrapper):
+    """Keeps the start of what is printed, and drops the rest."""
+
+    def __init__(self, limit: int) -> None:
+        super().__init__(_Nowhere(), encoding="utf-8")
+        self.kept = ""
+        self._limit = limit
+
+    def write(self, text: str) -> int:
+        if len(self.kept) <= self._limit:
+            self.kept += text[: self._limit + 1]
+        return len(text)
+
+    def close(self) -> None:
+        """Stay open: a logger made on import keeps writing here."""
+
+
+class _Nowhere(io.BytesIO):
+    def write(self, data: Any) -> int:
+        return len(data)
+
+    def close(self) -> None:
+        """Stay open, even when a wrapper of the student's is collected."""
+
+
+def prepare_probes(folder: Path) -> dict[str, Callable[..., Any]]:
+    """Load a part's probes, before any graded code is loaded."""
+    # A parent that has used two threads hangs its children.
+    torch.set_num_threads(1)
+    # Grading is on the CPU, so code that picks the best device must find no other.
+    os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
+    torch.backends.mps.is_available = lambda: False  # type: ignore[assignment]
+    probes = load_probes(folder)
+    for name, probe in probes.items():
+        if name.endswith(".warm_up"):
+            probe()
+    watchers = {TRACED: record, WATCHED: watch_devices}
+    return probes | {
+        prefix + name: partial(watcher, probe)
+        for prefix, watcher in watchers.items()
+        for name, probe in probes.items()
+    }
+
+
+def call(program: Program, probe: Callable[..., Any], inputs: dict[str, Any], limit: int) -> Reply:
+    """Run a probe from a known state. At most `limit` printed characters are kept."""
+    torch.set_default_dtype(torch.float32)
+    torch.set_grad_enabled(True)
+    if torch._C._len_torch_function_stack():  # Code that has set a default device leaves a mode.
+        torch.set_default_device(None)
+    torch.default_generator.manual_seed(0)
+    np.random.seed(0)
+    random.seed(0)
+
+    sink = Sink(limit)
+    try:
+        with redirect_stdout(sink), redirect_stderr(sink):
+            reply = Reply(probe(program, **_as_tensors(inputs)))
+    except BaseException as error:
+        if isinstance(error, KeyboardInterrupt) and not _is_raised_by(program, error):
+            raise
+        trouble, text = _classify(program, error)
+        where = "" if trouble is Trouble.NOT_STARTED else program.locate(error)
+        reply = Reply(trouble=trouble, error=text, where=where)
+    return replace(reply, printed=sink.kept)
+
+
+def _as_tensors(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return torch.from_numpy(value.copy())
+    if isinstance(value, dict):
+        return {key: _as_tensors(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_as_tensors(item) for item in value]
+    return value
+
+
+def _classify(program: Program, error: BaseException) -> tuple[Trouble, str]:
+    message = str(error)[:400]
+    # torch raises NotImplementedError too, for a dtype that an operation lacks.
+    if isinstance(error, NotImplementedError) and _is_raised_by(program, error):
+        return Trouble.NOT_STARTED, "This task is not started."
+    if isinstance(error, NotDefined):
+        return Trouble.MISSING, str(error)
+    if isinstance(error, Forbidden):
+        return Trouble.FORBIDDEN, message
+    if isinstance(error, Unusable | Unavailable):
+        return Trouble.UNUSABLE, str(error)
+    if isinstance(error, MemoryError) or "can't allocate memory" in message:
+        return Trouble.MEMORY, "Your code asked for more memory than a call may use."
+    if isinstance(error, SystemExit):
+        return Trouble.UNUSABLE, "Your code exited the program in the middle of a call."
+    if isinstance(error, EOFError):
+        return Trouble.UNUSABLE, "Your code waited for input, and nobody is there to type it."
+    return Trouble.RAISED, f"{type(error).__name__}: {message}".rstrip(": ")
+
+
+def _is_raised_by(program: Program, error: BaseException) -> bool:
+    """Whether the error comes from a `raise` statement of the program's own."""
+    *_, (frame, line) = traceback.walk_tb(error.__traceback__)
+    file = frame.f_code.co_filename
+    return file in program.sources and "raise" in line_of(program.sources, file, line)

@@ -1,0 +1,1 @@
+"""What students run themselves: the checks at home and in a notebook, and packing."""

@@ -1,0 +1,125 @@
+"""Known mistakes and known right ways, each a small edit of the reference."""
+
+import itertools
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from pa4.errors import UserError
+from pa4.kit.checks import Task
+from pa4.kit.runtime.importing import Importer, import_from
+from pa4.kit.suite import import_for_task
+
+# Text of the reference, and what replaces it. Later lines get the indent of the first.
+Edit = Mapping[str, str]
+PAIRED_WAYS = 2
+
+
+class EditError(UserError):
+    """An edit that does not match the reference exactly once."""
+
+
+class Mistake:
+    """A wrong way, with the hint that a student gets. Each edit is one form that it takes."""
+
+    def __init__(self, id: str, hint: str, *ways: Edit) -> None:
+        self.id = id
+        self.hint = " ".join(hint.split())
+        self.ways = ways
+
+    @property
+    def summary(self) -> str:
+        """The hint's first sentence, which says what the code does."""
+        return re.split(r"(?<=\.) (?=[A-Z`])", self.hint)[0]
+
+
+@dataclass(frozen=True)
+class RightWay:
+    """Right code. A `layout` gives other values than the reference, and every mistake has it."""
+
+    name: str
+    edit: Edit
+    layout: bool = False
+
+
+@dataclass(frozen=True)
+class Variant:
+    """The reference after some edits."""
+
+    name: str
+    mistakes: tuple[str, ...]
+    sources: Mapping[str, str]
+
+
+def apply_edit(text: str, edit: Edit) -> str:
+    for old, new in edit.items():
+        if text.count(old) != 1:
+            raise EditError(f"{old!r} is in the reference {text.count(old)} times, not once")
+        line = text[text.rfind("\n", 0, text.index(old)) + 1 :]
+        indent = " " * (len(line) - len(line.lstrip(" ")))
+        text = text.replace(old, new.replace("\n", "\n" + indent))
+    return text
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """The entries of one task."""
+
+    task: Task
+    reference: Mapping[str, str]
+    mistakes: Sequence[Mistake]
+    right_ways: Sequence[RightWay]
+
+    def variant(self, name: str, mistakes: Sequence[str], *edits: Edit) -> Variant:
+        text = self.reference[self.task.file]
+        try:
+            for edit in edits:
+                text = apply_edit(text, edit)
+        except EditError as error:
+            raise EditError(f"The catalogue's entry {name}, of {self.task.id}: {error}.") from None
+        return Variant(name, tuple(mistakes), {**self.reference, self.task.file: text})
+
+    def stale(self, among: Collection[str] | None = None) -> Iterator[str]:
+        """Say what is wrong with each entry whose edit no longer matches the reference."""
+        edits = [(mistake.id, way) for mistake in self.mistakes for way in mistake.ways]
+        for name, edit in (*edits, *((way.name, way.edit) for way in self.right_ways)):
+            try:
+                if among is None or name in among:
+                    self.variant(name, [], edit)
+            except EditError as error:
+                yield str(error)
+
+    def combinations(self, count: int, among: Collection[str] | None = None) -> Iterator[Variant]:
+        """Yield the programs with `count` mistakes, in each layout, whose edits do not clash."""
+        forms = [
+            (mistake.id, way)
+            for mistake in self.mistakes
+            if among is None or mistake.id in among
+            for way in (mistake.ways if count == 1 else mistake.ways[:PAIRED_WAYS])
+        ]
+        layouts = [{}, *(way.edit for way in self.right_ways if way.layout)]
+        for chosen, layout in itertools.product(itertools.combinations(forms, count), layouts):
+            ids = [mistake_id for mistake_id, _ in chosen]
+            if len(set(ids)) < count:
+                continue
+            for ordered in itertools.permutations(chosen):
+                with suppress(EditError):
+                    yield self.variant(" + ".join(ids), ids, *(way for _, way in ordered), layout)
+                    break
+
+
+def refuse_stale(catalogues: Iterable[Catalogue], among: Collection[str] | None = None) -> None:
+    """List every stale edit at once, so that one pass can mend them all."""
+    if problems := [problem for catalogue in catalogues for problem in catalogue.stale(among)]:
+        advice = "Make these edits, in autograder/PART/catalogue/, match the reference again."
+        raise EditError("\n".join([*problems, advice]))
+
+
+def load_catalogue(
+    folder: Path, task: Task, reference: Mapping[str, str], importer: Importer = import_from
+) -> Catalogue:
+    module = import_for_task(folder, "catalogue", task.id, importer)
+    mistakes, right_ways = (getattr(module, name, ()) for name in ("MISTAKES", "RIGHT_WAYS"))
+    return Catalogue(task, reference, mistakes, right_ways)

@@ -1,0 +1,184 @@
+"""One part of the course: its points, its suites and its reference."""
+
+import difflib
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from pa4.errors import UserError
+from pa4.kit.checks import Check
+from pa4.kit.runtime.importing import SHARED
+from pa4.kit.suite import Suite, SuiteError, load_suites, module_name
+from pa4.spec.catalogue import Catalogue, load_catalogue, refuse_stale
+from pa4.spec.declaration import Declaration, read_declaration
+from pa4.spec.layout import COURSE_FILE, PACKAGE
+from pa4.spec.respelled_imports import import_respelled
+from pa4.spec.settings import Course
+from pa4.spec.starter import SOLUTION_FOLDER, regions, strip_solutions, written_names
+from pa4.spec.variants import Respelling, Setting, settings_in
+
+
+@dataclass(frozen=True)
+class Part:
+    course: Course
+    id: str = ""  # by default, the course's first part
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "id", self.id or self.course.first_part)
+        if self.id not in self.course.points:
+            parts = ", ".join(self.course.points)
+            raise UserError(f"There is no part {self.id!r}. {COURSE_FILE} has: {parts}.")
+        if not self.folder.is_dir():
+            raise UserError(f"{COURSE_FILE} has a part {self.id}, but {self.folder} is missing.")
+
+    @property
+    def folder(self) -> Path:
+        return self.course.root / "autograder" / self.id
+
+    @property
+    def total(self) -> float:
+        return round(sum(self.course.points[self.id].values()), 2)
+
+    @cached_property
+    def declared(self) -> Declaration:
+        return read_declaration(self.folder)
+
+    @cached_property
+    def settings(self) -> Sequence[Setting]:
+        """What a variant can change in this part."""
+        return settings_in(self.folder)
+
+    @property
+    def variant(self) -> dict[str, Any]:
+        return {
+            each.name: self.course.variant.get(each.name, each.default) for each in self.settings
+        }
+
+    @cached_property
+    def read(self) -> Respelling:
+        """`part.read(path)` gives the text of a file of the course, in the course's variant."""
+        return Respelling(self.course)
+
+    def import_from(self, folder: Path, name: str) -> ModuleType:
+        """Import a module of the course, in the course's variant."""
+        return import_respelled(self.read, folder, name)
+
+    @cached_property
+    def suites(self) -> dict[str, Suite]:
+        try:
+            suites = load_suites(self.folder, self.course.points[self.id], self.import_from)
+        except SuiteError as error:
+            raise UserError(str(error)) from None
+        for task_id, suite in suites.items():
+            path = self.course.root / SOLUTION_FOLDER / suite.task.file
+            if not path.is_file():
+                raise UserError(f"{suite.path} is about {path}, which does not exist.")
+            self.read.check_reaches(task_id, path)
+        return suites
+
+    @cached_property
+    def files(self) -> list[str]:
+        """The files that hold the tasks."""
+        return list(dict.fromkeys(suite.task.file for suite in self.suites.values()))
+
+    @cached_property
+    def checks(self) -> list[tuple[Suite, Check]]:
+        """Every check, in the order to run them: no public one comes after a hidden one."""
+        every = [(suite, check) for suite in self.suites.values() for check in suite.checks]
+        return sorted(every, key=lambda pair: not pair[1].public)
+
+    @cached_property
+    def points(self) -> dict[Check, float]:
+        """Each check's share of its task, in hundredths that add up exactly."""
+        points = {}
+        for task_id, suite in self.suites.items():
+            hundredths = round(100 * self.course.points[self.id][task_id])
+            weight = sum(check.weight for check in suite.checks)
+            weight_so_far, given = 0.0, 0
+            for check in suite.checks:
+                weight_so_far += check.weight
+                share = round(hundredths * weight_so_far / weight) - given
+                points[check] = share / 100
+                given += share
+        return points
+
+    @cached_property
+    def reference(self) -> dict[str, str]:
+        folder = self.course.root / SOLUTION_FOLDER
+        return {
+            path.relative_to(folder).as_posix(): self.read(path)
+            for path in sorted(folder.rglob("*.py"))
+        }
+
+    @cached_property
+    def given(self) -> dict[str, str]:
+        """The file of each task that the course does not grade. Students get its solution."""
+        files = {
+            region.task: file
+            for file, text in self.reference.items()
+            for region in regions(text.splitlines(True), file)
+            if region.task
+        }
+        graded = {task for tasks in self.course.points.values() for task in tasks}
+        with_suite = (t for t in files if (self.folder / f"test_{module_name(t)}.py").is_file())
+        own = dict.fromkeys([*self.declared.tasks, *with_suite])
+        return {task: files[task] for task in own if task in files and task not in graded}
+
+    @cached_property
+    def starter(self) -> dict[str, str]:
+        """The files that hold the tasks, as students get them."""
+        return {
+            file: strip_solutions(self.reference[file], file, self.given) for file in self.files
+        }
+
+    @cached_property
+    def written_names(self) -> dict[str, set[str]]:
+        """What students write in each file, by the path of any part's file of the same name."""
+        names = {Path(file).name for file in self.files}
+        files = (file for file in self.reference if Path(file).name in names)
+        return {file: written_names(self.reference[file], file) for file in files}
+
+    def namesakes(self, file: str) -> set[str]:
+        """What students write in the other files that are called as this one is."""
+        others = (other for other in self.written_names if Path(other).name == Path(file).name)
+        return {name for other in others if other != file for name in self.written_names[other]}
+
+    @cached_property
+    def report(self) -> ModuleType | None:
+        """The module that reads the part's run records, if the course has a report for it."""
+        path = self.folder / self.declared.report
+        has_report = self.id in self.course.report and path.is_file()
+        return self.import_from(self.folder, path.stem) if has_report else None
+
+    @cached_property
+    def catalogues(self) -> dict[str, Catalogue]:
+        return {
+            task_id: load_catalogue(self.folder, suite.task, self.reference, self.import_from)
+            for task_id, suite in self.suites.items()
+        }
+
+    def check_forgiven(self) -> None:
+        """Refuse a misspelt id or a stale edit, either of which would silently forgive nothing."""
+        if not self.course.forgive:
+            return
+        parts = (Part(self.course, part_id) for part_id in self.course.points)
+        catalogues = (catalogue for part in parts for catalogue in part.catalogues.values())
+        known = {mistake.id for catalogue in catalogues for mistake in catalogue.mistakes}
+        for name in set(self.course.forgive) - known:
+            near = "".join(f" Is it {id!r}?" for id in difflib.get_close_matches(name, known, 1))
+            raise UserError(f"{COURSE_FILE} forgives {name!r}, which is no mistake's id.{near}")
+        refuse_stale(self.catalogues.values(), self.course.forgive)
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes with the reference, the suites and the code that runs them."""
+        digest = hashlib.sha256(repr(self.reference).encode())
+        engine = (PACKAGE / name for name in ("kit", "sandbox", "spec", "grading"))
+        for folder in (self.folder, self.folder.with_name(SHARED), *engine):
+            for path in sorted(folder.rglob("*.py")):
+                digest.update(hashlib.sha256(path.read_bytes()).digest())
+        return digest.hexdigest()
