@@ -4,6 +4,8 @@ from pathlib import Path
 
 COURSE_FILE = "course.toml"
 PART_FILE = "part.toml"
+STATE_FOLDER = ".pa4"
+JOURNAL = f"{STATE_FOLDER}/unfinished.json"  # It exists only while an upgrade is writing.
 PACKAGE = Path(__file__).resolve().parents[1]
 
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
+from pa4.errors import UserError
 from pa4.spec.declaration import read_declaration
-from pa4.spec.layout import COURSE_FILE
+from pa4.spec.layout import COURSE_FILE, JOURNAL
 from pa4.spec.toml_file import Table, read_toml
 
 FORMAT = 1
@@ -85,6 +86,8 @@ class Course:
 
 
 def load_course(root: Path) -> Course:
+    if (root / JOURNAL).exists():
+        raise UserError(f"An upgrade of {root} was interrupted. Run `pa4 upgrade` to finish it.")
     top = read_toml(root / COURSE_FILE, FORMAT)
     top.allow_only(["format", *(each.name for each in fields(Course)[1:])])
     points = _read_points(top)

@@ -1,0 +1,102 @@
+"""Records a course as it was shipped, since only that tells an instructor's edits from ours."""
+
+import hashlib
+import json
+import lzma
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from packaging.version import Version
+
+from pa4 import __version__
+from pa4.copies.contents import GITIGNORE, Files, as_text, read_course, shipped_files
+from pa4.errors import UserError
+from pa4.spec.layout import STATE_FOLDER
+
+FORMAT = 1
+RECORD = f"{STATE_FOLDER}/origin.json.xz"
+# The first release kept no record in the courses that it made, so its record comes with pa4.
+FIRST_RELEASE = Path(__file__).with_name("first_release.json.xz")
+ONLY_THE_RECORD_IN_GIT = b"*\n!.gitignore\n!origin.json.xz\n"
+
+
+def digest(content: bytes | None) -> str | None:
+    """Two files have the same digest if they differ only in how an editor saved them."""
+    if content is None:
+        return None
+    text = as_text(content)
+    return hashlib.sha256(content if text is None else text.encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """What a merge needs of a course: each text, and a digest of each other file."""
+
+    version: str
+    texts: Mapping[str, str]
+    binaries: Mapping[str, str | None]
+
+    @classmethod
+    def of(cls, files: Files, version: str = __version__) -> "Snapshot":
+        texts = {name: text for name in files if (text := as_text(files[name])) is not None}
+        binaries = {name: digest(files[name]) for name in files if name not in texts}
+        return cls(version, texts, binaries)
+
+    @classmethod
+    def read(cls, path: Path) -> "Snapshot":
+        try:
+            saved = json.loads(lzma.decompress(path.read_bytes()))
+            if saved["format"] > FORMAT:
+                raise UserError(f"{path} is from a later version of pa4. Upgrade pa4 first.")
+            version = str(Version(saved["version"]))
+            return cls(version, dict(saved["texts"]), dict(saved["binaries"]))
+        except (lzma.LZMAError, ValueError, KeyError, TypeError):
+            raise UserError(f"{path} is damaged. Restore it from a backup, or delete it.") from None
+
+    def encode(self) -> bytes:
+        return lzma.compress(json.dumps({"format": FORMAT, **vars(self)}, sort_keys=True).encode())
+
+    @property
+    def names(self) -> set[str]:
+        return {*self.texts, *self.binaries}
+
+    def digest(self, name: str) -> str | None:
+        return digest(self.texts[name].encode()) if name in self.texts else self.binaries.get(name)
+
+    def holds(self, name: str, content: bytes | None) -> bool:
+        """Whether the file is as it was. One that was absent, and is, counts."""
+        return self.digest(name) == digest(content)
+
+
+def record_of(shipped: Files) -> dict[str, bytes]:
+    """Give the files that mark a course as coming from `shipped`."""
+    return {
+        f"{STATE_FOLDER}/{GITIGNORE}": ONLY_THE_RECORD_IN_GIT,
+        RECORD: Snapshot.of(shipped).encode(),
+    }
+
+
+def find_origin(root: Path) -> Snapshot | None:
+    if (root / RECORD).exists():
+        return Snapshot.read(root / RECORD)
+    # A later course may have lost its record, and must not be taken for one of the first release.
+    first, today = Snapshot.read(FIRST_RELEASE), Snapshot.of(shipped_files())
+    files = read_course(root).items()
+    lead = sum(first.holds(name, content) - today.holds(name, content) for name, content in files)
+    return first if lead > 0 else None
+
+
+def origin_files(root: Path) -> dict[str, bytes]:
+    """Give the course's files as we shipped them, or none if that is not known.
+
+    Texts have plain line ends. A binary file is given only if the course still has it unchanged.
+    """
+    origin = find_origin(root)
+    if origin is None:
+        return {}
+    present = {
+        name: (root / name).read_bytes() for name in origin.binaries if (root / name).is_file()
+    }
+    binaries = {name: content for name, content in present.items() if origin.holds(name, content)}
+    return binaries | {name: text.encode() for name, text in origin.texts.items()}
