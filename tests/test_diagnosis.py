@@ -34,8 +34,9 @@ def test_a_wrong_scale_is_named_and_charged_once(grade):
     st.sampled_from(["tiny-fill", "mask-ignored", "merge-without-transpose", "nan-gradients"]),
 )
 def test_two_mistakes_in_one_task_are_both_named(grade, part, first, second):
-    edit = {**way(part, "attention", first), **way(part, "attention", second)}
-    assert named(grade(edited(edit))) == {first, second}
+    edits = way(part, "attention", first), way(part, "attention", second)
+    program = part.catalogues["attention"].variant("two mistakes", [], *edits)
+    assert named(grade(program.sources)) == {first, second}
 
 
 def test_two_mistakes_are_named_in_the_other_layout(grade):

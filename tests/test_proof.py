@@ -1,13 +1,16 @@
 import re
+from contextlib import closing
 
 import pytest
-from support import ROOT, python, replace_in
+from support import ROOT, edited, feedback, named, python, replace_in
 
 from pa4.grading.grader import Grader
+from pa4.intake import Submission
 from pa4.kit import Task
+from pa4.kit.examining import public_cases
 from pa4.proof.mutations import mutants
 from pa4.proof.survivors import read_reasons, survivors
-from pa4.proof.verify import plan, try_entry
+from pa4.proof.verify import Job, plan, try_entry
 from pa4.spec.catalogue import EditError, refuse_stale
 from pa4.spec.part import Part
 from pa4.spec.settings import load_course
@@ -69,23 +72,98 @@ def test_the_manual_s_check_and_mistake_work_and_a_gap_fails_verify(course_copy)
     assert "Values are right with 16 heads" in titles
 
 
-def test_an_edit_that_no_longer_matches_is_named(course_copy):
-    replace_in(course_copy / "solution_src/model.py", "math.log(10000.0)", "math.log(1e4)")
+def reword_comments(text):
+    return re.sub(r"# (?!BEGIN|END).*", "# In other words.", text)
+
+
+def rename_locals(text):
+    return re.sub(r"(?<![.\w])(half|pairs|q|k|v|scores|merged|tokens|logits)\b", r"my_\1", text)
+
+
+def add_an_attention_class(text):
+    first = text[text.index("class MultiHead") : text.index("class MiniTransformer")]
+    return f"{text}\n\n{first.replace('MultiHeadSelfAttention', 'CrossAttention')}"
+
+
+def respell(course, *respellings):
+    model = course / "solution_src/model.py"
+    for respelling in respellings:
+        text = model.read_text("utf-8")
+        assert respelling(text) != text
+        model.write_text(respelling(text), "utf-8")
+
+
+def test_respelling_the_reference_changes_nothing(course_copy, grader):
+    respell(course_copy, reword_comments, rename_locals, add_an_attention_class)
+    with closing(Grader(Part(load_course(course_copy)))) as respelled:
+        refuse_stale(respelled.part.catalogues.values())
+        for task in ("positions", "attention", "encoder"):
+            assert respelled.answers.atlas(task, 1) == grader.answers.atlas(task, 1)
+
+
+def test_a_forgiven_mistake_stays_forgiven_when_the_reference_is_respelled(course_copy):
+    replace_in(course_copy / "course.toml", "forgive = []", 'forgive = ["half-dim-minus-one"]')
+    respell(course_copy, rename_locals)
+    with closing(Grader(Part(load_course(course_copy)))) as grader:
+        results = grader.grade(Submission(edited({"/ half)": "/ (half - 1))"})))
+    assert results["score"] == 50 and "Forgiven by your course" in feedback(results)
+
+
+def test_a_reference_that_behaves_otherwise_than_the_catalogue_s_solution_is_noticed(course_copy):
+    norm = "nn.functional.layer_norm(attended, attended.shape[-1:])"
+    replace_in(course_copy / "solution_src/model.py", "block(attended)", f"block({norm})")
+    with closing(Grader(Part(load_course(course_copy)))) as grader:
+        own = next(grader.part.catalogues["encoder"].right_programs())
+        trial = try_entry(grader, Job("encoder", own, ["encoder"]), [COURSE.seed])
+    assert "is right, but loses points" in trial.problems()
+
+
+def test_a_solution_whose_class_the_reference_lacks_is_named(course_copy):
+    replace_in(course_copy / "solution_src/model.py", "class PositionalEmbedding", "class Waves")
+    with pytest.raises(EditError, match="of positions defines PositionalEmbedding, which"):
+        refuse_stale(Part(load_course(course_copy)).catalogues.values())
+
+
+def test_a_right_way_s_own_values_belong_to_the_reference_s_steps(grader):
+    suite = grader.part.suites["attention"]
+    case = public_cases(suite, grader.answers.reference)[0]
+    known = grader.answers.pool("attention", case).known
+    steps = {each.step for each in known if not each.in_reference}
+    assert {"step 3, the scores", "step 4, hiding the padding", "step 5, the weights"} <= steps
+
+
+def test_edits_of_the_reference_itself_are_all_listed_when_stale(course_copy):
+    """This is a catalogue with no solution of its own."""
+    for path in course_copy.glob("autograder/discourse/catalogue/positions.*"):
+        path.unlink()
+    (course_copy / "autograder/discourse/catalogue/positions.py").write_text(
+        "from pa4.grading.catalogue import Mistake, RightWay\n"
+        "MISTAKES = [Mistake('half-dim-minus-one', 'Hint.', {'/ half)': '/ (half - 1))'})]\n"
+        "RIGHT_WAYS = [RightWay('from 0', {'arange(half,': 'arange(0, half,'})]\n"
+    )
+    replace_in(course_copy / "course.toml", "forgive = []", 'forgive = ["half-dim-minus-one"]')
+    refuse_stale(Part(load_course(course_copy)).catalogues.values())
+    respell(course_copy, rename_locals)
+    with pytest.raises(EditError, match="half-dim-minus-one"):
+        Grader(Part(load_course(course_copy)))
     done = python("-m", "pa4", "verify", "--task", "positions", cwd=course_copy)
     assert done.returncode == 2
-    assert "wrong-base" in done.stderr
+    assert "half-dim-minus-one" in done.stderr and "from 0" in done.stderr
 
 
-def test_a_forgiven_mistake_whose_edit_is_stale_stops_the_grading(course_copy):
-    replace_in(course_copy / "course.toml", "forgive = []", 'forgive = ["half-dim-minus-one"]')
-    model = course_copy / "solution_src/model.py"
-    model.write_text(re.sub(r"\bhalf\b", "pairs", model.read_text("utf-8")), "utf-8")
-    part = Part(load_course(course_copy))
-    with pytest.raises(EditError, match="half-dim-minus-one"):
-        Grader(part)
-    with pytest.raises(EditError) as raised:
-        refuse_stale(part.catalogues.values())
-    assert len(set(re.findall(r"entry ([^,]+),", str(raised.value)))) > 5
+def test_clues_need_no_symptoms_and_no_tolerance(course_copy):
+    with (course_copy / "autograder/discourse/clues/positions.py").open("a") as clues:
+        clues.write("del symptoms\nglobals().pop('TOLERANCE', None)\n")
+    with closing(Grader(Part(load_course(course_copy)))) as grader:
+        results = grader.grade(Submission(edited({"(10000.0)": "(1000.0)"})))
+    assert named(results) == {"wrong-base"}
+
+
+def test_a_clues_file_without_clues_is_named(course_copy):
+    replace_in(course_copy / "autograder/discourse/clues/positions.py", "def clues(", "def clue(")
+    done = python("-m", "pa4", "verify", "--task", "positions", cwd=course_copy)
+    assert done.returncode == 2 and "Traceback" not in done.stderr
+    assert "positions.py must define clues(code)" in done.stderr
 
 
 @pytest.mark.parametrize(("part_id", "task"), TASKS)

@@ -1,4 +1,4 @@
-"""What right and wrong code return, worked out by running the reference and its edits."""
+"""What right and wrong code return, worked out by running the reference and the catalogue."""
 
 import copy
 import threading
@@ -83,7 +83,7 @@ class LiveAnswers:
             self._vouched.add((check, self.seed))
 
     def excuses(self, suite: Suite, check: Check, runner: Runner, mistakes: Sequence[str]) -> bool:
-        """Hold the code against the reference with those mistakes made in it."""
+        """Hold the code against a solution with those mistakes made in it."""
         for variant in self._part.catalogues[suite.task.id].combinations(len(mistakes), mistakes):
             flawed = self.runner_for(variant.sources)
             theirs = self._compare(suite, check, runner, flawed)

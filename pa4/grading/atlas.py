@@ -104,6 +104,7 @@ class Atlas:
         ]
         inputs = [
             self._part.reference[catalogue.task.file],
+            catalogue.solution,
             [(mistake.id, mistake.ways) for mistake in catalogue.mistakes],
             [way.edit for way in catalogue.right_ways if way.layout or mistakes == MARKS],
             sorted(path.read_text("utf-8-sig") for path in paths if path.name not in others),

@@ -1,13 +1,14 @@
 """Makes a case's pool, by tracing the reference and every known right way on it."""
 
 import ast
+import difflib
 import hashlib
 import json
 import re
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from pa4.grading.cache import cache_folder, remember
@@ -28,6 +29,8 @@ RECORDING = (
 )
 STEP = re.compile(r"\s*# Step (\d+[^.]*)\.?$")
 NAMED_SHAPE = re.compile(r"\(([\w/]+(?:, [\w/]+)+)\)")
+
+StepAt = Callable[[str, int], str]  # Names the step that a line of a file belongs to.
 
 
 class Pools:
@@ -62,13 +65,20 @@ class Pools:
     def _collect(self, task_id: str, cases: Sequence[Case]) -> dict[Case, "_Collection"]:
         catalogue = self._part.catalogues[task_id]
         collections = {case: _Collection() for case in cases}
-        for edit in ({}, *(way.edit for way in catalogue.right_ways)):
-            sources = catalogue.variant("a right way", [], edit).sources
+        file = catalogue.task.file
+        unedited = catalogue.variant("", []).sources[file]
+        programs = (program.sources for program in catalogue.right_programs())
+        for sources in (catalogue.reference, *programs):
+            is_reference = sources is catalogue.reference
+            origins = _origins(unedited, sources[file]) if catalogue.solution else None
             runner = self._runner_for(sources)
             for case, collection in collections.items():
                 with suppress(Untraceable):
-                    nodes = take_trace(runner, catalogue.task.file, case, sources)
-                    collection.add(nodes, sources, is_reference=not edit)
+                    nodes = take_trace(runner, file, case, sources)
+                    if is_reference or origins is None:
+                        collection.add(nodes, sources, partial(_step, sources), is_reference)
+                    else:
+                        collection.add(nodes, sources, collection.steps(nodes, file, origins))
         return collections
 
     def _digest_of(self, task_id: str) -> str:
@@ -76,6 +86,7 @@ class Pools:
         paths = [*self._part.folder.glob("probes/*.py"), *(PACKAGE / name for name in RECORDING)]
         inputs = [
             self._part.reference[catalogue.task.file],
+            catalogue.solution,
             [way.edit for way in catalogue.right_ways],
             sorted(path.read_text("utf-8-sig") for path in paths),
         ]
@@ -95,6 +106,7 @@ class _Collection:
         self._results: list[list[int]] = []
         self._axes: list[tuple[Sequence[int], list[str]]] = []
         self._constants: set[float] = set()
+        self._own_steps: dict[int, str] = {}  # by the line of the catalogue's own solution
 
     def as_data(self) -> dict[str, Any]:
         if not self._results:
@@ -103,7 +115,34 @@ class _Collection:
         fields = {"known": self._known, "results": self._results, "axes": self._axes}
         return {**fields, "constants": constants}
 
-    def add(self, nodes: Sequence[Node], sources: Mapping[str, str], is_reference: bool) -> None:
+    def steps(self, nodes: Sequence[Node], file: str, origins: Mapping[int, int]) -> StepAt:
+        """Name the steps of a program that has no comments, by the values that it computes.
+
+        A line of the catalogue's solution is in the step where the reference computes the same
+        value. A line of a right way is in the step of the line that it replaces or follows.
+        """
+        found = {}
+        for node in nodes:
+            if node.values is not None and node.places and node.places[-1][0] == file:
+                place = self._places.get(_key(node))
+                if place is not None and self._known[place]["in_reference"]:
+                    found[origins[node.places[-1][1]]] = self._known[place]["step"]
+        # The unedited solution is traced first, and its lines keep the steps that it showed.
+        own = self._own_steps = found | self._own_steps
+
+        def step_at(where: str, line: int) -> str:
+            above = [each for each in own if where == file and each <= origins[line]]
+            return own[max(above)] if above else ""
+
+        return step_at
+
+    def add(
+        self,
+        nodes: Sequence[Node],
+        sources: Mapping[str, str],
+        step_at: StepAt,
+        is_reference: bool = False,
+    ) -> None:
         if nodes[-1].error:
             return
         places: dict[Node, int] = {}
@@ -119,16 +158,13 @@ class _Collection:
                     places[node] = parents[0]
                     continue
             if (node.values is not None and node.operation != FILL) or _is_last_fill(node):
-                places[node] = self._keep(node, parents, sources, is_reference)
+                places[node] = self._keep(node, parents, step_at, is_reference)
         self._results.append([places[n] for n in nodes if n.operation == RETURN and n in places])
         if is_reference:
             self._axes = list(_named_shapes(nodes, sources))
 
-    def _keep(
-        self, node: Node, parents: list[int], sources: Mapping[str, str], is_reference: bool
-    ) -> int:
-        assert node.values is not None
-        key = node.shape, node.kind, family(node), (levelled(node.values).round(4) + 0).tobytes()
+    def _keep(self, node: Node, parents: list[int], step_at: StepAt, is_reference: bool) -> int:
+        key = _key(node)
         if key not in self._places:
             self._places[key] = len(self._known)
             self._known.append(
@@ -136,7 +172,7 @@ class _Collection:
                     "values": node.values,
                     "shape": node.shape,
                     "kind": node.kind,
-                    "step": _step(sources, *node.places[-1]) if node.places else "",
+                    "step": step_at(*node.places[-1]) if node.places else "",
                     "in_reference": is_reference,
                     "has_gradient": node.has_gradient,
                     "made_by": family(node),
@@ -147,6 +183,21 @@ class _Collection:
         kept = self._known[place]["parents"]
         kept += [each for each in parents if each not in kept and each != place]
         return place
+
+
+def _key(node: Node) -> object:
+    assert node.values is not None
+    return node.shape, node.kind, family(node), (levelled(node.values).round(4) + 0).tobytes()
+
+
+def _origins(old: str, new: str) -> dict[int, int]:
+    """For each line of `new`, give the line of `old` that it is, replaces or follows."""
+    matcher = difflib.SequenceMatcher(None, old.split("\n"), new.split("\n"), autojunk=False)
+    return {
+        line + 1: min(old_start + line - start + 1, old_stop)
+        for _, old_start, old_stop, start, stop in matcher.get_opcodes()
+        for line in range(start, stop)
+    }
 
 
 def _is_last_fill(node: Node) -> bool:

@@ -56,4 +56,10 @@ def _load_suite(folder: Path, task_id: str, importer: Importer) -> Suite:
     checks = tuple(value for value in defined.values() if isinstance(value, Check))
     if not checks:
         raise SuiteError(f"{path} has no checks.")
-    return Suite(task, checks, import_for_task(folder, "clues", task_id, importer), path)
+    clues = import_for_task(folder, "clues", task_id, importer)
+    if clues and not callable(getattr(clues, "clues", None)):
+        raise SuiteError(
+            f"{clues.__file__} must define clues(code), which gives a list of the values that "
+            "tell one mistake from another. A task can also do without this file."
+        )
+    return Suite(task, checks, clues, path)

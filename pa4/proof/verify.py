@@ -56,9 +56,8 @@ def entries(catalogue: Catalogue) -> Iterator[Variant]:
     """Yield each form of each mistake, then each right way. A stale edit raises."""
     refuse_stale([catalogue])
     yield from catalogue.combinations(1)
-    yield catalogue.variant("the reference", [])
-    for right_way in catalogue.right_ways:
-        yield catalogue.variant(right_way.name, [], right_way.edit)
+    yield Variant("the reference", (), catalogue.reference)
+    yield from catalogue.right_programs()
 
 
 def plan(part: Part, task: str, quick: bool) -> Iterator[Job]:
@@ -110,7 +109,8 @@ def try_entry(grader: Grader, job: Job, seeds: Sequence[int]) -> Trial:
     diagnoses = (verdict.diagnosis for verdict in failures.values() if verdict.diagnosis)
     named = frozenset(name for diagnosis in diagnoses for name in diagnosis.hints)
     file = suite.task.file
-    changed = changed_lines(part.reference[file], variant.sources[file])
+    unedited = part.catalogues[task].variant("", [])
+    changed = changed_lines(unedited.sources[file], variant.sources[file])
     place = rank((failures[check] for check in failures if check in own), changed)
     elsewhere = points(failures.keys() - own)
     return Trial(task, variant, lost, elsewhere, named, suite.task.traced, place)

@@ -1,10 +1,16 @@
-"""Known mistakes and known right ways, each a small edit of the reference."""
+"""Known mistakes and known right ways, each a small edit of the catalogue's own solution.
 
+An entry therefore holds however the reference is spelled. A catalogue that has no solution of its
+own edits the reference instead.
+"""
+
+import ast
 import itertools
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from pa4.errors import UserError
@@ -12,13 +18,14 @@ from pa4.kit.checks import Task
 from pa4.kit.runtime.importing import Importer, import_from
 from pa4.kit.suite import import_for_task
 
-# Text of the reference, and what replaces it. Later lines get the indent of the first.
+# Text of the solution, and what replaces it. Later lines get the indent of the first.
 Edit = Mapping[str, str]
 PAIRED_WAYS = 2
+OWN_SOLUTION = "the catalogue's own solution"
 
 
 class EditError(UserError):
-    """An edit that does not match the reference exactly once."""
+    """An edit that does not match the solution exactly once."""
 
 
 class Mistake:
@@ -46,7 +53,7 @@ class RightWay:
 
 @dataclass(frozen=True)
 class Variant:
-    """The reference after some edits."""
+    """A whole program: the reference, with one task written in another way."""
 
     name: str
     mistakes: tuple[str, ...]
@@ -56,7 +63,7 @@ class Variant:
 def apply_edit(text: str, edit: Edit) -> str:
     for old, new in edit.items():
         if text.count(old) != 1:
-            raise EditError(f"{old!r} is in the reference {text.count(old)} times, not once")
+            raise EditError(f"{old!r} is in the solution {text.count(old)} times, not once")
         line = text[text.rfind("\n", 0, text.index(old)) + 1 :]
         indent = " " * (len(line) - len(line.lstrip(" ")))
         text = text.replace(old, new.replace("\n", "\n" + indent))
@@ -71,20 +78,52 @@ class Catalogue:
     reference: Mapping[str, str]
     mistakes: Sequence[Mistake]
     right_ways: Sequence[RightWay]
+    solution: str = ""  # whole classes and functions, which replace the reference's
+
+    @cached_property
+    def _frame(self) -> tuple[str, str, str]:
+        """The task's file in three pieces: what entries edit, between what they leave alone."""
+        text = self.reference[self.task.file]
+        if not self.solution:
+            return "", text, ""
+        what = f"The solution in the catalogue of {self.task.id}"
+        try:
+            own = _definitions(self.solution)
+        except SyntaxError as error:
+            raise EditError(f"{what} is not Python: line {error.lineno}, {error.msg}.") from None
+        places = {name: lines for name, lines in _definitions(text).items() if name in own}
+        missing = [name for name in own if name not in places and not name.startswith("_")]
+        if missing or not places:
+            names = ", ".join(missing) or "nothing"
+            raise EditError(f"{what} defines {names}, which must be a name in {self.task.file}.")
+        # It takes the first one's place, so that whatever stands between them can use that one.
+        replaced = {number for lines in places.values() for number in lines}
+        lines = ["" if n in replaced else line for n, line in enumerate(text.splitlines(True))]
+        before, after = "".join(lines[: min(replaced)]), "".join(lines[min(replaced) :])
+        return before, self.solution.strip() + "\n", after
 
     def variant(self, name: str, mistakes: Sequence[str], *edits: Edit) -> Variant:
-        text = self.reference[self.task.file]
+        before, text, after = self._frame
         try:
             for edit in edits:
                 text = apply_edit(text, edit)
         except EditError as error:
             raise EditError(f"The catalogue's entry {name}, of {self.task.id}: {error}.") from None
-        return Variant(name, tuple(mistakes), {**self.reference, self.task.file: text})
+        program = before + text + after
+        return Variant(name, tuple(mistakes), {**self.reference, self.task.file: program})
+
+    def right_programs(self) -> Iterator[Variant]:
+        """Yield the catalogue's own solution, if it has one, and then each right way."""
+        if self.solution:
+            yield self.variant(OWN_SOLUTION, [])
+        for way in self.right_ways:
+            yield self.variant(way.name, [], way.edit)
 
     def stale(self, among: Collection[str] | None = None) -> Iterator[str]:
-        """Say what is wrong with each entry whose edit no longer matches the reference."""
+        """Say what is wrong with each entry whose edit no longer matches the solution."""
         edits = [(mistake.id, way) for mistake in self.mistakes for way in mistake.ways]
-        for name, edit in (*edits, *((way.name, way.edit) for way in self.right_ways)):
+        edits += [(way.name, way.edit) for way in self.right_ways]
+        for name, edit in (*edits, (OWN_SOLUTION, {})):
             try:
                 if among is None or name in among:
                     self.variant(name, [], edit)
@@ -110,11 +149,22 @@ class Catalogue:
                     break
 
 
+def _definitions(text: str) -> dict[str, range]:
+    """Give the lines, counted from 0, of each class and function at the top level."""
+    return {
+        node.name: range(
+            min(each.lineno for each in (node, *node.decorator_list)) - 1, node.end_lineno or 0
+        )
+        for node in ast.parse(text).body
+        if isinstance(node, ast.ClassDef | ast.FunctionDef)
+    }
+
+
 def refuse_stale(catalogues: Iterable[Catalogue], among: Collection[str] | None = None) -> None:
     """List every stale edit at once, so that one pass can mend them all."""
     if problems := [problem for catalogue in catalogues for problem in catalogue.stale(among)]:
-        advice = "Make these edits, in autograder/PART/catalogue/, match the reference again."
-        raise EditError("\n".join([*problems, advice]))
+        advice = "Mend these in autograder/PART/catalogue/, so that they match the solution again."
+        raise EditError("\n".join([*dict.fromkeys(problems), advice]))
 
 
 def load_catalogue(
@@ -122,4 +172,4 @@ def load_catalogue(
 ) -> Catalogue:
     module = import_for_task(folder, "catalogue", task.id, importer)
     mistakes, right_ways = (getattr(module, name, ()) for name in ("MISTAKES", "RIGHT_WAYS"))
-    return Catalogue(task, reference, mistakes, right_ways)
+    return Catalogue(task, reference, mistakes, right_ways, getattr(module, "SOLUTION", ""))

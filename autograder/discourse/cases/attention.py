@@ -1,5 +1,6 @@
 """Inputs for attention, and ways to read its results."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -64,7 +65,7 @@ def with_low_scores(case: Case) -> Case:
     """Biases that point opposite ways push every score to about -1500."""
     weights = case["weights"]
     head_dim = len(weights["keys"][1]) // case["heads"]
-    push = np.full_like(weights["keys"][1], (1500 / head_dim**0.5) ** 0.5)
+    push = np.full_like(weights["keys"][1], (1500 / math.sqrt(head_dim)) ** 0.5)
     pushed = {
         "queries": [0.02 * weights["queries"][0], push],
         "keys": [0.02 * weights["keys"][0], -push],

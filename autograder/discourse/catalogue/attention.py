@@ -5,6 +5,42 @@ from pa4.spec.catalogue import Edit, Mistake, RightWay
 
 from ...shared import hints as shared
 
+SOLUTION = """
+class MultiHeadSelfAttention(nn.Module):
+    def __init__(self, embed_size: int, heads: int) -> None:
+        super().__init__()
+        if embed_size % heads:
+            raise ValueError(f"{heads} heads cannot share a width of {embed_size} equally")
+        self.embed_size = embed_size
+        self.heads = heads
+        self.head_dim = embed_size // heads
+        self.values = nn.Linear(embed_size, embed_size)
+        self.keys = nn.Linear(embed_size, embed_size)
+        self.queries = nn.Linear(embed_size, embed_size)
+        self.fc_out = nn.Linear(embed_size, embed_size)
+
+    def forward(
+        self, values: Tensor, keys: Tensor, query: Tensor, mask: Tensor | None
+    ) -> tuple[Tensor, Tensor]:
+        batch, query_len, _ = query.shape
+        key_len = keys.shape[1]
+        q = self.queries(query)
+        k = self.keys(keys)
+        v = self.values(values)
+        q = q.reshape(batch, query_len, self.heads, self.head_dim).transpose(1, 2)
+        k = k.reshape(batch, key_len, self.heads, self.head_dim).transpose(1, 2)
+        v = v.reshape(batch, key_len, self.heads, self.head_dim).transpose(1, 2)
+        scores = q @ k.transpose(-2, -1)
+        scores = scores / math.sqrt(self.head_dim)
+        if mask is not None:
+            scores = scores.masked_fill(~mask, -math.inf)
+        attention = torch.softmax(scores, dim=-1)
+        gathered = attention @ v
+        merged = gathered.transpose(1, 2).reshape(batch, query_len, self.embed_size)
+        out = self.fc_out(merged)
+        return out, attention
+"""
+
 Q, K, V = "self.queries(query)", "self.keys(keys)", "self.values(values)"
 SPLITS = {
     "q": "q.reshape(batch, query_len, self.heads, self.head_dim).transpose(1, 2)",
@@ -40,7 +76,7 @@ def after_softmax(code: str) -> Edit:
 
 
 def before_scores(code: str) -> Edit:
-    return {"# (B, L, H) -> (B, L, heads,": f"{code}\n#"}
+    return {"q = q.reshape(": f"{code}\nq = q.reshape("}
 
 
 ONE_HEAD = split("{}.unsqueeze(1)")
@@ -88,7 +124,7 @@ MISTAKES = [
         "scale-inverted",
         """You multiply the scores by √head_dim, which makes large scores larger. Either the
         operator or the sign of an exponent is the wrong way round in step 3.""",
-        divide_by("self.head_dim**-0.5"),
+        divide_by("1 / math.sqrt(self.head_dim)"),
     ),
     Mistake(
         "scale-after-softmax",
@@ -372,7 +408,7 @@ MISTAKES = [
     Mistake(
         "hard-coded-device",
         hints.HARD_CODED_DEVICE,
-        divide_by("torch.tensor(self.head_dim).cuda().sqrt()"),
+        divide_by("torch.tensor(math.sqrt(self.head_dim)).cuda()"),
     ),
 ]
 
@@ -391,7 +427,7 @@ RIGHT_WAYS = [
     RightWay(
         "einops",
         {
-            **before_scores("from einops import rearrange"),
+            "q = self.queries": "from einops import rearrange\nq = self.queries",
             **split("rearrange({}, 'b l (h d) -> b h l d', h=self.heads)"),
             MERGE: "rearrange(gathered, 'b h l d -> b l (h d)')",
         },
@@ -412,10 +448,15 @@ RIGHT_WAYS = [
             "    q, k, v = (query @ weight.T + bias).chunk(3, -1)"
         ),
     ),
-    RightWay("scaling the query", {**UNSCALED, **before_scores("q = q * self.head_dim**-0.5")}),
+    RightWay(
+        "scaling the query", {**UNSCALED, **before_scores("q = q / math.sqrt(self.head_dim)")}
+    ),
     RightWay(
         "scaling both sides",
-        {**UNSCALED, **before_scores("q, k = q / self.head_dim**0.25, k / self.head_dim**0.25")},
+        {
+            **UNSCALED,
+            **before_scores("q, k = (x / math.sqrt(self.head_dim) ** 0.5 for x in (q, k))"),
+        },
     ),
     *(
         RightWay(
@@ -423,7 +464,7 @@ RIGHT_WAYS = [
             {
                 **UNSCALED,
                 **fill_with(fill),
-                "softmax(scores": "softmax(scores / self.head_dim**0.5",
+                "softmax(scores": "softmax(scores / math.sqrt(self.head_dim)",
             },
         )
         for fill in ("-1e4", "-1e20")
@@ -433,7 +474,7 @@ RIGHT_WAYS = [
         for fill in ("-1e4", "-1e9", "-1e20", "torch.finfo(scores.dtype).min")
     ),
     RightWay("an additive mask", {FILL: "scores + (1 - mask.float()) * -1e4"}),
-    RightWay("scaling the keys", {**UNSCALED, **before_scores("k = k / self.head_dim**0.5")}),
+    RightWay("scaling the keys", {**UNSCALED, **before_scores("k = k / math.sqrt(self.head_dim)")}),
     RightWay("torch.where", {FILL: "torch.where(mask, scores, -1e9)"}),
     RightWay("mask == 0, in place", {FILL: "scores.masked_fill_(mask == 0, -math.inf)"}),
     RightWay(
@@ -455,10 +496,10 @@ RIGHT_WAYS = [
     RightWay(
         "an extra argument and buffer",
         {
-            "embed_size: int, heads: int)": "embed_size: int, heads: int, dropout: float = 0.0)",
-            "self.heads = heads": "self.heads = heads\n"
-            "self.register_buffer('root', torch.tensor(embed_size / heads).sqrt())",
             **divide_by("self.root"),
+            "embed_size: int, heads: int)": "embed_size: int, heads: int, dropout: float = 0.0)",
+            "self.fc_out = ": "self.register_buffer('root', torch.tensor(math.sqrt(self.head_dim)))"
+            "\nself.fc_out = ",
         },
     ),
     RightWay(

@@ -2,6 +2,36 @@
 
 from pa4.spec.catalogue import Edit, Mistake, RightWay
 
+SOLUTION = """
+class PDTBDataset(Dataset[tuple[Tensor, Tensor]]):
+    def __init__(
+        self,
+        relations: Sequence[PDTBRelation],
+        vocab: Mapping[str, int],
+        max_len: int,
+        label_to_index: Mapping[str, int],
+    ) -> None:
+        self.relations = relations
+        self.vocab = vocab
+        self.max_len = max_len
+        self.label_to_index = label_to_index
+
+    def __len__(self) -> int:
+        return len(self.relations)
+
+    def __getitem__(self, index: int) -> tuple[Tensor, Tensor]:
+        relation = self.relations[index]
+        arg1, arg2, connective = relation.features
+        room = max(self.max_len - len(connective) - 4, 0)
+        arg1 = arg1[: max(room - len(arg2), room // 2)]
+        arg2 = arg2[: room - len(arg1)]
+        tokens = [SOS, *arg1, SEP, *arg2, SEP, *connective, EOS]
+        ids = encode(tokens, self.vocab)
+        text = pad_or_truncate_sequences([ids], self.max_len)[0]
+        label = torch.tensor(self.label_to_index[relation.label])
+        return label, text
+"""
+
 FEATURES = "arg1, arg2, connective = relation.features"
 LAYOUT = "[SOS, *arg1, SEP, *arg2, SEP, *connective, EOS]"
 ENCODE = "ids = encode(tokens, self.vocab)"

@@ -5,6 +5,43 @@ from pa4.spec.catalogue import Mistake, RightWay
 
 from ...shared import hints as shared
 
+SOLUTION = """
+class MiniTransformerEncoder(nn.Module):
+    def __init__(
+        self,
+        num_vocab: int,
+        output_size: int,
+        hidden_size: int,
+        heads: int,
+        device: torch.device | str | None = None,
+    ) -> None:
+        super().__init__()
+        self.device = device
+        self.embedding = nn.Embedding(num_vocab, hidden_size)
+        with torch.no_grad():
+            self.embedding.weight.mul_(0.001)
+        self.pos_emb: nn.Module = PositionalEmbedding(hidden_size, device)
+        self.multihead_attn_block = MultiHeadSelfAttention(hidden_size, heads)
+        self.feedforward_block = nn.Sequential(
+            nn.Linear(hidden_size, hidden_size),
+            nn.LayerNorm(hidden_size),
+            nn.ELU(),
+            nn.Linear(hidden_size, hidden_size),
+        )
+        self.fc_out = nn.Linear(hidden_size, output_size)
+
+    def forward(self, input_seq: Tensor) -> tuple[Tensor, Tensor]:
+        batch, length = input_seq.shape
+        positions = torch.arange(length, device=input_seq.device).unsqueeze(0)
+        mask = (input_seq != PAD_ID).reshape(batch, 1, 1, length)
+        words = self.embedding(input_seq)
+        tokens = words + self.pos_emb(positions)
+        attended, attention = self.multihead_attn_block(tokens, tokens, tokens, mask)
+        hidden = self.feedforward_block(attended)
+        logits = self.fc_out(hidden)
+        return logits, attention
+"""
+
 POSITIONS = "torch.arange(length, device=input_seq.device).unsqueeze(0)"
 MASK_SHAPE = ".reshape(batch, 1, 1, length)"
 EMBED = "self.embedding(input_seq)"

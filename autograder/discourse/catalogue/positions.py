@@ -3,6 +3,26 @@
 from pa4.spec import hints
 from pa4.spec.catalogue import Edit, Mistake, RightWay
 
+SOLUTION = """
+class PositionalEmbedding(nn.Module):
+    def __init__(self, hidden_size: int, device: torch.device | str | None = None) -> None:
+        super().__init__()
+        if hidden_size % 2:
+            raise ValueError(f"hidden_size must be even, not {hidden_size}")
+        self.dim = hidden_size
+        self.device = device
+
+    def forward(self, x: Tensor) -> Tensor:
+        half = self.dim // 2
+        pair_index = torch.arange(half, device=x.device)
+        frequencies = torch.exp(-math.log(10000.0) * pair_index / half)
+        phases = x.unsqueeze(-1) * frequencies
+        sines = torch.sin(phases)
+        cosines = torch.cos(phases)
+        pairs = torch.stack([sines, cosines], dim=-1)
+        return pairs.flatten(start_dim=-2)
+"""
+
 START = "half = self.dim // 2"
 INDEX = "torch.arange(half, device=x.device)"
 FREQUENCIES = "torch.exp(-math.log(10000.0) * pair_index / half)"
@@ -177,7 +197,7 @@ RIGHT_WAYS = [
         "NumPy, in float64",
         {
             **first("import numpy"),
-            PHASES: "torch.tensor(x.numpy()[..., None] / 1e4 ** (numpy.arange(half) / half))",
+            PHASES: "torch.tensor(x.numpy()[..., None] / 10000 ** (numpy.arange(half) / half))",
             RETURN: f"{RETURN}.float()",
         },
     ),
@@ -186,13 +206,13 @@ RIGHT_WAYS = [
     RightWay(
         "frequencies from the even columns",
         {
-            FREQUENCIES: "torch.exp(torch.arange(0, self.dim, 2) * (-math.log(1e4) / self.dim))",
+            FREQUENCIES: "torch.exp(torch.arange(0, self.dim, 2) * (-math.log(10000) / self.dim))",
         },
     ),
     RightWay(
         "wavelengths from a rate",
         {
-            FREQUENCIES: "torch.exp(pair_index * 2 * math.log(1e4) / self.dim)",
+            FREQUENCIES: "torch.exp(pair_index * 2 * math.log(10000) / self.dim)",
             "x.unsqueeze(-1) *": "x.unsqueeze(-1) /",
         },
     ),

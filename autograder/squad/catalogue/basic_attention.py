@@ -6,6 +6,22 @@ from pa4.spec.catalogue import Edit, Mistake, RightWay
 from ...shared import hints as shared
 from . import hints
 
+SOLUTION = """
+def masked_softmax(logits: Tensor, mask: Tensor, dim: int = -1) -> Tensor:
+    hidden = logits.masked_fill(~mask, -math.inf)
+    return torch.softmax(hidden, dim=dim)
+
+
+class BasicAttention(nn.Module):
+    def forward(
+        self, context: Tensor, question: Tensor, question_mask: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        dot_products = context @ question.transpose(1, 2)
+        weights = masked_softmax(dot_products, question_mask.unsqueeze(1), dim=2)
+        answers = weights @ question
+        return torch.cat([context, answers], dim=2), weights
+"""
+
 FILL = "hidden = logits.masked_fill(~mask, -math.inf)"
 SOFTMAX = "torch.softmax(hidden, dim=dim)"
 DOT = "context @ question.transpose(1, 2)"

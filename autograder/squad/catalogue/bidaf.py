@@ -7,6 +7,32 @@ from pa4.spec.catalogue import Edit, Mistake, RightWay
 
 from . import hints
 
+SOLUTION = """
+class BiDAFAttention(nn.Module):
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.size = size
+        bound = 1 / math.sqrt(3 * size)
+        self.w_sim = nn.Parameter(torch.empty(3 * size).uniform_(-bound, bound))
+
+    def forward(
+        self, context: Tensor, question: Tensor, context_mask: Tensor, question_mask: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        w_context, w_question, w_product = self.w_sim.chunk(3)
+        from_context = (context @ w_context).unsqueeze(2)
+        from_question = (question @ w_question).unsqueeze(1)
+        from_product = context @ (question * w_product).transpose(1, 2)
+        similarity = from_context + from_question + from_product
+        real_words = question_mask.unsqueeze(1)
+        c2q = masked_softmax(similarity, real_words, dim=2)
+        attended = c2q @ question
+        best_match = similarity.masked_fill(~real_words, -math.inf).amax(dim=2)
+        q2c = masked_softmax(best_match, context_mask, dim=1)
+        summary = q2c.unsqueeze(1) @ context
+        blocks = [context, attended, context * attended, context * summary]
+        return torch.cat(blocks, dim=2), c2q, q2c
+"""
+
 THIRDS = "w_context, w_question, w_product"
 SUM = "from_context + from_question + from_product"
 C2Q = "masked_softmax(similarity, real_words, dim=2)"

@@ -6,6 +6,20 @@ from pa4.spec.catalogue import Mistake, RightWay
 
 from . import hints
 
+SOLUTION = """
+def context_features(context: Sequence[Token], question: Sequence[Token]) -> Tensor:
+    asked_words = {token.text.lower() for token in question}
+    asked_lemmas = {token.lemma for token in question}
+    same_word = [token.text.lower() in asked_words for token in context]
+    same_lemma = [token.lemma in asked_lemmas for token in context]
+    matches = torch.tensor([same_word, same_lemma]).T
+    pos_ids = [POS_TAGS.index(token.pos) for token in context]
+    ner_ids = [NER_TAGS.index(token.ner) for token in context]
+    pos_columns = torch.eye(len(POS_TAGS))[pos_ids]
+    ner_columns = torch.eye(len(NER_TAGS))[ner_ids]
+    return torch.cat([matches.float(), pos_columns, ner_columns], dim=1)
+"""
+
 WORDS = "{token.text.lower() for token in question}"
 LEMMAS = "{token.lemma for token in question}"
 IS_WORD = "token.text.lower() in asked_words"

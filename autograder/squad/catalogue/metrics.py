@@ -2,6 +2,30 @@
 
 from pa4.spec.catalogue import Mistake, RightWay
 
+SOLUTION = r"""
+def normalise(text: str) -> list[str]:
+    lowered = text.lower()
+    unpunctuated = "".join(char for char in lowered if char not in string.punctuation)
+    without_articles = re.sub(r"\b(a|an|the)\b", " ", unpunctuated)
+    return without_articles.split()
+
+
+def exact_match(prediction: str, answers: Sequence[str]) -> float:
+    return float(any(normalise(prediction) == normalise(answer) for answer in answers))
+
+
+def f1_score(prediction: str, answers: Sequence[str]) -> float:
+    predicted = normalise(prediction)
+    scores = []
+    for answer in answers:
+        expected = normalise(answer)
+        shared = (Counter(predicted) & Counter(expected)).total()
+        if shared:
+            precision, recall = shared / len(predicted), shared / len(expected)
+            scores.append(2 * precision * recall / (precision + recall))
+    return max(scores, default=0.0)
+"""
+
 PUNCTUATION = '"".join(char for char in lowered if char not in string.punctuation)'
 ARTICLES = r're.sub(r"\b(a|an|the)\b", " ", unpunctuated)'
 SAME = "normalise(prediction) == normalise(answer)"

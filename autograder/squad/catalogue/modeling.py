@@ -5,6 +5,43 @@ from pa4.spec.catalogue import Edit, Mistake, RightWay
 
 from . import hints
 
+SOLUTION = """
+class BiGRU(nn.Module):
+    def __init__(self, input_size: int, hidden_size: int) -> None:
+        super().__init__()
+        self.forward_gru = nn.GRU(input_size, hidden_size, batch_first=True)
+        self.backward_gru = nn.GRU(input_size, hidden_size, batch_first=True)
+
+    def forward(self, inputs: Tensor, mask: Tensor) -> Tensor:
+        lengths = mask.sum(dim=1, keepdim=True)
+        places = torch.arange(mask.shape[1], device=mask.device)
+        mirrored = torch.where(mask, lengths - 1 - places, places)
+        def reverse(rows: Tensor) -> Tensor:
+            return rows.gather(1, mirrored.unsqueeze(2).expand_as(rows))
+        forward_states, _ = self.forward_gru(inputs)
+        backward_states, _ = self.backward_gru(reverse(inputs))
+        return torch.cat([forward_states, reverse(backward_states)], dim=2)
+
+
+class SpanOutput(nn.Module):
+    def __init__(self, input_size: int, hidden_size: int, shared: bool = True) -> None:
+        super().__init__()
+        self.shared = shared
+        self.start_layer = nn.Linear(2 * hidden_size, 1)
+        self.end_layer = nn.Linear(2 * hidden_size, 1)
+        self.start_gru = BiGRU(input_size, hidden_size)
+        self.end_gru = self.start_gru if shared else BiGRU(input_size, hidden_size)
+
+    def forward(self, blended: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        start_states = self.start_gru(blended, mask)
+        end_states = start_states if self.shared else self.end_gru(blended, mask)
+        start_logits = self.start_layer(start_states).squeeze(2)
+        end_logits = self.end_layer(end_states).squeeze(2)
+        def normalise(logits: Tensor) -> Tensor:
+            return logits.masked_fill(~mask, -math.inf).log_softmax(dim=1)
+        return normalise(start_logits), normalise(end_logits)
+"""
+
 MIRROR = "torch.where(mask, lengths - 1 - places, places)"
 BACKWARD = "self.backward_gru(reverse(inputs))"
 JOIN = "torch.cat([forward_states, reverse(backward_states)], dim=2)"

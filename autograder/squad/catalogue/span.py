@@ -4,6 +4,18 @@ from pa4.spec.catalogue import Edit, Mistake, RightWay
 
 from . import hints
 
+SOLUTION = """
+def best_span(p_start: Tensor, p_end: Tensor, max_span: int = 15) -> tuple[Tensor, Tensor]:
+    choices = min(max_span + 1, p_end.shape[1])
+    padded_ends = torch.nn.functional.pad(p_end, (0, choices - 1))
+    ends_in_reach = padded_ends.unfold(1, choices, 1)
+    span_scores = p_start.unsqueeze(2) * ends_in_reach
+    best_scores, extra_tokens = span_scores.max(dim=2)
+    start = best_scores.argmax(dim=1)
+    end = start + extra_tokens.gather(1, start.unsqueeze(1)).squeeze(1)
+    return start, end
+"""
+
 CAP = "max_span + 1,"
 SCORE = "p_start.unsqueeze(2) * ends_in_reach"
 START = "best_scores.argmax(dim=1)"

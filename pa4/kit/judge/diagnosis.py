@@ -3,8 +3,10 @@
 A task may have a clues module, with functions of `code` that run public cases only:
 
     clues      Values that the code returns. All must equal a known mistake's for it to be named.
-    symptoms   The ids of mistakes that show without a comparison: in errors, shapes or gradients.
+    symptoms   Optional. The ids of mistakes that show in errors, shapes or gradients.
     advice     Optional. Words for when the trace has no line to show.
+
+Its `TOLERANCE`, if it has one, says how far two values may differ and still be taken as equal.
 """
 
 import hashlib
@@ -24,6 +26,7 @@ from ..runtime.values import Array, dumps
 from .tracing.locating import Location
 
 PROJECTIONS = 6
+TOLERANCE = 1e-3
 
 # A few numbers that stand for a float tensor, or a digest of anything else. None means no clue.
 Sketch = list[float] | str | None
@@ -48,13 +51,18 @@ class Diagnosis:
 def sketch_clues(clues: ModuleType, code: Code) -> list[Sketch]:
     try:
         with np.errstate(all="ignore"):  # Wrong code may return NaN.
-            return [_sketch(clue) for clue in clues.clues(code)]
+            return [_sketch(clue) for clue in clues.clues(code)] or [None]
     except Failure:
         return [None]
 
 
 def observe(clues: ModuleType, code: Code) -> Behaviour:
-    return Behaviour(sketch_clues(clues, code), sorted(set(clues.symptoms(code))))
+    symptoms = getattr(clues, "symptoms", lambda code: ())
+    return Behaviour(sketch_clues(clues, code), sorted(set(symptoms(code))))
+
+
+def tolerance_of(clues: ModuleType) -> float:
+    return getattr(clues, "TOLERANCE", TOLERANCE)
 
 
 def explanations(

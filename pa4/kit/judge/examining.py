@@ -13,7 +13,7 @@ from ..code import BrokenReference, Code, code_for
 from ..runtime.replies import Case, Runner
 from ..runtime.values import printable
 from ..suite import Suite
-from .diagnosis import Diagnosis, explanations, name_mistakes, observe, sketch_clues
+from .diagnosis import Diagnosis, explanations, name_mistakes, observe, sketch_clues, tolerance_of
 from .tracing.locating import Location, Untraceable, find_faults, locate, take_trace
 from .tracing.naming import evident, first_on_the_path
 from .tracing.search import Search
@@ -99,8 +99,8 @@ class Examiner:
         if suite.clues:
             code = code_for(suite, None, self._runner, answers.reference, seconds=self._seconds)
             seen, atlas = observe(suite.clues, code), partial(answers.atlas, task_id)
-            is_explained = bool(explanations(seen, atlas, suite.clues.TOLERANCE))
-            notes.names = name_mistakes(seen, atlas, suite.clues.TOLERANCE)
+            is_explained = bool(explanations(seen, atlas, tolerance_of(suite.clues)))
+            notes.names = name_mistakes(seen, atlas, tolerance_of(suite.clues))
             if not notes.names and hasattr(suite.clues, "advice"):
                 notes.advice = printable(suite.clues.advice(code), 1200)
         if self._can_trace and suite.task.traced and not is_explained:
