@@ -1,8 +1,9 @@
+import json
 import re
 from contextlib import closing
 
 import pytest
-from support import ROOT, edited, feedback, named, python, replace_in
+from support import ROOT, edited, feedback, named, python, replace_in, write
 
 from pa4.grading.grader import Grader
 from pa4.intake import Submission
@@ -166,8 +167,21 @@ def test_a_clues_file_without_clues_is_named(course_copy):
     assert "positions.py must define clues(code)" in done.stderr
 
 
-@pytest.mark.parametrize(("part_id", "task"), TASKS)
-def test_the_stored_atlas_is_current(graders, part_id, task):
-    grader = graders(part_id)
-    stored = {path.name for path in grader.part.folder.glob(f"atlas/{task}.*")}
-    assert stored == set(grader.answers.pages.files(task)), "Run `pa4 verify`."
+def test_the_cached_atlas_follows_an_edit_and_a_first_grade_explains_its_wait(
+    course_copy, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("PA4_CACHE", str(tmp_path / "cache"))
+    upload = write(tmp_path / "upload", edited({"(10000.0)": "(1000.0)"}))
+
+    def grade():
+        done = python("-m", "pa4", "grade", upload, "--json", cwd=course_copy)
+        return named(json.loads(done.stdout)), done.stderr.count("Working out")
+
+    assert grade() == ({"wrong-base"}, 1)
+    (page,) = (tmp_path / "cache").glob("atlas/*.json.gz")
+    assert page.name.startswith("positions.1.")
+    assert grade() == ({"wrong-base"}, 0)
+    (catalogue,) = course_copy.glob("autograder/discourse/catalogue/positions.*")
+    replace_in(catalogue, "(1000.0)", "(2000.0)")
+    replace_in(catalogue, "math.log10(", "0.75 * math.log(")  # This is the logarithm of 1000.
+    assert grade() == ({"wrong-logarithm"}, 1)

@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> int:
         seeds = range(part.course.seed, part.course.seed + args.seeds)
         with closing(Grader(part)) as grader:
             trials += verify(grader, tasks, seeds, args.quick)
-            for task in () if is_installed(part.course.root) else tasks:
+            for task in tasks:
                 grader.answers.pages.store(task)
     print(*_table(trials), sep="\n")
 

@@ -1,17 +1,18 @@
 """How each known mistake behaves on its task's clues.
 
-Working that out takes seconds, so `pa4 verify` stores it in the part's atlas/ folder. When what is
-stored there is out of date, grading works it out again and keeps it in the user's cache.
+Working that out takes seconds, so each page is made when it is first needed, and kept in the user's
+cache. A Gradescope zip brings its pages along, in the part's atlas/ folder.
 """
 
 import hashlib
 import json
+import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
-from pa4.files import write_whole
 from pa4.grading.cache import cache_folder, pack, read_packed, remember
 from pa4.grading.pools import Pools
 from pa4.kit.code import Code
@@ -68,24 +69,24 @@ class Atlas:
         numbers = (1, 2, MARKS) if self._part.suites[task_id].clues else (MARKS,)
         return {self._file_name(task_id, n): pack(self._read(task_id, n)) for n in numbers}
 
+    def store(self, task_id: str) -> None:
+        """Put all of a task's pages in the user's cache, so that no grade has to wait for one."""
+        self.files(task_id)
+
     def _read(self, task_id: str, number: int) -> Any:
         with self._lock:
             if (task_id, number) not in self._stored:
                 name = self._file_name(task_id, number)
-                work_out = {1: self._singles, 2: self._pairs, MARKS: self._marks}[number]
                 page = read_packed(self._part.folder / "atlas" / name)
-                page = remember(name, lambda: work_out(task_id)) if page is None else page
+                if page is None:
+                    page = remember(name, lambda: self._work_out(task_id, number))
                 self._stored[task_id, number] = page
             return self._stored[task_id, number]
 
-    def store(self, task_id: str) -> None:
-        folder, files = self._part.folder / "atlas", self.files(task_id)
-        for path in folder.glob(f"{task_id}.*.json.gz"):
-            if path.name not in files:
-                path.unlink()
-        for name, content in files.items():
-            if not (folder / name).exists():
-                write_whole(folder / name, content)
+    def _work_out(self, task_id: str, number: int) -> Any:
+        if self._part.catalogues[task_id].mistakes:
+            _explain_the_wait()
+        return {1: self._singles, 2: self._pairs, MARKS: self._marks}[number](task_id)
 
     def _file_name(self, task_id: str, mistakes: int) -> str:
         """The name holds a digest of all that the page depends on."""
@@ -98,6 +99,7 @@ class Atlas:
                 for kind in ("cases", "clues", "probes")
                 for path in folder.glob(f"{kind}/*.py")
             ),
+            *folder.parent.glob("shared/*.py"),
             *(PACKAGE / f"kit/{name}.py" for name in SKETCHING),
             *(PACKAGE / f"kit/judge/tracing/{name}.py" for name in MARKING if mistakes == MARKS),
             *([] if suite.clues else [suite.path]),
@@ -158,3 +160,12 @@ class Atlas:
     def _code(self, task_id: str, variant: Variant) -> Code:
         runner = self._runner_for(variant.sources)
         return code_for(self._part.suites[task_id], None, runner, self._reference)
+
+
+@cache
+def _explain_the_wait() -> None:
+    """Say this only once, and never on stdout, which may be carrying JSON."""
+    print(
+        f"Working out how known mistakes behave. It is kept for next time, in {cache_folder()}",
+        file=sys.stderr,
+    )
