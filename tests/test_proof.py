@@ -8,7 +8,7 @@ from support import ROOT, edited, feedback, named, python, replace_in, write
 from pa4.grading.grader import Grader
 from pa4.intake import Submission
 from pa4.kit import Task
-from pa4.kit.examining import public_cases
+from pa4.kit.judge.examining import public_cases
 from pa4.proof.mutations import mutants
 from pa4.proof.survivors import read_reasons, survivors
 from pa4.proof.verify import Job, plan, try_entry

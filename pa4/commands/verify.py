@@ -11,7 +11,6 @@ from pa4.grading.grader import Grader
 from pa4.proof.lines import summary
 from pa4.proof.verify import Trial, verify
 from pa4.spec.catalogue import refuse_stale
-from pa4.spec.layout import is_installed
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -109,7 +109,7 @@ class Atlas:
             catalogue.solution,
             [(mistake.id, mistake.ways) for mistake in catalogue.mistakes],
             [way.edit for way in catalogue.right_ways if way.layout or mistakes == MARKS],
-            sorted(path.read_text("utf-8-sig") for path in paths if path.name not in others),
+            sorted(self._part.read(path) for path in paths if path.name not in others),
         ]
         digest = hashlib.sha256(json.dumps(inputs).encode()).hexdigest()
         return f"{task_id}.{mistakes}.{digest[:12]}.json.gz"

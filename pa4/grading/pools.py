@@ -83,12 +83,16 @@ class Pools:
 
     def _digest_of(self, task_id: str) -> str:
         catalogue = self._part.catalogues[task_id]
-        paths = [*self._part.folder.glob("probes/*.py"), *(PACKAGE / name for name in RECORDING)]
+        paths = [
+            *self._part.folder.glob("probes/*.py"),
+            *self._part.folder.parent.glob("shared/*.py"),
+            *(PACKAGE / name for name in RECORDING),
+        ]
         inputs = [
             self._part.reference[catalogue.task.file],
             catalogue.solution,
             [way.edit for way in catalogue.right_ways],
-            sorted(path.read_text("utf-8-sig") for path in paths),
+            sorted(map(self._part.read, paths)),
         ]
         return hashlib.sha256(json.dumps(inputs).encode()).hexdigest()[:12]
 
