@@ -62,6 +62,7 @@ NAMES = {
         "COLUMNS": "classroom.roster_file",
         "NOT_PEOPLE": "classroom.roster_file",
     },
+    "commands.init": {"FOLDERS": "copies.contents", "IGNORED_BY_GIT": "copies.contents"},
     "intake.choosing": {
         "COPY_MARKS": "intake.names",
         "MOST_HELPERS": "intake.helpers",

@@ -264,16 +264,15 @@ def test_a_task_that_the_course_drops_is_given(own_course, grade, task):
     own = notebooks.sources(part)
     (given,) = (c for c in json.loads(own["tasks.ipynb"])["cells"] if "# Given" in c["source"])
     assert given["source"].partition("\n")[2] in sources[part.given[task]]
-    assert not list(missing_texts(part, own))
+    assert not list(missing_texts(part))
 
 
 def test_the_build_names_a_task_that_a_text_lacks(own_course):
     handout = own_course / "handouts/discourse.md"
     handout.write_text(handout.read_text("utf-8").replace("`positions`", "this"), "utf-8")
-    replace_in(own_course / "notebooks/discourse/tasks.md", "<!-- check encoder -->", "")
     part = Part(load_course(own_course))
-    first, second = missing_texts(part, notebooks.sources(part))
-    assert "never names `positions`" in first and "<!-- check encoder -->" in second
+    (warning,) = missing_texts(part)
+    assert "never names `positions`" in warning
 
 
 def test_a_slip_in_a_text_is_named(part, tmp_path):

@@ -11,6 +11,7 @@ from pa4.errors import GraderError, UserError
 
 COMMANDS = {
     "init": "Make your own copy of the course.",
+    "new-task": "Add a small task that already works, to be edited.",
     "upgrade": "Merge this version's fixes into your copy.",
     "grade": "Grade one submission.",
     "grade-class": "Grade a folder of submissions, or an export.",

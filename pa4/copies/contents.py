@@ -17,7 +17,7 @@ FOLDERS = (
     *("data/sample", "examples", "docs"),
 )
 GITIGNORE = ".gitignore"
-IGNORED_BY_GIT = b"__pycache__/\nbuild/\nresults/\nruns/\n/data/*\n!/data/sample/\n"
+IGNORED_BY_GIT = "__pycache__/\nbuild/\nresults/\nruns/\n/data/*\n!/data/sample/\n"
 
 
 def read_course(root: Path) -> dict[str, bytes]:
@@ -33,7 +33,7 @@ def read_course(root: Path) -> dict[str, bytes]:
 
 def shipped_files() -> dict[str, bytes]:
     """Give the course that comes with this version of pa4."""
-    return read_course(bundled_root()) | {GITIGNORE: IGNORED_BY_GIT}
+    return read_course(bundled_root()) | {GITIGNORE: IGNORED_BY_GIT.encode()}
 
 
 def differences(before: Files, after: Files) -> dict[str, bytes | None]:

@@ -2,25 +2,18 @@
 
 import difflib
 import re
-import sys
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 from pa4.copies.merging import merge_texts
+from pa4.copies.toml_edits import Settings, settings_of
 
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
-
-Settings = dict[tuple[str, ...], Any]
 GRADED = ("points", "report")
 
 
 def upgrade_course_file(base: str, yours: str, new: str) -> str:
     """Take our changes one by one, and pass over any that would change what the course does."""
     pieces = list(_pieces(yours, merge_texts(base, yours, new, on_conflict_keep_yours=True)))
-    before, offered = _settings(yours), _settings(new)
+    before, offered = settings_of(yours), settings_of(new)
     taken = [kept for kept, _ in pieces]
     for place, (_, proposed) in enumerate(pieces):
         attempt = [*taken[:place], proposed, *taken[place + 1 :]]
@@ -31,9 +24,9 @@ def upgrade_course_file(base: str, yours: str, new: str) -> str:
 
 def graded_work_on_offer(base: str, yours: str, new: str) -> Iterator[str]:
     """Yield a table for each part that has new tasks, or new lines in its rubric."""
-    known = _settings(base) | _settings(yours)
+    known = settings_of(base) | settings_of(yours)
     tables: dict[str, list[str]] = {}
-    for (*table, key), points in _settings(new).items():
+    for (*table, key), points in settings_of(new).items():
         if table and table[0] in GRADED and (*table, key) not in known:
             tables.setdefault(".".join(table), []).append(f"{key} = {points}")
     return (f"[{table}] {', '.join(lines)}" for table, lines in tables.items())
@@ -52,21 +45,9 @@ def _pieces(yours: str, merged: str) -> Iterator[tuple[str, str]]:
 
 def _is_harmless(text: str, before: Settings, offered: Settings) -> bool:
     try:
-        after = _settings(text)
+        after = settings_of(text)
     except ValueError:
         return False
     added = after.keys() - before.keys()
     keeps_values = all(after.get(key) == value for key, value in before.items())
     return keeps_values and all(key in offered and key[0] not in GRADED for key in added)
-
-
-def _settings(text: str) -> Settings:
-    return dict(_flattened(tomllib.loads(text)))
-
-
-def _flattened(table: Mapping[str, Any], *path: str) -> Iterator[tuple[tuple[str, ...], Any]]:
-    for key, value in table.items():
-        if isinstance(value, dict):
-            yield from _flattened(value, *path, key)
-        else:
-            yield (*path, key), value

@@ -40,7 +40,7 @@ def build(course: Course, out: Path, with_licensed_data: bool) -> Iterator[str]:
         }
         sources = {part.id: notebooks.sources(part) for part in parts}
         for part in parts:
-            yield from missing_texts(part, sources[part.id])
+            yield from missing_texts(part)
         released = notebooks.release(course, sources) if can_release_notebooks() else {}
         if not can_release_notebooks():
             yield NO_NOTEBOOKS
@@ -69,11 +69,9 @@ def build(course: Course, out: Path, with_licensed_data: bool) -> Iterator[str]:
     yield f"Wrote starter/ and handouts/ in {out}, and staff/ and nbgrader/, which are for staff."
 
 
-def missing_texts(part: Part, own_notebooks: notebooks.Notebooks) -> Iterator[str]:
+def missing_texts(part: Part) -> Iterator[str]:
     for task in handouts.undescribed(part):
         yield f"Warning: handouts/{part.id}.md never names `{task}`. Describe that task there."
-    for comment in notebooks.lacking(part, own_notebooks):
-        yield f"Warning: notebooks/{part.id}/ lacks {comment}, so it cannot earn every point."
 
 
 def _write(folder: Path, files: Mapping[str, bytes]) -> None:

@@ -32,8 +32,8 @@ def for_students(part: Part) -> dict[str, bytes]:
 def undescribed(part: Part) -> list[str]:
     """The tasks that the part's handout never names. Its table of points has them all anyway."""
     path = part.course.root / "handouts" / f"{part.id}.md"
-    text = path.read_text(encoding="utf-8-sig") if path.exists() else None
-    return [task for task in part.suites if text is not None and f"`{task}`" not in text]
+    text = path.read_text(encoding="utf-8-sig") if path.exists() else ""
+    return [task for task in part.suites if f"`{task}`" not in text]
 
 
 def for_staff(part: Part) -> dict[str, bytes]:

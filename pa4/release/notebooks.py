@@ -6,6 +6,8 @@ A fenced block of Python becomes a code cell. Four comments, each alone on a lin
     <!-- answer TASK -->     the task's classes and functions, taken from the reference
     <!-- check TASK -->      the cell that checks the task, and carries its points
     <!-- written LINE -->    an answer that a person marks, for a line of the report's rubric
+
+A task that the Markdown does not place gets its two cells after the other tasks.
 """
 
 import ast
@@ -20,8 +22,10 @@ from typing import Any
 
 from pa4.errors import UserError
 from pa4.files import write_whole
+from pa4.release.cell_imports import imports_for
 from pa4.release.texts import fill_in
 from pa4.spec.part import Part
+from pa4.spec.sections import CELL, after_last
 from pa4.spec.settings import BONUS, Course
 from pa4.spec.starter import regions, strip_solutions
 
@@ -60,9 +64,10 @@ _points("{part}", "{task}", {points:g})
 
 def sources(part: Part) -> Notebooks:
     notebooks = {}
-    for path in sorted((part.course.root / "notebooks" / part.id).glob("*.md")):
-        cells = list(_cells(fill_in(path, part), part))
+    for path, text in _with_every_task(part).items():
+        cells = list(_cells(text, part))
         _insert_given(cells, part)
+        _insert_imports(cells, part)
         for number, cell in enumerate(cells):
             cell["id"] = f"cell-{number}"
         notebook = {"nbformat": 4, "nbformat_minor": 5, "metadata": KERNEL, "cells": cells}
@@ -93,6 +98,25 @@ def release(course: Course, notebooks: Mapping[str, Notebooks]) -> dict[str, byt
             if done.returncode:
                 raise UserError(f"nbgrader could not release part {part}:\n{done.stderr[-1500:]}")
         return {path.name: path.read_bytes() for path in folder.glob("release/*/*.ipynb")}
+
+
+def _with_every_task(part: Part) -> dict[Path, str]:
+    """Fill in the part's Markdown, and add the cells that a task lacks, so the totals agree."""
+    paths = sorted((part.course.root / "notebooks" / part.id).glob("*.md"))
+    texts = {path: fill_in(path, part) for path in paths}
+    if not texts:
+        return {}
+    main = next((path for path in paths if CELL.search(part.read(path))), paths[0])
+    for task, suite in part.suites.items():
+        answer, check = (f"<!-- {kind} {task} -->" for kind in ("answer", "check"))
+        both = f"{answer}\n\n{check}"
+        found = [cell for cell in (answer, check) if any(cell in text for text in texts.values())]
+        if len(found) == 1:
+            texts = {path: text.replace(found[0], both) for path, text in texts.items()}
+        elif not found:
+            heading = f"## {suite.task.title} ({part.course.points[part.id][task]:g} points)"
+            texts[main] = after_last(CELL, texts[main], f"{heading}\n\n{both}\n\n")
+    return texts
 
 
 def _cell(kind: str, source: str, grade_id: str = "", **nbgrader: Any) -> Cell:
@@ -126,23 +150,22 @@ def _insert_given(cells: list[Cell], part: Part) -> None:
         ]
 
 
+def _insert_imports(cells: list[Cell], part: Part) -> None:
+    """A task's code may use names of its file that no cell above it has. Import those first."""
+    for task, suite in part.suites.items():
+        for place in [i for i, cell in enumerate(cells) if _grade_id(cell) == f"{task}-answer"]:
+            above = "\n".join(cell["source"] for cell in cells[:place] if "outputs" in cell)
+            file = suite.task.file
+            if lines := imports_for(cells[place]["source"], above, file, part.starter[file]):
+                cells.insert(place, _cell("code", "\n".join(lines)))
+
+
 def _given(part: Part, task: str, file: str) -> str:
     return strip_solutions(_definitions(part, task, file) + "\n", file, [task]).rstrip()
 
 
 def _grade_id(cell: Cell) -> str:
     return str(cell["metadata"].get("nbgrader", {}).get("grade_id", ""))
-
-
-def lacking(part: Part, notebooks: Notebooks) -> list[str]:
-    """The comments that the part's Markdown needs, for every task to have its two cells."""
-    found = {_grade_id(cell) for text in notebooks.values() for cell in json.loads(text)["cells"]}
-    needed = {
-        grade_id: f"<!-- {kind} {task} -->"
-        for task in part.suites
-        for kind, grade_id in (("answer", f"{task}-answer"), ("check", task))
-    }
-    return [comment for grade_id, comment in needed.items() if notebooks and grade_id not in found]
 
 
 def _made_cells(kind: str, name: str, part: Part) -> Iterator[Cell]:
@@ -172,5 +195,6 @@ def _definitions(part: Part, task: str, file: str) -> str:
         last = node.end_lineno or 0
         # A region's closing comment may come after the last statement.
         if ends := [region.end for region in own if node.lineno < region.begin < last]:
-            texts.append("".join(lines[node.lineno - 1 : max(last, *ends)]))
+            first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
+            texts.append("".join(lines[first - 1 : max(last, *ends)]))
     return "\n\n".join(texts).rstrip()
