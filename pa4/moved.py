@@ -8,6 +8,7 @@ import ast
 import re
 import sys
 from collections.abc import Sequence
+from dataclasses import make_dataclass
 from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
@@ -39,7 +40,7 @@ MODULES = {
     "kit.in_notebook": "kit.student.in_notebook",
     "kit.live": "kit.student.live",
     "kit.notebook": "kit.student.notebook",
-    "kit.packing": "kit.student.packing",
+    "kit.packing": "intake.packing",
     "kit.scopes": "kit.student.scopes",
     "kit.standing": "kit.student.standing",
     "kit.diagnosis": "kit.judge.diagnosis",
@@ -62,7 +63,7 @@ NAMES = {
         "COLUMNS": "classroom.roster_file",
         "NOT_PEOPLE": "classroom.roster_file",
     },
-    "commands.init": {"FOLDERS": "copies.contents", "IGNORED_BY_GIT": "copies.contents"},
+    "commands.pytest_run": {"SuiteFile": "kit.student.plugin"},
     "intake.choosing": {
         "COPY_MARKS": "intake.names",
         "MOST_HELPERS": "intake.helpers",
@@ -77,13 +78,20 @@ NAMES = {
     "kit.suite": {"load_probes": "kit.runtime.importing"},
 }
 
-# Constants that the engine no longer has, with the values that they were released with.
+# Names that the engine no longer has. Constants keep the values that they were released with.
 RETIRED: dict[str, dict[str, Any]] = {
     "classroom.uploads": {
         "CANVAS": (
             re.compile(r"(?P<late>LATE_)?(?P<name>anon)_(?P<id>[^\W_]+)_\d+_(?P<file>.+)"),
             re.compile(r"(?P<name>.*?)(?P<late>_LATE)?_(?P<id>\d+)_\d+_(?P<file>.+)"),
         )
+    },
+    "commands.init": {
+        "FOLDERS": (
+            *("autograder", "solution_src", "starter_src", "handouts", "notebooks"),
+            *("data/sample", "examples", "docs"),
+        ),
+        "IGNORED_BY_GIT": "__pycache__/\nbuild/\nresults/\nruns/\n/data/*\n!/data/sample/\n",
     },
     "intake.choosing": {
         "IMPORT": re.compile(r"\b(?:from +[\w.]{1,200} +)?import +(?:\([\w\s,]{0,2000}|.*)"),
@@ -93,11 +101,21 @@ RETIRED: dict[str, dict[str, Any]] = {
         "KEPT": (
             *(ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom),
             *(ast.Assign, ast.AnnAssign, ast.If, ast.Try),
-        )
+        ),
+        "Statement": make_dataclass(
+            "Statement",
+            ["text", "binds", "uses", ("is_definition", bool, False), ("imports_from", str, "")],
+            frozen=True,
+        ),
     },
     "release.corpus_files": {
         "CORPUS": "pdtb",
         "FETCH": "Students get the sample, and can fetch GDTB with `python get_data.py gdtb`.",
+    },
+    # The plugin now registers these two hooks by itself, so a conftest's copies have nothing to do.
+    "kit.student.home_plugin": {
+        "pytest_collection_modifyitems": lambda items: None,
+        "pytest_terminal_summary": lambda terminalreporter: None,
     },
     "spec.layout": {"DEFAULT_PART": "discourse"},
     "spec.hints": {
@@ -118,6 +136,12 @@ RETIRED: dict[str, dict[str, Any]] = {
     },
 }
 
+# Keyword arguments that a class no longer needs. It accepts them, and ignores them.
+KEYWORDS = {"kit.student.plugin": {"SuiteFile": ("run",), "CheckItem": ("run", "part", "number")}}
+
+# Attributes that have gone to `RecordedPart`. The old class reads them from the same recording.
+ATTRIBUTES = {"kit.judge.recorded": {"RecordedAnswers": ("tasks", "starter", "names", "hand_in")}}
+
 
 class _Finder(MetaPathFinder):
     def find_spec(
@@ -128,7 +152,8 @@ class _Finder(MetaPathFinder):
             return None
         if module in MODULES:
             return ModuleSpec(name, _Alias(f"{ROOT}.{MODULES[module]}"))
-        spec = PathFinder.find_spec(name, path) if module in NAMES | RETIRED else None
+        has_changed = any(module in table for table in (NAMES, RETIRED, KEYWORDS, ATTRIBUTES))
+        spec = PathFinder.find_spec(name, path) if has_changed else None
         if spec and spec.origin:
             spec.loader = _WithOldNames(name, spec.origin)
         return spec
@@ -151,7 +176,7 @@ class _Alias(Loader):
 
 
 class _WithOldNames(SourceFileLoader):
-    """Loads a module as usual, and has it look here for a name that it lacks."""
+    """Loads a module as usual, and then gives it back what the tables say that it has lost."""
 
     def exec_module(self, module: ModuleType) -> None:
         super().exec_module(module)
@@ -165,6 +190,24 @@ class _WithOldNames(SourceFileLoader):
             raise AttributeError(f"module {self.name!r} has no attribute {name!r}")
 
         vars(module)["__getattr__"] = old_name
+        for owner, keywords in KEYWORDS.get(path, {}).items():
+            _ignore_keywords(getattr(module, owner), keywords)
+        for owner, attributes in ATTRIBUTES.get(path, {}).items():
+            for attribute in attributes:
+                setattr(getattr(module, owner), attribute, _from_recording(attribute))
+
+
+def _ignore_keywords(owner: Any, retired: Sequence[str]) -> None:
+    current = owner.__init__
+
+    def __init__(self: Any, *arguments: Any, **keywords: Any) -> None:
+        current(self, *arguments, **{k: v for k, v in keywords.items() if k not in retired})
+
+    owner.__init__ = __init__
+
+
+def _from_recording(key: str) -> property:
+    return property(lambda answers: answers._record[key])
 
 
 def install() -> None:

@@ -14,8 +14,7 @@ from support import POINTS, ROOT, python, replace_in, scores, solved, write
 
 from pa4.commands.cli import main
 from pa4.errors import UserError
-from pa4.intake import read_submission
-from pa4.kit.student import packing
+from pa4.intake import packing, read_submission
 from pa4.release import corpus_files, handouts, notebooks, student_files
 from pa4.release.archive import write_zip
 from pa4.release.build import missing_texts
@@ -172,7 +171,6 @@ def test_licensed_data_needs_the_flag(course_copy):
 
 def test_packing_says_what_is_missing_and_the_zip_grades(home, grader):
     write(home, solved("dataset", "positions", "attention"))
-    shutil.copytree(home / "checks/squad", home / "checks/a-later-part")
     said = python("pack.py", cwd=home).stdout
     assert "Task encoder still has its TODO" in said
     assert "There is no" in said and "PDF" in said

@@ -33,7 +33,7 @@ def home(part, tmp_path):
 
 
 def test_no_script_does_its_work_again_in_a_new_process(home):
-    write(home, {"checks/kit/student/packing.py": "main = print"})
+    write(home, {"checks/intake/packing.py": "main = print"})
     scripts = sorted(path.name for path in home.glob("*.py"))
     assert {"get_data.py", "pack.py", "run.py", "experiments.py", "report.py"} <= set(scripts)
     done = python("-c", REIMPORT, *scripts, cwd=home)

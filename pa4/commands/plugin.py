@@ -1,6 +1,7 @@
 """Lets pytest run the suites in autograder/. Other test runs in this environment are untouched.
 
-pytest loads this file on every start, so it imports the grader only once it meets a suite.
+pytest loads this file on every start, so it imports the kit's plugin and the grader only once it
+meets a suite.
 """
 
 from pathlib import Path
@@ -34,9 +35,9 @@ def pytest_pycollect_makemodule(module_path: Path, parent: pytest.Collector) -> 
     autograder = module_path.parent.parent
     if autograder.name != "autograder" or not (autograder.parent / COURSE_FILE).is_file():
         return None
-    from pa4.commands.pytest_run import Run, SuiteFile
+    from pa4.commands.pytest_run import Run
+    from pa4.kit.student.plugin import SuiteFile
 
-    plugins = parent.config.pluginmanager
-    if not plugins.has_plugin(RUN):
-        plugins.register(Run(parent.config, autograder.parent), RUN)
-    return SuiteFile.from_parent(parent, path=module_path, run=plugins.get_plugin(RUN))
+    if not parent.config.pluginmanager.has_plugin(RUN):
+        parent.config.pluginmanager.register(Run(parent.config, autograder.parent), RUN)
+    return SuiteFile.from_parent(parent, path=module_path)

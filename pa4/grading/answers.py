@@ -9,6 +9,7 @@ from pa4.grading.atlas import Atlas
 from pa4.grading.pools import Pools
 from pa4.kit.checks import Check
 from pa4.kit.code import BrokenReference
+from pa4.kit.judge.answers import Answers
 from pa4.kit.judge.diagnosis import Behaviour
 from pa4.kit.judge.judging import Verdict, code_for, run_check
 from pa4.kit.judge.recorded import case_key
@@ -21,7 +22,7 @@ from pa4.sandbox.session import Session
 from pa4.spec.part import Part
 
 
-class LiveAnswers:
+class LiveAnswers(Answers):
     """Runs staff code in one worker of its own, which every thread of a class shares."""
 
     def __init__(self, part: Part, sandbox: Sandbox) -> None:

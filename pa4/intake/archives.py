@@ -1,18 +1,16 @@
 """Lists the files of any archive that Python's standard library reads. None is unpacked to disk."""
 
-import bz2
-import gzip
 import io
-import lzma
 import re
 import tarfile
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from pathlib import PurePosixPath
 from typing import IO, Any
 
-from pa4.intake.listing import (
+from .listing import (
     DAMAGE,
     MB,
     MOST_INNER_ZIP_MB,
@@ -26,12 +24,10 @@ from pa4.intake.listing import (
 ARCHIVE = re.compile(r"(\.tar)?\.(zip|tar|t?gz|t?bz2?|t?xz|rar|7z|zst)$", re.IGNORECASE)
 MOST_UNPACKED_MB = 500  # of a tar archive, which has no index and must be read through
 KEPT_FROM_TAR = (".py", ".ipynb", ".txt", ".json")
-# A format is known by its first bytes, since students rename files.
-COMPRESSIONS: dict[bytes, Callable[..., Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-}
+TAR_DAMAGE = (*DAMAGE, tarfile.TarError)
+# A format is known by its first bytes, since students rename files. Its module is imported only
+# when it is needed, since some builds of Python lack one.
+COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma"}
 UNREADABLE = {b"Rar!": "RAR", b"7z\xbc\xaf": "7-Zip", b"\x28\xb5\x2f\xfd": "Zstandard"}
 
 
@@ -49,13 +45,13 @@ def list_archive(file: File) -> list[File]:
     for magic, name in UNREADABLE.items():
         if start.startswith(magic):
             raise Refused(f"{file.path} is a {name} archive, which the grader cannot open")
-    opener = next((each for magic, each in COMPRESSIONS.items() if start.startswith(magic)), None)
-    if opener is None and start[257:262] != b"ustar":
+    module = next((each for magic, each in COMPRESSIONS.items() if start.startswith(magic)), None)
+    if module is None and start[257:262] != b"ustar":
         if file.suffix != ".zip" and not start.startswith(b"PK"):
             raise Refused(f"{file.path} is not an archive that the grader can open")
         inner = list_inner_zip(file)
     else:
-        inner = _list_stream(file, opener or (lambda stream: stream))
+        inner = _list_stream(file, import_module(module).open if module else lambda stream: stream)
     return [replace(each, uploaded=file.uploaded) for each in inner]
 
 
@@ -67,7 +63,7 @@ def _list_stream(file: File, opener: Callable[[IO[bytes]], IO[bytes]]) -> list[F
                 return [each.at(file.path / each.path) for each in counted(iter(files))]
             content = _Limited(stream).read(MOST_INNER_ZIP_MB * MB)  # It is one compressed file.
             return [_in_memory(file.path.with_suffix(""), content)]
-    except (*DAMAGE, tarfile.TarError) as error:
+    except TAR_DAMAGE as error:
         raise Refused(f"{file.path} is not a whole archive ({str(error)[:100]})") from None
 
 

@@ -1,26 +1,22 @@
 """Decides which of an upload's files are graded, and says so wherever there was a choice.
 
-A file is known by what it defines. Its name, its depth and its age only settle ties.
+A file is known by what it defines. Its name, its depth and its age only settle ties. The grader
+and the students' pack.py both use these rules, so this package's modules import only the kit.
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from io import BytesIO
 from pathlib import PurePosixPath
+from typing import Protocol
 
-from pa4.errors import UserError
-from pa4.intake.archives import is_archive, list_archive
-from pa4.intake.helpers import Helpers
-from pa4.intake.listing import MB, MOST_FILES, File, Refused
-from pa4.intake.names import copy_number, plain_name
-from pa4.intake.outline import DEFINITION, outline
-from pa4.kit.student import notebook
-from pa4.spec.part import Part
-from pa4.spec.starter import strip_solutions
-
-__all__ = ["Chooser", "plain_name"]
+from ..kit.student import notebook
+from .archives import is_archive, list_archive
+from .helpers import Helpers
+from .listing import MB, MOST_FILES, File, Refused
+from .names import copy_number, plain_name
+from .outline import DEFINITION, outline
 
 MOST_SOURCE_MB = 1
 MOST_NOTEBOOK_MB = 50
@@ -31,9 +27,34 @@ WRITES_FILE = re.compile(r"\s*%%(?:write)?file +(\w[\w/]*\.\w+)\s*?\n")
 GIVEN_FOLDER = re.compile(r"(^|/)checks/[\w-]+/")  # The checks at home name files after tasks.
 
 
+class PartDescription(Protocol):
+    """What choosing needs to know of a part. Staff pass a `Part`, and students a `RecordedPart`."""
+
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def files(self) -> Sequence[str]: ...
+
+    @property
+    def starter(self) -> Mapping[str, str]: ...
+
+    @property
+    def written_names(self) -> Mapping[str, set[str]]: ...
+
+    def namesakes(self, file: str) -> set[str]: ...
+
+    def starter_of(self, file: str) -> str: ...
+
+    def all_parts(self) -> Iterable["PartDescription"]: ...
+
+
 class Chooser:
-    def __init__(self, files: Sequence[File], part: Part) -> None:
+    """Chooses among the files of one upload. Its lists are filled in by `sources`."""
+
+    def __init__(self, files: Sequence[File], part: PartDescription) -> None:
         self.files = list(files)
+        self.chosen: dict[str, File] = {}  # where each graded file was found
         self.notes: list[str] = []  # for the student
         self.review: list[str] = []  # why a person should look
         self.doubts: list[str] = []  # why a person should look, if any point is lost
@@ -47,7 +68,7 @@ class Chooser:
     def sources(self, script: str | None = None) -> dict[str, str]:
         """An edited file wins over a notebook, and a notebook over an untouched starter."""
         sources: dict[str, str] = {}
-        chosen: dict[str, File] = {}
+        chosen = self.chosen = {}
         for name in self._part.files:
             if texts := self._edited(name) or self._from_notebooks(name):
                 chosen[name] = self._best(name, texts)
@@ -67,7 +88,9 @@ class Chooser:
             chosen[script] = min(scripts, key=lambda file: len(file.path.parts))
             sources[script] = self._text(chosen[script])
         own = [file for file in self.files if not GIVEN_FOLDER.search(str(file.path))]
-        helpers = Helpers([*own, *self._written_by_cells()], self._helper_text, self._given)
+        helpers = Helpers(
+            [*own, *self._written_by_cells()], self._helper_text, self._part.starter_of
+        )
         helpers.add_to(sources, chosen)
         helpers.add_settings(sources, chosen)
         if any(file.suffix == ".ipynb" for file in chosen.values()):
@@ -123,10 +146,6 @@ class Chooser:
         if file in self._unread:
             raise Refused(self._unread[file])
         return text
-
-    def _given(self, name: str) -> str:
-        text = self._part.reference.get(name)
-        return strip_solutions(text, name, self._part.given) if text else ""
 
     def _cells_of(self, file: File) -> list[str]:
         if file not in self._cells:
@@ -257,8 +276,11 @@ class Chooser:
         if self._is_notebook(graded):
             names, starter = self._part.written_names[name], self._part.starter[name]
             self.notes += notebook.remarks(self._cells_of(graded), names, starter)
-        elif in_cells := list(self._from_notebooks(name)):
-            self.doubts.append(f"{graded.path} was graded, and {in_cells[0].path} has answers too.")
+            return
+        for book, text in self._from_notebooks(name).items():
+            if _code_of(text) != _code_of(self._text(graded)):
+                self.doubts.append(f"{graded.path} was graded, and {book.path} has answers too.")
+                return
 
     def _why_unread(self, name: str) -> str:
         """Work that is nowhere to be found may be in something that could not be read."""
@@ -299,11 +321,9 @@ class Chooser:
         defined = {name for text in texts for name in DEFINITION.findall(text)}
         if any(self._part.written_names[name] & defined for name in self._part.files):
             return ""
-        for part_id in self._part.course.points:
-            with suppress(UserError):
-                other = Part(self._part.course, part_id)
-                if any(other.written_names[name] & defined for name in other.files):
-                    return part_id
+        for other in self._part.all_parts():
+            if any(other.written_names[name] & defined for name in other.files):
+                return other.id
         return ""
 
 

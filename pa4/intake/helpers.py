@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import PurePosixPath
 
-from pa4.intake.listing import MB, File, Refused
-from pa4.intake.names import plain_path
-from pa4.intake.outline import Import, outline
-from pa4.kit.runtime.loader import NAMESAKES, USUAL_PACKAGES
+from ..kit.runtime.loader import NAMESAKES, USUAL_PACKAGES
+from .listing import MB, File, Refused
+from .names import plain_path
+from .outline import Import, outline
 
 MOST_HELPERS = 100
 MOST_HELPER_MB = 4  # in all

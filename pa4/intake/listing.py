@@ -1,8 +1,6 @@
 """Lists the files of a folder or a zip. Nothing is unpacked to disk, and no link is followed."""
 
-import bz2
 import io
-import lzma
 import os
 import stat
 import zipfile
@@ -11,10 +9,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from importlib import import_module
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
 
-from pa4.kit.runtime.source import is_clutter
+from ..kit.runtime.source import is_clutter
 
 MB = 2**20
 STEP_BYTES = 4096
@@ -24,15 +23,16 @@ MOST_INDEX_MB = 24  # a zip's list of entries: about 200,000 of them
 MOST_INNER_ZIP_MB = 100
 UTF8_FLAG = 0x800
 ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
-DAMAGE = (
+DAMAGE: tuple[type[Exception], ...] = (
     OSError,
     EOFError,
     ValueError,
     RuntimeError,
     zipfile.BadZipFile,
     zlib.error,
-    lzma.LZMAError,
 )
+with suppress(ImportError):  # A student's Python may be built without lzma, and must still pack.
+    DAMAGE += (import_module("lzma").LZMAError,)
 
 
 class Refused(Exception):
@@ -188,10 +188,10 @@ def _open_entry(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> IO[bytes]:
 
 class _BoundedBzip2:
     def __init__(self, size: int) -> None:
-        self._inner, self._left, self.eof = bz2.BZ2Decompressor(), size, False
+        self._inner, self._left, self.eof = import_module("bz2").BZ2Decompressor(), size, False
 
     def decompress(self, data: bytes) -> bytes:
-        unpacked = self._inner.decompress(data, self._left)
+        unpacked: bytes = self._inner.decompress(data, self._left)
         self._left -= len(unpacked)
         self.eof = self._inner.eof or not self._left
         return unpacked

@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePosixPath
 
-from pa4.intake.listing import File
+from .listing import File
 
 COPY_MARKS = re.compile(
     r"^.*?_\d+_\d+_(?=.+\.)|^copy of "

@@ -4,7 +4,7 @@ The modules here are for a task's author. Each of the three rooms below has one 
 
     runtime    loads the student's code, calls it, and records what it computes
     judge      turns values into verdicts, lines and names
-    student    the checks at home and in a notebook, and packing
+    student    the checks at home and in a notebook, and the pytest plugin
 """
 
 from .checks import Failure, Task, check, expect

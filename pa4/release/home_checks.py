@@ -11,6 +11,8 @@ from pa4.release.recording import record, record_pools
 from pa4.spec.layout import PACKAGE
 
 PUBLIC_FOLDERS = ("cases", "probes", "clues")
+# pack.py reads its zip with the grader's own rules. The rest of intake/ needs the course.
+INTAKE_MODULES = ("archives", "choosing", "helpers", "listing", "names", "outline", "packing")
 CONFTEST = '''"""Runs the public checks. `pytest -m TASK` runs one task's."""
 
 from .kit.student.home_plugin import *
@@ -26,6 +28,7 @@ faulthandler_timeout = 30
 
 def shared_files() -> dict[str, bytes]:
     kit = [*PACKAGE.glob("kit/**/*.py"), PACKAGE / "moved.py"]
+    kit += (PACKAGE / "intake" / f"{name}.py" for name in INTAKE_MODULES)
     files = {f"checks/{path.relative_to(PACKAGE).as_posix()}": path.read_bytes() for path in kit}
     texts = {
         "checks/__init__.py": PACKAGE_INIT,

@@ -14,6 +14,21 @@ from pa4.kit.judge.recorded import FORMAT, case_key
 from pa4.kit.runtime.replies import Case, Reply, Runner
 from pa4.kit.runtime.values import dumps
 from pa4.kit.suite import Suite
+from pa4.spec.part import Part
+
+
+def describe(part: Part) -> dict[str, Any]:
+    """Give what `RecordedPart` reads. A part that declares no outputs gets two of its own name."""
+    return {
+        "place": list(part.course.points).index(part.id),
+        "tasks": list(part.suites),
+        "starter": part.starter,
+        "names": {file: sorted(part.written_names[file]) for file in part.files},
+        "namesakes": {file: sorted(part.namesakes(file)) for file in part.files},
+        "outputs": part.declared.outputs or (f"report-{part.id}.pdf", f"runs/{part.id}/*"),
+        "hand_in": part.report.HAND_IN if part.report else {},
+        "least_epochs": getattr(part.report, "LEAST_EPOCHS", 2),
+    }
 
 
 def record(grader: Grader) -> bytes:
@@ -55,12 +70,7 @@ def record(grader: Grader) -> bytes:
     diagnosed = [task for task, suite in part.suites.items() if suite.clues]
     recording = {
         "format": FORMAT,
-        "place": list(part.course.points).index(part.id),
-        "tasks": list(part.suites),
-        "starter": part.starter,
-        "names": {file: sorted(part.written_names[file]) for file in part.files},
-        "hand_in": part.report.HAND_IN if part.report else {},
-        "least_epochs": getattr(part.report, "LEAST_EPOCHS", 2),
+        **describe(part),
         "values": dict(sorted(values.items())),
         "forgiven": forgiven,
         "shows_lines": answers.shows_lines,

@@ -14,7 +14,7 @@ PACK = '''"""Pack your work into a zip to upload, and say what is missing."""
 
 from pathlib import Path
 
-from checks.kit.student.packing import main
+from checks.intake.packing import main
 
 if __name__ == "__main__":
     main(Path(__file__).resolve().parent)

@@ -24,6 +24,7 @@ class Declaration:
     order: float = math.inf
     tasks: tuple[str, ...] = ()
     files: tuple[str, ...] = ()  # patterns, below solution_src/
+    outputs: tuple[str, ...] = ()  # patterns of the reports and run records in its zip
     report: str = ""
     corpus: Corpus | None = None
 
@@ -46,6 +47,7 @@ def _read(top: Table) -> Declaration:
         order=top.number("order", low=0) if "order" in top.values else Declaration.order,
         tasks=top.list_of_words("tasks"),
         files=top.list_of_words("files"),
+        outputs=top.list_of_words("outputs"),
         report=top.words("report", default=""),
         corpus=_read_corpus(top.table("corpus")) if "corpus" in top.values else None,
     )

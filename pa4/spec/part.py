@@ -2,7 +2,8 @@
 
 import difflib
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -146,6 +147,18 @@ class Part:
         """What students write in the other files that are called as this one is."""
         others = (other for other in self.written_names if Path(other).name == Path(file).name)
         return {name for other in others if other != file for name in self.written_names[other]}
+
+    def starter_of(self, file: str) -> str:
+        """Any Python file as students get it, or "" if they get none of that name."""
+        text = self.reference.get(file)
+        return strip_solutions(text, file, self.given) if text else ""
+
+    def all_parts(self) -> Iterator["Part"]:
+        """The course's parts that can be loaded. A fault in one must not stop another's grades."""
+        for part_id in self.course.points:
+            with suppress(UserError):
+                if (part := Part(self.course, part_id)).written_names:
+                    yield part
 
     @cached_property
     def report(self) -> ModuleType | None:

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,13 +12,11 @@ from ..code import BrokenReference, Code, code_for
 from ..runtime.replies import Case, Runner
 from ..runtime.values import printable
 from ..suite import Suite
+from .answers import Answers
 from .diagnosis import Diagnosis, explanations, name_mistakes, observe, sketch_clues, tolerance_of
 from .tracing.locating import Location, Untraceable, find_faults, locate, take_trace
 from .tracing.naming import evident, first_on_the_path
 from .tracing.search import Search
-
-if TYPE_CHECKING:
-    from .judging import Answers
 
 MOST_TRACES = 4  # of one task's failed cases
 MOST_STUDY_CASES = 6
@@ -64,7 +61,7 @@ class Examiner:
     """Diagnoses one program. All public checks must come first, since findings are reused."""
 
     def __init__(
-        self, runner: Runner, answers: "Answers", sources: Mapping[str, str], seconds: float
+        self, runner: Runner, answers: Answers, sources: Mapping[str, str], seconds: float
     ) -> None:
         self._runner = runner
         self._answers = answers

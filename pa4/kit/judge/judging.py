@@ -2,23 +2,21 @@
 
 import math
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Protocol
 
 import numpy as np
 
 from ..checks import Check
 from ..code import FINAL, PUBLIC_SEED, CallFailed, Code, code_for
-from ..runtime.replies import WATCHED, Case, Reply, Runner, Trouble
+from ..runtime.replies import WATCHED, Case, Runner, Trouble
 from ..runtime.values import printable
 from ..suite import Suite
-from .diagnosis import Behaviour, Diagnosis
+from .answers import Answers
+from .diagnosis import Diagnosis
 from .examining import Examiner
-from .tracing.naming import Form
-from .tracing.pool import Pool
 
-__all__ = ["PUBLIC_SEED", "Answers", "Judge", "Verdict", "code_for", "run_check"]
+__all__ = ["PUBLIC_SEED", "Judge", "Verdict", "code_for", "run_check"]
 
 UNDIAGNOSED = (*FINAL, Trouble.NOT_STARTED, Trouble.DIED, Trouble.MEMORY)
 
@@ -51,30 +49,6 @@ class Verdict:
         if with_printed and self.printed.strip():
             paragraphs.append("Your code printed:\n" + textwrap.indent(self.printed.strip(), "  "))
         return "\n\n".join(paragraphs)
-
-
-class Answers(Protocol):
-    """What is known of right and wrong code. It is live for staff, and recorded for students."""
-
-    seed: int
-    forgiven: Sequence[str]
-    shows_lines: bool
-
-    def reference(self, file: str, case: Case) -> Reply: ...
-
-    def atlas(self, task_id: str, mistakes: int) -> Sequence[Behaviour]: ...
-
-    def pool(self, task_id: str, case: Case) -> Pool | None: ...
-
-    def marks(self, task_id: str, case: Case) -> Sequence[Form]: ...
-
-    def hints(self, task_id: str) -> Mapping[str, str]: ...
-
-    def vouch_for(self, suite: Suite, check: Check) -> None:
-        """Raise unless the reference passes this check."""
-
-    def excuses(self, suite: Suite, check: Check, runner: Runner, mistakes: Sequence[str]) -> bool:
-        """Whether these mistakes are all that keeps `runner` from passing this check."""
 
 
 def run_check(check: Check, code: Code) -> Verdict:

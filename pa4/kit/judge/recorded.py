@@ -13,6 +13,7 @@ from ..checks import Check
 from ..runtime.replies import Case, Reply, Runner, Trouble
 from ..runtime.values import dumps, loads
 from ..suite import Suite
+from .answers import Answers
 from .diagnosis import Behaviour
 from .judging import PUBLIC_SEED
 from .tracing.naming import Form
@@ -36,17 +37,19 @@ def _coarse(value: Any) -> Any:
     return [_coarse(item) for item in value] if isinstance(value, list | tuple) else value
 
 
-class RecordedAnswers:
+def read_recording(folder: Path) -> dict[str, Any]:
+    """Read what the build recorded in a part's folder, below checks/."""
+    recording: dict[str, Any] = loads(gzip.decompress((folder / FILE).read_bytes()))
+    return recording
+
+
+class RecordedAnswers(Answers):
+    """The answers that students get. They hold numbers and hints, and no solution."""
+
     seed = PUBLIC_SEED
 
     def __init__(self, folder: Path) -> None:
-        self._record = loads(gzip.decompress((folder / FILE).read_bytes()))
-        self.place: int = self._record.get("place", 0)  # among the parts of the course file
-        self.tasks: Sequence[str] = self._record["tasks"]
-        self.starter: Mapping[str, str] = self._record["starter"]
-        self.names: Mapping[str, Sequence[str]] = self._record["names"]
-        self.hand_in: Mapping[str, str] = self._record["hand_in"]
-        self.least_epochs: int = self._record.get("least_epochs", 2)
+        self._record = read_recording(folder)
         self.forgiven: Sequence[str] = list(self._record["forgiven"])
         self.shows_lines: bool = self._record.get("shows_lines", False)
         self._folder = folder

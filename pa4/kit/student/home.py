@@ -11,6 +11,7 @@ from ..runtime.replies import Case, Reply
 from ..runtime.source import is_clutter
 from ..runtime.values import dumps, loads
 from ..suite import load_suites
+from .recorded_part import RecordedPart
 
 PRINTED_CHARS = 4000
 WORK_VARIABLE = "PA4_WORK"  # A notebook names in it the folder that holds its code.
@@ -54,6 +55,6 @@ class Home:
             reply = calls.call(self.program, probes[case.probe], inputs, PRINTED_CHARS)
             return Reply(**{**vars(reply), "value": loads(dumps(reply.value))})
 
-        answers = RecordedAnswers(folder)
-        self.suites = load_suites(folder, answers.tasks)
-        self.judge = Judge(self.suites, run, answers, sources=sources)
+        self.part = RecordedPart(folder)
+        self.suites = load_suites(folder, self.part.tasks)
+        self.judge = Judge(self.suites, run, RecordedAnswers(folder), sources=sources)

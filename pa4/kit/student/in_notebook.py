@@ -8,9 +8,9 @@ import tempfile
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from ..judge.recorded import RecordedAnswers
 from . import live, notebook
 from .home import WORK_VARIABLE, read_work
+from .recorded_part import RecordedPart
 from .standing import names_of_task
 
 CHECKS = Path(__file__).resolve().parents[2]
@@ -61,9 +61,9 @@ def check(part: str, task: str) -> None:
     """Run a task's public checks on this notebook's code, in a process of their own."""
     if _nbgrader_step() == "autograde":
         return  # A cell that raises gets no points. Its hidden test gives points and feedback.
-    answers, book = RecordedAnswers(CHECKS / part), live.as_it_stands()
+    recorded, book = RecordedPart(CHECKS / part), live.as_it_stands()
     notes = list(book.warnings)
-    for starter in answers.starter.values():
+    for starter in recorded.starter.values():
         if own := names_of_task(starter, task):
             if not_run := sorted(own - live.shell().user_ns.keys()):
                 raise NotYet(
@@ -71,9 +71,9 @@ def check(part: str, task: str) -> None:
                     "run the cells from the top."
                 )
             notes += notebook.remarks(book.cells, own, starter)
-    notes += _keep_in_step(_files(book, answers.starter, answers.names), answers.starter)
-    cited = _files(book, answers.starter, answers.names, cited=True)
-    work = {**read_work(ROOT), **answers.starter, **cited}
+    notes += _keep_in_step(_files(book, recorded.starter, recorded.written_names), recorded.starter)
+    cited = _files(book, recorded.starter, recorded.written_names, cited=True)
+    work = {**read_work(ROOT), **recorded.starter, **cited}
     tests = CHECKS / part / f"test_{task.replace('-', '_')}.py"
     with tempfile.TemporaryDirectory() as folder:
         _write(Path(folder), work)
@@ -128,13 +128,13 @@ def save(part: str, overwrite: bool = False) -> None:
     """Write this notebook's code to the `.py` files, unless you have edited those yourself."""
     if _nbgrader_step():
         return
-    answers = RecordedAnswers(CHECKS / part)
-    work = work_so_far(answers.starter, answers.names)
+    recorded = RecordedPart(CHECKS / part)
+    work = work_so_far(recorded.starter, recorded.written_names)
     if not work:
         print("Nothing to write yet. Run the cells with your answers first.")
     for file, text in work.items():
         old = _on_disk(file)
-        if old and old not in (text, answers.starter[file], _last_written().get(file)):
+        if old and old not in (text, recorded.starter[file], _last_written().get(file)):
             if not overwrite:
                 print(f"Left {file} alone, as you edited it. To replace it, pass overwrite=True.")
                 continue
