@@ -183,7 +183,7 @@ class PDTBDataset(Dataset[tuple[Tensor, Tensor]]):
 
         An item that is too long must end with exactly `max_len` ids and no padding, start with
         [SOS], and be the full sequence with tokens only removed. A plain cut earns the points,
-        but it loses the connective, the best clue to the label. Trimming the longer argument
+        but it may lose the connective, the best clue to the label. Trimming the longer argument
         trains a better model. The functions above can do most of this work for you.
 
         Returns:

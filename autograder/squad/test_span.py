@@ -4,7 +4,7 @@ import numpy as np
 
 from pa4.kit import Code, Task, check, expect
 
-from .cases.span import Rows, expect_best, peaked, random_case, span_case, spans_of
+from .cases.span import DEFAULT_CAP, Rows, expect_best, peaked, random_case, span_case, spans_of
 
 TASK = Task("span", "The best span", "squad/spans.py")
 
@@ -39,8 +39,11 @@ def test_order(code: Code) -> None:
 @check(weight=1, public=True)
 def test_cap(code: Code) -> None:
     """An end may be max_span after its start, and no more."""
-    rows: Rows = [({2: 1}, {17: 1, 4: 0.5}), ({2: 1}, {18: 1, 4: 0.5}), ({1: 1}, {30: 1, 3: 0.4})]
-    expect_best(code, peaked(40, None, "where the likeliest end is far from the start", rows))
+    last = 2 + DEFAULT_CAP
+    rows: Rows = [({2: 1}, {end: 1, 4: 0.5}) for end in (last, last + 1)]
+    rows += [({1: 1}, {last + 13: 1, 3: 0.4})]
+    about = "where the likeliest end is far from the start"
+    expect_best(code, peaked(last + 23, None, about, rows))
 
 
 @check(weight=1, public=True)
@@ -53,8 +56,8 @@ def test_joint_choice(code: Code) -> None:
 @check(weight=1)
 def test_every_place(code: Code) -> None:
     """A span of any length is found at the very beginning, and at the very end."""
-    length = int(code.rng.integers(20, 24))
-    spans = [(0, extra) for extra in range(16)] + [(length - 1 - k, length - 1) for k in range(16)]
+    length, extras = DEFAULT_CAP + int(code.rng.integers(5, 9)), range(DEFAULT_CAP + 1)
+    spans = [(0, extra) for extra in extras] + [(length - 1 - k, length - 1) for k in extras]
     rows: Rows = [({start: 1.0}, {end: 1.0}) for start, end in spans]
     expect_best(code, peaked(length, None, "with one clear span in each row", rows))
     rows = [({610: 1}, {619: 1}), ({255: 1}, {257: 1})]

@@ -9,6 +9,7 @@ from pathlib import Path
 from pa4.errors import GraderError
 from pa4.grading.answers import LiveAnswers
 from pa4.grading.cache import cache_folder
+from pa4.grading.other_variants import OtherVariants
 from pa4.grading.results import Results, make_results
 from pa4.intake import Submission
 from pa4.kit.checks import Check
@@ -39,6 +40,7 @@ class Grader:
         secrets = [part.course.root, bundled_root(), cache_folder(), *private]
         self.sandbox = Sandbox(part.folder, part.course.limits, secrets)
         self.answers = LiveAnswers(part, self.sandbox)
+        self.other_variants = OtherVariants(part, self.answers)
 
     def grade(self, submission: Submission) -> Results:
         with closing(Grading(self, submission)) as grading:
@@ -66,6 +68,8 @@ class Grading:
         self._report = dict(submission.report)
         self._import_notes: list[str] = []
         self._device_notes: list[str] = []
+        self._variant_notes: dict[str, str] = {}  # by task
+        self._variant_flags: list[str] = []
         self._has_seen_hidden = False
         self._started = time.monotonic()
 
@@ -80,7 +84,22 @@ class Grading:
         self._has_seen_hidden |= not check.public
         if not self._has_seen_hidden:
             self._import_notes = list(self._session.notes)
+            self._look_for_another_variant(suite, self._verdicts[check])
         return self._verdicts[check]
+
+    def _look_for_another_variant(self, suite: Suite, verdict: Verdict) -> None:
+        """Look once for each task, when its values first turn out to be wrong."""
+        task_id, others = suite.task.id, self._grader.other_variants
+        if verdict.passed or verdict.trouble or task_id in self._variant_notes:
+            return
+        self._variant_notes[task_id] = ""
+        if other := others.passed_by(task_id, self._session):
+            places = verdict.diagnosis.location.lines if verdict.diagnosis else []
+            traced = [place["line"] for place in places]
+            self._variant_notes[task_id] = others.note(other, self._submission.sources, traced)
+            self._variant_flags.append(
+                f"{task_id}: right for another variant, {other.setting.name} = {other.value!r}."
+            )
 
     def try_script(self) -> None:
         """Run the training script in a new worker, which has seen no hidden case."""
@@ -105,8 +124,13 @@ class Grading:
         return make_results(
             self._grader.part,
             self._verdicts,
-            notes=[*submission.notes, *self._import_notes, *self._device_notes],
-            review=[*submission.review, *dict.fromkeys(self._session.flags)],
+            notes=[
+                *submission.notes,
+                *self._import_notes,
+                *self._device_notes,
+                *filter(None, self._variant_notes.values()),
+            ],
+            review=[*submission.review, *dict.fromkeys(self._session.flags), *self._variant_flags],
             doubts=doubts,
             is_unread=submission.is_unread,
             report=self._report,

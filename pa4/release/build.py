@@ -1,6 +1,6 @@
 """Puts the release together."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -19,8 +19,16 @@ NO_PDF = "Skipped the PDFs, and wrote Markdown. For them: pip install pypandoc_b
 NO_NOTEBOOKS = "Skipped the students' notebooks. For them, on Python 3.11 up: pip install nbgrader"
 
 
-def build(course: Course, out: Path, with_licensed_data: bool) -> Iterator[str]:
-    """Write the release to `out`, and yield what to tell the instructor on the way."""
+def build(
+    course: Course,
+    out: Path,
+    with_licensed_data: bool,
+    gate: Callable[[Sequence[Grader]], None] | None = None,
+) -> Iterator[str]:
+    """Write the release to `out`, and yield what to tell the instructor on the way.
+
+    The `gate` sees the parts first, and raises if they must not be released.
+    """
     if course.root.is_relative_to(out.resolve()):
         raise UserError("--out must be a folder of its own, such as build.")
     parts = [Part(course, part_id) for part_id in course.points]
@@ -28,6 +36,9 @@ def build(course: Course, out: Path, with_licensed_data: bool) -> Iterator[str]:
     working = starter | student_files.tools(parts) | home_checks.shared_files()
     with ExitStack() as stack:
         graders = [stack.enter_context(closing(Grader(part))) for part in parts]
+        if gate:
+            yield "Checking that the reference, the suites and the texts agree."
+            gate(graders)
         for grader in graders:
             yield f"Recording the public checks of part {grader.part.id}."
             working |= home_checks.part_files(grader)
@@ -63,7 +74,9 @@ def build(course: Course, out: Path, with_licensed_data: bool) -> Iterator[str]:
         yield f"Wrote {out / name}. Students unpack it beside their code."
     _write(out / "starter", starter)
     _write(out / "handouts", for_students)
+    data = corpus_files.sample(course) | corpus
     _write(out / "staff", for_staff)
+    _write(out / "staff" / "solution", student_files.solution(course) | data)
     beside = working | for_students | corpus
     _write(out / "nbgrader", notebooks.course_folder(course, sources, beside))
     yield f"Wrote starter/ and handouts/ in {out}, and staff/ and nbgrader/, which are for staff."

@@ -7,7 +7,7 @@ from pa4.spec.declaration import read_declaration
 from pa4.spec.layout import PACKAGE
 from pa4.spec.part import Part
 from pa4.spec.settings import Course
-from pa4.spec.starter import SOLUTION_FOLDER, starter_files
+from pa4.spec.starter import SOLUTION_FOLDER, read_sources, starter_files
 
 IMPORTER = ("errors.py", "files.py", "corpora/**/*.py", "corpora/*.sha256")
 PACK = '''"""Pack your work into a zip to upload, and say what is missing."""
@@ -39,6 +39,12 @@ def starter_texts(course: Course) -> dict[str, str]:
     read, folder = Part(course).read, course.root / SOLUTION_FOLDER
     files = starter_files(course.root, given_tasks(course))
     return {name: read.apply(folder / name, text) for name, text in files.items()}
+
+
+def solution(course: Course) -> dict[str, bytes]:
+    """For staff: the reference in the course's variant."""
+    read, folder = Part(course).read, course.root / SOLUTION_FOLDER
+    return {name: read(folder / name).encode() for name in read_sources(folder)}
 
 
 def starter(course: Course) -> dict[str, bytes]:

@@ -33,7 +33,15 @@ class Setting:
     others: Sequence[Any]  # the values that an upload is also tried against
     spell: Callable[[Any], Sequence[str]]  # It raises ValueError for a value that will not do.
     files: Sequence[str]  # patterns, below the course's folder
-    line: str  # a regular expression that finds the line of a student's code that sets it
+    find: Callable[[Any], str]  # a regular expression for the student's line that has a value
+
+
+def number(value: Any, low: float, high: float, whole: bool = False) -> Any:
+    """For a setting's `spell`: give back a value that is a number in this range."""
+    if type(value) not in ((int,) if whole else (int, float)) or not low <= value <= high:
+        kind = "a whole number" if whole else "a number"
+        raise ValueError(f"must be {kind} from {low} to {high}, not {value!r}")
+    return value
 
 
 def settings_in(folder: Path) -> Sequence[Setting]:

@@ -8,7 +8,7 @@ import numpy as np
 from pa4.kit import Case, Code, Failure
 from pa4.kit.signs import read
 
-from ..cases.span import expect_best, peaked, random_case, spans_of
+from ..cases.span import DEFAULT_CAP, expect_best, peaked, random_case, spans_of
 
 TOLERANCE = 0
 
@@ -16,17 +16,21 @@ TOLERANCE = 0
 def _with_room(case: Case) -> Case:
     """Add unlikely positions at the end, so that no best span is near it."""
     longer = {
-        name: np.pad(case[name], [(0, 0), (0, 18)], constant_values=1e-6)
+        name: np.pad(case[name], [(0, 0), (0, DEFAULT_CAP + 3)], constant_values=1e-6)
         for name in ("p_start", "p_end")
     }
-    return case.but("then 18 unlikely positions", **longer)
+    return case.but(f"then {DEFAULT_CAP + 3} unlikely positions", **longer)
 
 
 SMALL_CAP = _with_room(random_case(np.random.default_rng(0), 40, 8, 3))
 AROUND_THE_CAP = peaked(
-    44, None, "", [({1: 1}, {1 + extra: 1, 3: 0.3}) for extra in (13, 14, 15, 16, 17, 25)]
+    DEFAULT_CAP + 29,
+    None,
+    "",
+    [({1: 1}, {1 + DEFAULT_CAP + beyond: 1, 3: 0.3}) for beyond in (-2, -1, 0, 1, 2, 10)],
 )
-LATE = peaked(20, None, "", [({15: 1}, {17: 1}), ({17: 1}, {19: 1}), ({19: 1}, {19: 1})])
+LATE_SPANS = [(DEFAULT_CAP + start, DEFAULT_CAP + end) for start, end in ((0, 2), (2, 4), (4, 4))]
+LATE = peaked(DEFAULT_CAP + 5, None, "", [({start: 1}, {end: 1}) for start, end in LATE_SPANS])
 
 
 def clues(code: Code) -> list[Any]:
@@ -38,7 +42,7 @@ def symptoms(code: Code) -> Iterator[str]:
     if roomy is None:
         return
     # With room after them, late answers are found, whatever else may be wrong.
-    if roomy[0][0] == 15 and read(code, LATE, spans_of) not in (None, roomy):
+    if roomy[0][0] == DEFAULT_CAP and read(code, LATE, spans_of) not in (None, roomy):
         picked = spans_of(code.run(LATE), LATE)
         if any(np.less(mine, due).any() for mine, due in zip(picked[:2], roomy, strict=False)):
             yield "stops-short"

@@ -1,0 +1,110 @@
+"""What must hold before a course is built: its reference, suites and texts tell one story.
+
+This is a quick form of `pa4 verify`, with a look at the texts. It names no mistakes and no lines.
+"""
+
+import ast
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+from pa4.errors import UserError
+from pa4.grading.grader import Grader, cores
+from pa4.intake import read_submission
+from pa4.kit.judge.judging import Judge, Verdict
+from pa4.kit.runtime.replies import Trouble
+from pa4.kit.suite import Suite
+from pa4.sandbox.session import Session
+from pa4.spec.catalogue import refuse_stale
+from pa4.spec.layout import bundled_root
+from pa4.spec.part import Part
+from pa4.spec.starter import SOLUTION_FOLDER, regions
+
+RIGHT_EXAMPLE = "examples/all-right"
+UNWRITTEN = (Trouble.MISSING, Trouble.NOT_STARTED)
+
+
+def refuse_disagreement(graders: Sequence[Grader]) -> None:
+    """List every problem at once, so that one pass can mend them all."""
+    refuse_stale(catalogue for grader in graders for catalogue in grader.part.catalogues.values())
+    jobs = [(grader, suite) for grader in graders for suite in grader.part.suites.values()]
+    with ThreadPoolExecutor(cores()) as pool:
+        found = pool.map(lambda job: [f"{job[1].task.id}: {p}" for p in _problems(*job)], jobs)
+        problems = [problem for each in found for problem in each]
+    if problems:
+        raise UserError("\n".join(["The course does not hold, so nothing was built.", *problems]))
+
+
+def _problems(grader: Grader, suite: Suite) -> Iterator[str]:
+    part, catalogue = grader.part, grader.part.catalogues[suite.task.id]
+
+    def failure(sources: Mapping[str, str]) -> Verdict | None:
+        with closing(Session(grader.sandbox, sources)) as session:
+            judge = Judge(part.suites, session, grader.answers.strict(), diagnose=False)
+            verdicts = (judge.verdict(suite, c) for each, c in part.checks if each is suite)
+            return next((verdict for verdict in verdicts if not verdict.passed), None)
+
+    def is_wrong(sources: Mapping[str, str]) -> bool:
+        verdict = failure(sources)
+        return verdict is not None and verdict.trouble not in UNWRITTEN
+
+    if verdict := failure(part.reference):
+        yield f"the reference fails its own checks. {verdict.message}"
+        return
+    mend = f"Mend it in autograder/{part.id}/catalogue/, or mend the checks."
+    if failing := [right.name for right in catalogue.right_programs() if failure(right.sources)]:
+        yield f"{len(failing)} right programs lose points, such as {failing[0]}. {mend}"
+    first_forms = {wrong.name: wrong for wrong in reversed(list(catalogue.combinations(1)))}
+    for name, wrong in first_forms.items():
+        if not failure(wrong.sources):
+            yield f"the mistake {name} keeps full marks. {mend}"
+
+    example = part.course.root / RIGHT_EXAMPLE
+    if example.is_dir() and not part.read.changes:  # It is written for the default variant.
+        if is_wrong(read_submission(example, part).sources):
+            yield f"{RIGHT_EXAMPLE} loses points. Mend it, or delete it."
+    shipped = _as_shipped(part, f"{SOLUTION_FOLDER}/{suite.task.file}")
+    if shipped not in ("", part.reference[suite.task.file]):
+        if is_wrong({**part.reference, suite.task.file: shipped}):
+            for text in _unchanged_texts(part, suite, shipped):
+                yield f"the reference behaves in a new way, but {text} still describes the old one."
+
+
+def _as_shipped(part: Part, name: str) -> str:
+    """A file of the course that came with pa4, in this course's variant."""
+    path = bundled_root() / name
+    text = path.read_text(encoding="utf-8-sig") if path.is_file() else ""
+    return part.read.apply(part.course.root / name, text)
+
+
+def _unchanged_texts(part: Part, suite: Suite, shipped: str) -> Iterator[str]:
+    """No program can tell whether prose is true, but it can tell that nobody has touched it."""
+    task, root = suite.task, part.course.root
+    if _docstrings(part.reference[task.file], task.id) == _docstrings(shipped, task.id):
+        yield f"its docstring in {SOLUTION_FOLDER}/{task.file}"
+    for path in (*root.glob(f"handouts/{part.id}.md"), *root.glob(f"notebooks/{part.id}/*.md")):
+        name = path.relative_to(root).as_posix()
+        own = _sections(part.read(path), task.id)
+        if own and own == _sections(_as_shipped(part, name), task.id):
+            yield f"its section of {name}"
+
+
+def _docstrings(text: str, task_id: str) -> list[str | None]:
+    lines = [each.begin for each in regions(text.splitlines(True), "") if each.task == task_id]
+    return [
+        ast.get_docstring(node)
+        for node in ast.walk(ast.parse(text))
+        if isinstance(node, ast.FunctionDef)
+        and any(node.lineno < line < (node.end_lineno or 0) for line in lines)
+    ]
+
+
+def _sections(markdown: str, task_id: str) -> list[str]:
+    """The sections that name a task in their heading, or that hold its cell of a notebook."""
+    sections = re.split(r"^(?=#{2,} )", markdown, flags=re.MULTILINE)
+    return [
+        each
+        for each in sections
+        if f"`{task_id}`" in each.partition("\n")[0] or f"<!-- answer {task_id} -->" in each
+    ]
