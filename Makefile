@@ -3,9 +3,10 @@ PYTHON ?= python3
 FLOOR_PYTHON ?= python3.10
 VENV := .venv
 BIN := $(VENV)/bin
+PYTEST := $(BIN)/pytest tests -n 2 --dist loadgroup
 INSTALLED := $(VENV)/.installed
 
-.PHONY: demo test test-floors lint
+.PHONY: demo test test-quick test-all test-floors lint
 
 demo: $(INSTALLED)
 	@for example in reshaped-keys wrong-scale two-slips half-done all-right; do \
@@ -16,7 +17,14 @@ demo: $(INSTALLED)
 	@$(BIN)/pa4 grade-class examples --out build/demo
 
 test: lint
-	$(BIN)/pytest tests -n 2 --dist loadgroup
+	$(PYTEST) -m "not slow"
+
+# For daily work: the tests that start no command and train no model.
+test-quick: $(INSTALLED)
+	$(PYTEST) -m "quick and not slow"
+
+test-all: lint
+	$(PYTEST)
 
 # Installs the oldest versions that we promise to work with, which is too slow for CI.
 test-floors: $(INSTALLED)
