@@ -25,7 +25,8 @@ class PDTBDataset(Dataset[tuple[Tensor, Tensor]]):
         room = max(self.max_len - len(connective) - 4, 0)
         arg1 = arg1[: max(room - len(arg2), room // 2)]
         arg2 = arg2[: room - len(arg1)]
-        tokens = [SOS, *arg1, SEP, *arg2, SEP, *connective, EOS]
+        first, second, third = arg1, arg2, connective
+        tokens = [SOS, *first, SEP, *second, SEP, *third, EOS]
         ids = encode(tokens, self.vocab)
         text = pad_or_truncate_sequences([ids], self.max_len)[0]
         label = torch.tensor(self.label_to_index[relation.label])
@@ -33,7 +34,9 @@ class PDTBDataset(Dataset[tuple[Tensor, Tensor]]):
 """
 
 FEATURES = "arg1, arg2, connective = relation.features"
-LAYOUT = "[SOS, *arg1, SEP, *arg2, SEP, *connective, EOS]"
+ORDER = "first, second, third ="
+LAYOUT = "[SOS, *first, SEP, *second, SEP, *third, EOS]"
+INSIDE = "*first, SEP, *second, SEP, *third"
 ENCODE = "ids = encode(tokens, self.vocab)"
 PAD = "text = pad_or_truncate_sequences([ids], self.max_len)[0]"
 LABEL = "self.label_to_index[relation.label]"
@@ -45,6 +48,12 @@ PAD_ONLY = {PAD: "text = torch.tensor(ids + [0] * (self.max_len - len(ids)))"}
 
 def fields(order: str) -> Edit:
     return {FEATURES: f"{order} = relation.features"}
+
+
+def only_fields(condition: str) -> Edit:
+    """Leave a field out, with one separator, unless `condition` holds for it."""
+    kept = f"[[*field, SEP] for field in (first, second, third) if {condition}]"
+    return {"tokens = [": f"fields = {kept}\ntokens = [", INSIDE: "*sum(fields, [])[:-1]"}
 
 
 def words(change: str) -> Edit:
@@ -63,34 +72,34 @@ MISTAKES = [
         "missing-sos",
         """Your text does not open with [SOS]. The model is classified from position 0, so that
         place needs the same marker in every example. Look at how you start the sequence.""",
-        {"[SOS, *arg1": "[*arg1"},
+        {"[SOS, *first": "[*first"},
     ),
     Mistake(
         "missing-separator",
         """A [SEP] is missing, so the model cannot tell where one field ends and the next begins.
-        There are two: one after Arg1, and one after Arg2.""",
-        {"*arg1, SEP,": "*arg1,"},
-        {"*arg2, SEP,": "*arg2,"},
-        {"*arg1, SEP, *arg2, SEP,": "*arg1, *arg2,"},
+        There are two: one after the first field, and one after the second.""",
+        {"*first, SEP,": "*first,"},
+        {"*second, SEP,": "*second,"},
+        {"*first, SEP, *second, SEP,": "*first, *second,"},
     ),
     Mistake(
         "missing-eos",
         """Your text does not close with [EOS], even when there is room. It belongs right after the
-        connective, before any padding.""",
+        last field, before any padding.""",
         {", EOS]": "]"},
     ),
     Mistake(
         "missing-connective",
         """Your text leaves out the connective, which is the best clue to the label. A relation's
         features hold three lists of tokens, and the text needs all three.""",
-        {"*connective, ": ""},
-        {"SEP, *connective, ": ""},
+        {ORDER: f"connective = []\n{ORDER}"},
+        only_fields("field is not connective"),
     ),
     Mistake(
         "field-order",
-        """Your fields are in the wrong order. The text is Arg1, then Arg2, then the connective,
-        even though a connective usually stands between the two in a sentence. Check the order in
-        which you unpack the features, and the order in which you join them.""",
+        """Your fields are in the wrong order. The text is
+        [SOS] Arg1 [SEP] Arg2 [SEP] Connective [EOS], wherever the connective stands in a sentence.
+        Check the order in which you unpack the features, and the order in which you join them.""",
         fields("arg1, connective, arg2"),
         fields("arg2, arg1, connective"),
         fields("arg2, connective, arg1"),
@@ -99,13 +108,13 @@ MISTAKES = [
     ),
     Mistake(
         "separator-dropped-when-empty",
-        """When the connective is empty, you drop the [SEP] before it. Every example has the same
-        frame, so both separators stay even with nothing after the second.""",
-        {"SEP, *connective": "*([SEP] if connective else []), *connective"},
+        """When the connective is empty, you drop the [SEP] beside it. Every example has the same
+        frame, so both separators stay even when a field has no words.""",
+        only_fields("field or field is not connective"),
     ),
     Mistake(
         "extra-separator",
-        """There is a third [SEP], between the connective and [EOS]. Separators go between the
+        """There is a third [SEP], between the last field and [EOS]. Separators go between the
         fields, and none follows the last.""",
         {", EOS]": ", SEP, EOS]"},
     ),
@@ -145,7 +154,7 @@ MISTAKES = [
     Mistake(
         "padding-before-eos",
         """You pad first and put [EOS] in the last place. [EOS] ends the real text, so it comes
-        straight after the connective, and the padding comes after it.""",
+        straight after the last field, and the padding comes after it.""",
         {"[ids], self": "[ids[:-1] + [0] * (self.max_len - len(ids)) + ids[-1:]], self"},
     ),
     Mistake(
@@ -190,7 +199,7 @@ MISTAKES = [
         "misspelt-markers",
         """Your markers come out as <UNK>, so they are not spelled as the vocabulary spells them.
         Use the constants at the top of corpus.py.""",
-        {LAYOUT: "['<s>', *arg1, '|', *arg2, '|', *connective, '</s>']"},
+        {LAYOUT: "['<s>', *first, '|', *second, '|', *third, '</s>']"},
     ),
     Mistake(
         "hard-coded-marker-ids",
@@ -272,7 +281,7 @@ RIGHT_WAYS = [
     ),
     RightWay(
         "markers without brackets",
-        {LAYOUT: "['SOS', *arg1, 'SEP', *arg2, 'SEP', *connective, 'EOS']"},
+        {LAYOUT: "['SOS', *first, 'SEP', *second, 'SEP', *third, 'EOS']"},
     ),
     RightWay(
         "splitting the raw text",

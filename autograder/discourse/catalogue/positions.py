@@ -95,8 +95,8 @@ MISTAKES = [
         "wrong-base",
         """The base of your power is not 10000, so every frequency but the first is off. Count the
         zeros.""",
-        {"(10000.0)": "(1000.0)"},
-        {"(10000.0)": "(100000.0)"},
+        {"(10000.0)": "(10000.0 / 10)"},
+        {"(10000.0)": "(10000.0 * 10)"},
     ),
     Mistake(
         "wrong-logarithm",

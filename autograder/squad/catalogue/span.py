@@ -2,6 +2,7 @@
 
 from pa4.spec.catalogue import Edit, Mistake, RightWay
 
+from ..cases.span import DEFAULT_CAP
 from . import hints
 
 SOLUTION = """
@@ -69,8 +70,8 @@ MISTAKES = [
     ),
     Mistake(
         "fixed-cap",
-        """Your limit is always 15, whatever max_span is. Use the argument.""",
-        {CAP: "16,"},
+        f"Your limit is always {DEFAULT_CAP}, whatever max_span is. Use the argument.",
+        {CAP: f"{DEFAULT_CAP + 1},"},
     ),
     Mistake(
         "no-single-token",
