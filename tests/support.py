@@ -7,6 +7,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+from pa4.copies.origin import FIRST_RELEASE, Snapshot
 from pa4.spec.catalogue import apply_edit
 from pa4.spec.starter import starter_files
 
@@ -38,6 +39,14 @@ def write(folder, files):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
     return folder
+
+
+def first_release_course(root):
+    """The course that 0.1.0's `pa4 init` made, without its atlases, which are a cache."""
+    first = Snapshot.read(FIRST_RELEASE)
+    binaries = {name: (ROOT / name).read_bytes() for name in first.binaries if "atlas" not in name}
+    assert all(first.holds(name, content) for name, content in binaries.items())
+    return write(root, {**first.texts, **binaries})
 
 
 def replace_in(path, old, new):

@@ -5,12 +5,12 @@ import shutil
 import zipfile
 
 import pytest
-from support import POINTS, ROOT, python, replace_in, scores, write
+from support import POINTS, ROOT, first_release_course, python, replace_in, scores
 
 from pa4.commands.cli import main
 from pa4.copies.contents import differences, read_course, shipped_files
 from pa4.copies.draft import DRAFT
-from pa4.copies.origin import FIRST_RELEASE, Snapshot, origin_files
+from pa4.copies.origin import origin_files
 from pa4.spec.part import Part
 from pa4.spec.settings import load_course
 
@@ -40,11 +40,7 @@ print(json.dumps(run.score(trainer.predict(data.test), data.test.labels)))
 
 @pytest.fixture
 def course(tmp_path, monkeypatch):
-    """The course that 0.1.0's `pa4 init` made, without its atlases, which are a cache."""
-    first, today = Snapshot.read(FIRST_RELEASE), shipped_files()
-    binaries = {name: today[name] for name in first.binaries if "/atlas/" not in name}
-    assert all(first.holds(name, content) for name, content in binaries.items())
-    root = write(tmp_path / "course", {**first.texts, **binaries})
+    root = first_release_course(tmp_path / "course")
     replace_in(root / "course.toml", *SEED)
     monkeypatch.chdir(root)
     return root

@@ -138,7 +138,25 @@ def test_the_student_zip_has_what_students_need_and_nothing_of_staff(home):
     assert not [name for name in names if "staff" in name or "catalogue" in name or "bonus" in name]
 
 
-def test_the_same_inputs_give_the_same_bytes(built, part, tmp_path):
+@pytest.mark.slow
+def test_the_same_inputs_give_the_same_bytes(built, tmp_path):
+    """The second build is later, and has its own process, path, time zone and order of sets."""
+    ignore = shutil.ignore_patterns("build", "__pycache__")
+    course = shutil.copytree(built.parent, tmp_path / "another place", ignore=ignore)
+    elsewhere = {
+        "PYTHONHASHSEED": "7",
+        "TZ": "Pacific/Auckland",
+        "PA4_CACHE": str(tmp_path / "new"),
+    }
+    done = python("-m", "pa4", "build", cwd=course, env=os.environ | elsewhere)
+    assert done.returncode == 0, done.stderr
+    first, second = built / "student.zip", course / "build/student.zip"
+    with zipfile.ZipFile(first) as one, zipfile.ZipFile(second) as other:
+        assert [name for name in one.namelist() if one.read(name) != other.read(name)] == []
+    assert first.read_bytes() == second.read_bytes()
+
+
+def test_a_handout_and_a_zip_do_not_depend_on_the_time_or_the_order(built, part, tmp_path):
     (pdf,) = handouts.for_students(part).values()
     assert pdf == (built / "handouts/handout-discourse.pdf").read_bytes()
     with zipfile.ZipFile(built / "student.zip") as archive:

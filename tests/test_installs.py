@@ -1,0 +1,136 @@
+"""pa4 as others get it: a wheel, a git URL, and the Gradescope zips' own scripts.
+
+pip may reach its configured index, for setuptools and for the zips' small requirements.
+"""
+
+import importlib.metadata
+import importlib.util
+import json
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+import pytest
+from packaging.requirements import Requirement
+from support import ROOT, first_release_course, inside, replace_in, scores, write
+
+from pa4 import __version__
+from pa4.copies.contents import read_course, shipped_files
+from pa4.copies.origin import origin_files
+from pa4.release.gradescope_zip import write_gradescope_zip
+from pa4.spec.settings import load_course
+from pa4.spec.starter import strip_solutions
+
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="these lay out a Linux machine"),
+]
+PIP = ("-m", "pip", "--quiet")
+
+
+def run(*command, cwd, **variables):
+    """Nothing of this checkout is on the path of what runs here."""
+    environment = os.environ | {"PYTHONPATH": "", **variables}
+    done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def new_environment(folder):
+    """Make a virtual environment, and give its Python and its folder of packages."""
+    venv.create(folder, symlinks=True)
+    return folder / "bin/python", next(folder.glob("lib/*/site-packages"))
+
+
+@pytest.fixture
+def repository(tmp_path):
+    """The files of this checkout that a clone would have, with its edits."""
+    names = run("git", "ls-files", "-z", "-co", "--exclude-standard", cwd=ROOT).split("\0")
+    files = {name: (ROOT / name).read_bytes() for name in names if (ROOT / name).is_file()}
+    return write(tmp_path / "repository", files)
+
+
+def as_wheel(repository):
+    run(sys.executable, *PIP, "wheel", "--no-deps", "-w", "..", ".", cwd=repository)
+    return repository.parent / f"pa4-{__version__}-py3-none-any.whl"
+
+
+def as_git_url(repository):
+    author = ("-c", "user.name=Test", "-c", "user.email=test@example.org")
+    for command in (["init"], ["add", "."], [*author, "commit", "--no-gpg-sign", "-m", "All"]):
+        run("git", *command, cwd=repository)
+    return f"git+{repository.as_uri()}"
+
+
+@pytest.mark.parametrize("published", [as_wheel, as_git_url])
+def test_an_install_is_whole_and_makes_grades_and_upgrades_courses(repository, tmp_path, published):
+    python, packages = new_environment(tmp_path / "venv")
+    write(packages, {"dependencies.pth": sysconfig.get_path("purelib")})
+    install = ("install", "--no-deps", "--ignore-installed", published(repository))
+    run(python, *PIP, *install, cwd=tmp_path)
+    engine = (path for path in (repository / "pa4").rglob("*") if path.is_file())
+    assert not [path for path in engine if not (packages / path.relative_to(repository)).exists()]
+    shipped = read_course(repository) | {".gitignore": shipped_files()[".gitignore"]}
+    shutil.rmtree(repository)
+
+    def pa4(*arguments, cwd=tmp_path):
+        return run(python.with_name("pa4"), *arguments, cwd=cwd)
+
+    def score(**where):
+        return json.loads(pa4("grade", ROOT / "examples/all-right", "--json", **where))["score"]
+
+    assert score() == 50
+    pa4("init", "new")
+    assert origin_files(tmp_path / "new") == shipped
+    pa4("new-task", "my-task", cwd=tmp_path / "new")
+    assert "up to date" in pa4("upgrade", cwd=tmp_path / "new")
+
+    old = first_release_course(tmp_path / "old")
+    replace_in(old / "course.toml", "attention = 15", "attention = 20")
+    assert "Upgraded" in pa4("upgrade", cwd=old)
+    assert score(cwd=old) == 55
+
+
+def with_its_dependencies(name, found):
+    distribution = found[name] = importlib.metadata.distribution(name)
+    for needed in map(Requirement, distribution.requires or ()):
+        is_wanted = not needed.marker or needed.marker.evaluate({"extra": ""})
+        if is_wanted and needed.name not in found:
+            with_its_dependencies(needed.name, found)
+    return found
+
+
+@pytest.fixture(scope="module")
+def python_with_torch_alone(tmp_path_factory):
+    """setup.sh then downloads no torch, and its requirements must bring all else that is needed."""
+    if not importlib.util.find_spec("ensurepip"):
+        pytest.skip("setup.sh would call apt-get")
+    python, packages = new_environment(tmp_path_factory.mktemp("torch"))
+    for distribution in with_its_dependencies("torch", {}).values():
+        for top in {file.parts[0] for file in distribution.files} - {"..", "__pycache__"}:
+            if not (packages / top).exists():
+                (packages / top).symlink_to(Path(distribution.locate_file(top)))
+    return python
+
+
+@pytest.mark.parametrize("part_id", load_course(ROOT).points)
+def test_a_gradescope_zip_sets_itself_up_and_grades(
+    graders, python_with_torch_alone, tmp_path, part_id
+):
+    part = graders(part_id).part
+    write_gradescope_zip(graders(part_id), tmp_path / "grader.zip")
+    shutil.unpack_archive(tmp_path / "grader.zip", tmp_path / "source")
+    shutil.copy(tmp_path / "source/run_autograder", tmp_path)
+    run("bash", "source/setup.sh", cwd=tmp_path, PYTHON=str(python_with_torch_alone))
+
+    *done, last = part.suites
+    work = {file: strip_solutions(part.reference[file], file, done) for file in part.files}
+    write(tmp_path, {**inside("submission", work), "submission_metadata.json": "{}"})
+    said = run("bash", "run_autograder", cwd=tmp_path)
+    results = json.loads((tmp_path / "results/results.json").read_bytes())
+    assert not results["extra_data"].get("grader_error"), said
+    assert scores(results) == {**part.course.points[part_id], last: 0}
