@@ -1,6 +1,7 @@
 """Courses, run records and checkpoints that version 0.1.0 made. test_term.py has its grades."""
 
 import json
+import re
 import shutil
 import zipfile
 
@@ -22,6 +23,7 @@ SCORES = {
     "two-slips": POINTS | {"dataset": 13.5, "encoder": 4.5},
     "wrong-scale": POINTS | {"attention": 11},
 }
+MODEL = "solution_src/model.py"
 CATALOGUE = "autograder/discourse/catalogue/positions.py"
 OWN_MISTAKE = """
 MISTAKES.append(Mistake("tangent", "You take a tangent.", {"torch.sin(phases)": "phases.tan()"}))
@@ -52,10 +54,10 @@ def runs(tmp_path):
     return tmp_path
 
 
-def pa4(*arguments, cwd):
+def pa4(*arguments, cwd, status=0):
     """A new process, since this one would remember the suites as they were before an upgrade."""
     done = python("-m", "pa4", *arguments, cwd=cwd)
-    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.returncode == status, done.stdout + done.stderr
     return done.stdout
 
 
@@ -75,8 +77,7 @@ def test_the_course_grades_as_it_is(course):
 def test_an_upgrade_gives_today_s_course_with_the_old_settings(course):
     before = load_course(course)
     assert main(["upgrade", "--no-trial"]) == 0
-    unlike = differences(shipped_files(), read_course(course))
-    assert [name for name in unlike if "/atlas/" not in name] == ["course.toml"]
+    assert list(differences(shipped_files(), read_course(course))) == ["course.toml"]
     assert load_course(course) == before
     assert "[late]" in (course / "course.toml").read_text(encoding="utf-8")
 
@@ -99,7 +100,7 @@ def test_the_course_gives_the_same_scores_and_builds(course, upgraded):
 
 
 def test_edits_of_the_reference_and_the_catalogue_survive_an_upgrade(course):
-    replace_in(course / "solution_src/model.py", "Nothing is learned.", "It has no parameters.")
+    replace_in(course / MODEL, "Nothing is learned.", "It has no parameters.")
     replace_in(course / CATALOGUE, "have changed places", "have swapped seats")
     with (course / CATALOGUE).open("a", encoding="utf-8") as file:
         file.write(OWN_MISTAKE)
@@ -110,8 +111,37 @@ def test_edits_of_the_reference_and_the_catalogue_survive_an_upgrade(course):
     assert "It has no parameters." in part.starter["model.py"]
 
 
+def test_the_catalogue_s_new_solution_is_the_code_that_its_entries_match(course):
+    replace_in(course / MODEL, "sines = torch.sin(phases)", "sines = torch.sin(phases).float()")
+    replace_in(course / MODEL, "attended", "mixed")
+    assert main(["upgrade", "--no-trial"]) == 0
+    catalogues = Part(load_course(course)).catalogues
+    assert "torch.sin(phases).float()" in catalogues["positions"].solution
+    assert "attended" in catalogues["encoder"].solution
+    assert [problem for each in catalogues.values() for problem in each.stale()] == []
+
+
 @pytest.mark.slow
-def test_a_changed_answer_is_never_dropped_or_left_at_odds_with_the_suites(course):
+def test_a_changed_answer_goes_through_a_conflict_and_a_trial_and_still_counts(course):
+    for name in (MODEL, CATALOGUE):
+        replace_in(course / name, "10000", "5000")
+    before, draft = read_course(course), course / DRAFT / CATALOGUE
+    assert "conflict" in pa4("upgrade", cwd=course, status=1)
+    assert "math.log(5000.0) * pair_index / half)\n" in draft.read_text(encoding="utf-8")
+
+    ours = re.sub(r"(?s)<{7}.*?={7}\n|>{7} new\n", "", draft.read_text(encoding="utf-8"))
+    draft.write_text(ours, encoding="utf-8")
+    assert "verify --task positions` fails" in pa4("upgrade", cwd=course, status=1)
+    assert read_course(course) == before
+
+    replace_in(draft, "10000", "5000")
+    pa4("upgrade", cwd=course)
+    assert scores(graded(course, "examples/all-right"))["positions"] < 10
+    replace_in(course / "examples/all-right/model.py", "10000", "5000")
+    assert scores(graded(course, "examples/all-right")) == POINTS
+
+
+def test_a_reference_that_is_at_odds_with_its_suite_stops_the_upgrade(course):
     replace_in(course / "solution_src/squad/spans.py", "min(max_span + 1", "min(max_span + 2")
     before = read_course(course)
     done = python("-m", "pa4", "upgrade", cwd=course)

@@ -14,6 +14,7 @@ from pa4.copies import contents, journal
 from pa4.copies import upgrade as upgrading
 from pa4.copies.contents import read_course, shipped_files
 from pa4.copies.draft import DRAFT
+from pa4.copies.merging import merge_texts
 from pa4.copies.origin import RECORD, Snapshot, origin_files
 from pa4.copies.trial import touched_tasks
 from pa4.spec.settings import load_course
@@ -110,6 +111,13 @@ def test_both_sides_edits_are_kept_and_the_backup_holds_the_old_course(course, l
     once = everything_in(course)
     assert "up to date" in upgrade()
     assert everything_in(course) == once
+
+
+def test_our_comment_beside_your_line_is_no_conflict_but_our_code_is():
+    base, yours = "a = 1\nb = 2\n", "a = 3\nb = 4\n"
+    assert merge_texts(base, yours, "a = 1\n# Why.\nb = 2\n") == "a = 3\n# Why.\nb = 4\n"
+    assert "<<<<<<<" in merge_texts(base, yours, "a = 1\nc = 5\nb = 2\n")
+    assert "<<<<<<<" in merge_texts(base, "a = b = 3\n", "a = 1\n# Why.\nb = 2\n")
 
 
 def test_a_file_keeps_the_line_ends_and_the_mark_that_its_editor_gave_it(course, later, upgrade):

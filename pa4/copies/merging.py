@@ -34,11 +34,20 @@ def merge_files(base: Snapshot, yours: Files, new: Files) -> Merged:
 
 
 def merge_texts(base: str, yours: str, new: str, on_conflict_keep_yours: bool = False) -> str:
-    merge = Merge3(_lines(base), _lines(yours), _lines(new))
-    if not on_conflict_keep_yours:
-        return "".join(merge.merge_lines("yours", "new", "as it came", base_marker="|" * 7))
-    groups = merge.merge_groups()
-    return "".join(line for g in groups for line in (g[2] if g[0] == "conflict" else g[1]))
+    lines: list[str] = []
+    for group in Merge3(_lines(base), _lines(yours), _lines(new)).merge_groups():
+        if group[0] != "conflict":
+            lines += group[1]
+            continue
+        as_it_came, your_lines, new_lines = (list(side or ()) for side in group[1:])
+        if woven := _with_our_comments(as_it_came, your_lines, new_lines):
+            lines += woven
+        elif on_conflict_keep_yours:
+            lines += your_lines
+        else:
+            lines += ["<<<<<<< yours\n", *your_lines, "||||||| as it came\n", *as_it_came]
+            lines += ["=======\n", *new_lines, ">>>>>>> new\n"]
+    return "".join(lines)
 
 
 def markers(content: bytes, before: bytes = b"") -> Iterator[int]:
@@ -69,6 +78,16 @@ def _merge_file(
         return saved_like(yours, text), "has your edits, but is gone from pa4"
     text = merge_texts(base.texts.get(name, ""), your_text, new_text)
     return saved_like(yours, text), "has both your edits and ours"
+
+
+def _with_our_comments(base: list[str], yours: list[str], new: list[str]) -> list[str] | None:
+    """It is no conflict if we only put comments between lines that you changed one for one."""
+    is_added = [line.lstrip().startswith("#") and line not in base for line in new]
+    kept = [line for line, added in zip(new, is_added, strict=True) if not added]
+    if kept != base or len(yours) != len(base):
+        return None
+    edited = iter(yours)
+    return [line if added else next(edited) for line, added in zip(new, is_added, strict=True)]
 
 
 def _lines(text: str) -> list[str]:

@@ -14,6 +14,7 @@ from pa4.copies.course_file import graded_work_on_offer, upgrade_course_file
 from pa4.copies.draft import DRAFT, drop_draft, save_draft, with_draft_edits
 from pa4.copies.merging import markers, merge_files, merge_texts
 from pa4.copies.origin import RECORD, Snapshot, digest, find_origin, record_of
+from pa4.copies.own_solutions import with_your_solutions
 from pa4.copies.trial import faults
 from pa4.errors import UserError
 from pa4.spec.layout import COURSE_FILE
@@ -45,8 +46,11 @@ class Upgrade:
         load_course(root)  # A slip in the course file is named here, with its line.
         yours = read_course(root)
         merged = merge_files(origin, _without_starter(yours), _without_starter(new))
-        ours, theirs = (as_text(files[COURSE_FILE]) or "" for files in (new, yours))
-        settings = origin.texts.get(COURSE_FILE, ours), theirs, ours
+        for name, content in with_your_solutions(origin, yours, merged.files).items():
+            merged.files[name] = content
+            merged.notes[name] = "now has a SOLUTION for its entries to edit: a copy of your code"
+        your_text, new_text = (as_text(files[COURSE_FILE]) or "" for files in (yours, new))
+        settings = origin.texts.get(COURSE_FILE, new_text), your_text, new_text
         merged.files[COURSE_FILE] = saved_like(yours[COURSE_FILE], upgrade_course_file(*settings))
         merged.notes.pop(COURSE_FILE, None)
         result = with_draft_edits(root, merged.files)
