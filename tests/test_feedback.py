@@ -1,6 +1,5 @@
 import copy
 import html
-import json
 import re
 import zipfile
 from dataclasses import replace
@@ -16,6 +15,7 @@ from pa4.classroom.people import Entry, Person
 from pa4.classroom.sheet import Marks
 from pa4.classroom.store import Store
 from pa4.commands.cli import main
+from pa4.intake import Submission
 
 MARKUP = "</pre><img src=x>"
 ANA = Person("Ana Núñez", "20270001", "ana@x.edu", "71")
@@ -43,7 +43,7 @@ def pages(tmp_path, part, results):
     def pages(*finals, course=part.course, sources=SOURCES, now=None):
         Store(tmp_path).save_results("upload", results)
         if sources:
-            write(tmp_path, {"work/upload.json": json.dumps({"sources": sources})})
+            Store(tmp_path).save_work("upload", Submission(sources), run=0)
         written = write_feedback(course, finals, Store(tmp_path), now)
         return [path.read_text(encoding="utf-8") for _, path in written]
 

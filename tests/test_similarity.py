@@ -1,7 +1,6 @@
 """`pa4 similarity`, on folders of grades that are written here without grading."""
 
 import csv
-import json
 
 import pytest
 from support import POINTS, ROOT, edited, solved, write
@@ -10,6 +9,7 @@ from pa4.classroom.people import Entry, Person
 from pa4.classroom.similarity.shapes import Reader
 from pa4.classroom.store import Store
 from pa4.commands.cli import main
+from pa4.intake import Submission
 
 OWN = """
 def scores(self, query, keys):
@@ -38,7 +38,8 @@ def adding(code, to=RIGHT):
 
 def graded(folder, uploads, entries=None, tasks=None, part="discourse"):
     store = Store(folder)
-    write(folder, {f"work/{key}.json": json.dumps({"sources": uploads[key]}) for key in uploads})
+    for key, sources in uploads.items():
+        Store(folder).save_work(key, Submission(sources), run=0)
     for key, task in (tasks or {}).items():
         summary = {"id": "attention", "mistakes": [], **task}
         store.save_results(key, {"extra_data": {"fingerprint": "x", "tasks": [summary]}})

@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pa4.classroom.identity import number_people
 from pa4.classroom.person import Person
 from pa4.classroom.tables import write_table
 from pa4.files import replacing
@@ -90,20 +91,16 @@ def _parts(finals: Sequence[Final]) -> list[str]:
 
 def _students(finals: Sequence[Final]) -> list[_Student]:
     """Join each person's parts. Someone with no identifier is known by name and upload."""
-    students: list[_Student] = []
-    known: dict[tuple[str, str], _Student] = {}
-    for final in finals:
-        person = final.grade.person
-        keys = sorted(person.identifiers()) or [(person.name, final.grade.entry.key)]
-        student = next((known[key] for key in keys if key in known), None)
-        if student is None:
-            students.append(student := _Student(person))
-        known.update(dict.fromkeys(keys, student))
+    people = [final.grade.person for final in finals]
+    numbers = number_people(people, [final.grade.entry.key for final in finals])
+    students: dict[int, _Student] = {}
+    for number, person, final in zip(numbers, people, finals, strict=True):
+        student = students.setdefault(number, _Student(person))
         earlier = {kind: value for kind, value in asdict(student.person).items() if value}
         student.person = replace(person, **earlier)
         if final.part not in student.finals or final.total is not None or final.is_excused:
             student.finals[final.part] = final
-    return students
+    return list(students.values())
 
 
 def pack_feedback(folder: Path, pages: Sequence[tuple[Final, Path]]) -> list[Path]:

@@ -18,8 +18,11 @@ def everyone(people: Iterable[Person]) -> set[Hashable]:
     return {key for person in people for key in keys_of(person)}
 
 
-def number_people(people: Sequence[Person]) -> list[int]:
-    """Give each record a number, which is the same for all the records of one person."""
+def number_people(people: Sequence[Person], uploads: Sequence[str] = ()) -> list[int]:
+    """Give each record a number, which is the same for all the records of one person.
+
+    Given the key of each record's upload, namesakes with no id are told apart by that.
+    """
     leaders = list(range(len(people)))
 
     def leader(place: int) -> int:
@@ -29,7 +32,8 @@ def number_people(people: Sequence[Person]) -> list[int]:
 
     firsts: dict[Hashable, int] = {}
     for place, person in enumerate(people):
-        for key in keys_of(person):
+        is_by_upload = uploads and not person.identifiers()
+        for key in {(person.name, uploads[place])} if is_by_upload else keys_of(person):
             low, high = sorted((leader(place), leader(firsts.setdefault(key, place))))
             leaders[high] = low
     return [leader(place) for place in range(len(people))]

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from pa4.classroom.person import Entry
+from pa4.intake import Submission
 from pa4.intake.listing import File, Refused, counted, list_path
 from pa4.kit.runtime.source import is_clutter
 
@@ -19,6 +20,7 @@ Listing = Callable[[ExitStack], Sequence[File]]
 class Upload:
     entry: Entry
     list_files: Listing
+    stored: Submission | None = None  # what an earlier run took in, where the files are not at hand
 
 
 @dataclass(frozen=True)

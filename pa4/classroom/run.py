@@ -11,6 +11,7 @@ from datetime import datetime
 
 from tqdm import tqdm
 
+from pa4.classroom.items import listing
 from pa4.classroom.people import Entry
 from pa4.classroom.staleness import content_digest, work_digest
 from pa4.classroom.store import Store
@@ -50,11 +51,11 @@ def _timed_out(results: Results) -> bool:
 
 
 def stored_uploads(entries: Sequence[Entry], store: Store) -> list[Upload]:
-    """Those of earlier runs whose code is kept, so that a change of the course reaches them too."""
+    """Give the uploads of earlier runs, so that a change of the course regrades them too."""
     return [
-        Upload(entry, _stored)
+        Upload(entry, listing([]), work[0])
         for entry in entries
-        if (store.work(entry.key) or (0, -1))[1] == entry.run
+        if (work := store.work(entry.key)) and work[1] == entry.run
     ]
 
 
@@ -68,15 +69,8 @@ def is_superseded(upload: Upload, before: Entry, part: Part, store: Store) -> bo
     return digest in earlier - {work_digest(work[0])}
 
 
-def _stored(opened: ExitStack) -> Sequence[File]:
-    """The listing of an upload whose code is in the store, and whose files are not at hand."""
-    return []
-
-
 def _take_in(upload: Upload, part: Part, store: Store, with_script: bool) -> Submission:
     key = upload.entry.key
-    if upload.list_files is _stored and (work := store.work(key)):
-        return work[0]
     with ExitStack() as opened:
         pdfs: list[File] = []
         submission = take_in(lambda: upload.list_files(opened), part, with_script, pdfs)
@@ -98,7 +92,7 @@ def grade_all(
     def grade(upload: Upload) -> str:
         entry = upload.entry
         try:
-            submission = _take_in(upload, grader.part, store, with_script)
+            submission = upload.stored or _take_in(upload, grader.part, store, with_script)
             stamp, stored = fingerprint(grader.part, submission), store.results(entry.key)
             if stored and stored["extra_data"]["fingerprint"] == stamp and not _timed_out(stored):
                 return "unchanged"

@@ -85,8 +85,8 @@ class Store:
 
     def sources(self, key: str) -> dict[str, str]:
         """The code that was graded, by the course's names for its files."""
-        work = _read(self.folder / "work" / f"{key}.json")
-        return dict(work.get("sources", {})) if isinstance(work, dict) else {}
+        work = self.work(key)
+        return dict(work[0].sources) if work else {}
 
     def save_class(
         self, part_id: str, entries: Sequence[Entry], roster: Sequence[Person] = ()

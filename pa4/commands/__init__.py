@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pa4.errors import UserError
@@ -19,6 +20,16 @@ def add_part_argument(parser: argparse.ArgumentParser) -> None:
 def add_script_argument(parser: argparse.ArgumentParser) -> None:
     about = "also run the training script for a few steps, confined; no points hang on it"
     parser.add_argument("--try-run", action="store_true", help=about)
+
+
+def add_marks_arguments(parser: argparse.ArgumentParser, sheets: int | str) -> None:
+    """`sheets` is how many files one `--sheet` takes, as argparse's `nargs` says it."""
+    about = "marking sheets of the first DIR; several combine (default: its marks*.csv)"
+    parser.add_argument(
+        "--sheet", type=Path, action="extend", nargs=sheets, default=[], metavar="CSV", help=about
+    )
+    about = "default: extensions.csv in a DIR"
+    parser.add_argument("--extensions", type=Path, metavar="CSV", help=about)
 
 
 def add_scope_arguments(parser: argparse.ArgumentParser) -> None:

@@ -8,21 +8,12 @@ from pa4.classroom.book import read_book
 from pa4.classroom.exports import pack_feedback
 from pa4.classroom.feedback import FOLDER, kinds_shown, write_feedback
 from pa4.classroom.store import Store
-from pa4.commands import current_course
+from pa4.commands import add_marks_arguments, current_course
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR", help="the --out of pa4 grade-class")
-    parser.add_argument(
-        "--sheet",
-        type=Path,
-        action="extend",
-        nargs="+",
-        default=[],
-        metavar="CSV",
-        help="a marking sheet; several combine (default: those of DIR)",
-    )
-    parser.add_argument("--extensions", type=Path, metavar="CSV", help="as for pa4 merge")
+    add_marks_arguments(parser, sheets="+")
 
 
 def run(args: argparse.Namespace) -> int:

@@ -6,7 +6,7 @@ from pathlib import Path
 from pa4.classroom.book import MOST_LISTED, read_book
 from pa4.classroom.exports import write_exports
 from pa4.classroom.final import write_final
-from pa4.commands import current_course
+from pa4.commands import add_marks_arguments, current_course
 from pa4.kit.runtime.values import printable
 
 
@@ -14,10 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "folders", type=Path, nargs="+", metavar="DIR", help="each part's --out of pa4 grade-class"
     )
-    about = "marks for the first DIR, given once for each sheet (default: its marks*.csv)"
-    parser.add_argument("--sheet", type=Path, action="append", default=[], help=about)
-    about = "default: extensions.csv in a DIR"
-    parser.add_argument("--extensions", type=Path, metavar="CSV", help=about)
+    add_marks_arguments(parser, sheets=1)  # With more, it would take the DIRs that follow it.
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: the first DIR")
 
 
