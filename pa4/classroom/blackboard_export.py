@@ -67,7 +67,10 @@ def _signer(receipt: File, owner: str) -> Person | None:
 
 
 def _title(owners: Collection[str], signed: dict[str, Person]) -> str:
-    """What comes before each username. Both may hold underscores, so a receipt tells best."""
+    """Find the assignment's title, which comes before each username.
+
+    Both may hold underscores, so the surest sign is an attempt's text file, which names the user.
+    """
     for owner, person in signed.items():
         return owner.removesuffix(person.login)
     return shared_start(owners, "_")

@@ -40,7 +40,11 @@ def _entry(key: str, name: re.Match[str]) -> Entry:
 
 
 def _parsed(texts: Sequence[str]) -> dict[str, re.Match[str]]:
-    """Of three numbers in a row, the first ends a group's name or the last begins a file's."""
+    """Split each file's name into its fields.
+
+    Canvas's names have two numbers in a row, the user's and the upload's. Where there are three,
+    either the first ends a group's name or the last begins the file's, and the other names decide.
+    """
     names = {t: name for t in texts if (name := ANONYMOUS.fullmatch(t) or NAMED.fullmatch(t))}
     rivals = {t: n for t in names if names[t].re is NAMED and (n := NUMBERED.fullmatch(t))}
     clear = [int(name["upload"]) for text, name in names.items() if text not in rivals]
@@ -54,7 +58,10 @@ def _parsed(texts: Sequence[str]) -> dict[str, re.Match[str]]:
 
 
 def _is_canvas(names: Sequence[re.Match[str]], count: int) -> bool:
-    """Zips called hw_4_1001_ann.zip and hw_4_1002_bo.zip only look like one student's."""
+    """Whether most names are Canvas's.
+
+    Zips called hw_4_1001_ann.zip and hw_4_1002_bo.zip fit its pattern, but would all be user 4's.
+    """
     is_one_id = len({name["id"] for name in names}) == 1
     is_all_zips = len(names) > 1 and all(name["file"].endswith(".zip") for name in names)
     return 2 * len(names) > count and not (is_one_id and is_all_zips)

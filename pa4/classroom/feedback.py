@@ -69,7 +69,10 @@ def write_feedback(
 
 
 def kinds_shown(course: Course, part: str, now: datetime) -> dict[bool, bool]:
-    """Whether checks are shown, by whether they are public. To write feedback is to publish."""
+    """Say whether public checks (True) and hidden ones (False) are shown.
+
+    Writing feedback counts as publishing the grades.
+    """
     due = read_time(course.due_for(part))
     allowed = ["visible", "after_published", *["after_due_date"] * bool(due and now >= due)]
     return {True: course.feedback.public in allowed, False: course.feedback.hidden in allowed}
@@ -119,7 +122,7 @@ def _page(
 
 
 def _why_pending(final: Final) -> str:
-    """`pending` is written for staff, and may speak of a teammate's marks."""
+    """Tell the student why there is no total. Staff's wording may name a teammate's marks."""
     if final.grade.status in WHY_PENDING:
         return WHY_PENDING[final.grade.status]
     if final.pending.startswith("unmarked"):
@@ -143,7 +146,7 @@ def _tasks(results: Results, shown: Mapping[bool, bool], with_lines: bool) -> It
 
 
 def _checks(tests: Sequence[Mapping[str, Any]]) -> Iterator[_Check]:
-    """One slip fails many checks, so each paragraph is said once."""
+    """Give the checks to show. One mistake fails many, so each paragraph is said only once."""
     said: set[str] = set()
     for test in tests:
         new = [paragraph for paragraph in test["output"].split("\n\n") if paragraph not in said]
@@ -153,7 +156,10 @@ def _checks(tests: Sequence[Mapping[str, Any]]) -> Iterator[_Check]:
 
 
 def _without_teammates(page: str, grade: Grade) -> str:
-    """A group's code may list its authors, and Canvas puts the uploader's id in a file's name."""
+    """Remove teammates' ids from a page.
+
+    A group's code may list its authors, and Canvas puts the uploader's id in a file's name.
+    """
     everyone = {id for person in grade.entry.people for _, id in person.identifiers()}
     others = everyone - {id for _, id in grade.person.identifiers()}
     # Longest first, so that an email goes whole where an id is a part of it.

@@ -89,7 +89,10 @@ def finish(
 def _group_marks(
     rubric: Mapping[str, float], grades: Sequence[Grade], marks: Mapping[int, Marks]
 ) -> dict[str, tuple[Marks, str]]:
-    """A report has one mark, in whichever member's row it is typed. Give that, and any quarrel."""
+    """Give a group's marks, and a message if its members' rows disagree.
+
+    A group has one report, so a mark counts for all, in whichever member's row it is typed.
+    """
     found: dict[str, tuple[Marks, str]] = {}
     for index, given in marks.items():
         if key := grades[index].entry.key:

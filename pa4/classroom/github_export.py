@@ -14,7 +14,10 @@ def is_clone(folder: str, names: Sequence[str]) -> bool:
 
 
 def note_owners(entries: Sequence[Entry], folder: str) -> None:
-    """Note whose each would be as a clone. Any folder may look so: only a roster confirms it."""
+    """Note the GitHub user that each folder's name suggests.
+
+    Any folder may be named like a clone, so the guess counts only if a roster confirms it.
+    """
     keys = [entry.key for entry in entries]
     if is_clone(folder, keys):
         prefix = folder.removesuffix("submissions")

@@ -91,7 +91,10 @@ def _status(entry: Entry, results: Results | None) -> str:
 
 
 def _with_replaced(grades: Sequence[Grade]) -> Iterator[Grade]:
-    """Of one person's uploads the latest counts: by their times or else by their runs."""
+    """Mark all but a person's latest upload as replaced.
+
+    The times of handing in decide. If one is unknown, the order in which they were graded does.
+    """
     by_person: dict[int, list[Grade]] = {}
     for number, grade in zip(number_people([each.person for each in grades]), grades, strict=True):
         by_person.setdefault(number, []).append(grade)

@@ -109,7 +109,10 @@ def overlaid(layers: Sequence[Listing]) -> Listing:
 def from_attempts(
     entry: Entry, attempts: Sequence[tuple[datetime, Listing]], due: datetime | None
 ) -> Upload:
-    """Make one upload of all that someone sent. The times have no zone, so they take `due`'s."""
+    """Make one upload of all that someone sent.
+
+    An export's times have no zone, so they are read in that of the due date.
+    """
     ordered = sorted(attempts, key=lambda attempt: attempt[0])
     times = [time for time, _ in ordered]
     if due and due.tzinfo:

@@ -41,7 +41,7 @@ class Lateness:
 
     @property
     def days(self) -> int:
-        """Each day that is begun counts."""
+        """Count the days late. A day that is begun counts in full."""
         return math.ceil((self.by or timedelta(0)) / DAY)
 
     def __str__(self) -> str:
@@ -80,7 +80,7 @@ class Extensions:
                 raise UserError(f"{path}, line {row.line}: {error}.") from None
 
     def of(self, people: Sequence[Person], part: str) -> Extension:
-        """One member's extension is the whole group's."""
+        """Give the extension for these people. One member's counts for the whole group."""
         given = [self._given[person, part] for person in people if (person, part) in self._given]
         return max(given, key=lambda each: (each.days, str(each.until)), default=Extension())
 

@@ -39,7 +39,7 @@ class _Row:
 
     @property
     def flags(self) -> list[str]:
-        """A grader's error is left out, since the page says it once for everyone."""
+        """Give the upload's flags, less a grader's error, which the page says once for everyone."""
         return [text for text in self.grade.review if not text.startswith(GRADER_FAILED)]
 
     @property
@@ -96,7 +96,7 @@ def write_page(part: Part, grades: Sequence[Grade], store: Store, gaps: Sequence
 
 
 def _rows(grades: Sequence[Grade]) -> list[_Row]:
-    """An anchor comes from who the student is, so a saved link outlives a regrade."""
+    """Make the rows. Each anchor comes from who the student is, so links outlive a regrade."""
     counted = _one_for_each_person(grades)
     rows = []
     for place, grade in enumerate(grades):
@@ -122,7 +122,7 @@ def _one_for_each_person(grades: Sequence[Grade]) -> set[int]:
 
 
 def _views(rows: Sequence[_Row], store: Store) -> Iterator[tuple[_Row, str, list[Any]]]:
-    """One at a time, so that a large class needs no more memory than a small one."""
+    """Yield each upload's details in turn, so that a large class needs no more memory."""
     for row in rows:
         if results := store.results(row.grade.entry.key):
             extra = results["extra_data"]
@@ -162,7 +162,7 @@ def _spread(scores: Sequence[float], total: float) -> list[tuple[str, int]]:
 
 
 def _commonest(part: Part, grades: Sequence[Grade]) -> list[tuple[str, str, int, str]]:
-    """Give tasks, ids, counts and hints. An id belongs to its task: two may use the same."""
+    """Give the commonest mistakes as task, id, count and hint. Two tasks may use the same id."""
     hints = {(t, each.id): each.hint for t in part.suites for each in part.catalogues[t].mistakes}
     counts = Counter(pair for grade in grades for pair in set(grade.by_task) if pair in hints)
     commonest = sorted(counts, key=lambda pair: (-counts[pair], pair))[:MISTAKES_SHOWN]

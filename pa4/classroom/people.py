@@ -11,7 +11,7 @@ __all__ = ["Entry", "Person", "add_roster", "flag_repeats", "read_roster"]
 
 
 def flag_repeats(entries: Sequence[Entry]) -> None:
-    """Both uploads of one student are kept, for a person to choose between."""
+    """Flag a student who has two uploads. Both are kept, for a person to choose between."""
     owners: defaultdict[tuple[str, str], list[Entry]] = defaultdict(list)
     for entry in entries:
         for identifier in {each for person in entry.people for each in person.identifiers()}:

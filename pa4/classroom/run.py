@@ -29,7 +29,7 @@ MOST_REPORT_MB = 50
 
 
 def fingerprint(part: Part, submission: Submission) -> str:
-    """Changes with anything that could change the grade or its feedback."""
+    """Digest all that could change a grade or its feedback, so that a rerun can skip the rest."""
     course = asdict(part.course)
     settings = [
         course[name] for name in ("seed", "forgive", "points", "report", "limits", "feedback")
@@ -39,14 +39,14 @@ def fingerprint(part: Part, submission: Submission) -> str:
 
 
 def unconfined(uploads: Sequence[Upload], store: Store) -> list[str]:
-    """What graded code was free to do, in whichever run made each of these grades."""
+    """List what the host could not keep graded code from doing, when these grades were made."""
     stored = filter(None, (store.results(upload.entry.key) for upload in uploads))
     gaps = (gap for results in stored for gap in results["extra_data"].get("unconfined", ()))
     return list(dict.fromkeys(gaps))
 
 
 def _timed_out(results: Results) -> bool:
-    """A busy host can cause that, so such a grade is made again on every run."""
+    """Whether a grade had a timeout. A busy host can cause one, so it is graded again every run."""
     return any(Trouble.TIMEOUT.value in reason for reason in results["extra_data"]["review"])
 
 

@@ -71,7 +71,10 @@ def combine(
 
 
 def labels_of(grade: Grade) -> list[str]:
-    """What a row may call this student, best first. The prefix stops Excel making it a number."""
+    """Give the ids by which a row may name this student, the best first.
+
+    Each has a prefix such as `sid:`, which stops Excel from turning it into a number.
+    """
     person, entry = grade.person, grade.entry
     known = {"email": person.email, "sid": person.sid, "canvas": person.canvas_id}
     place = entry.people.index(person)
@@ -85,7 +88,8 @@ class Sheet:
         self._rubric = rubric
         self._grades = grades
         self.notes: list[str] = []
-        # A person's rows go with the upload that counts, and a second such upload by its own name.
+        # Marks that were typed for a replaced upload pass to the one that counts. A label that two
+        # counting uploads share is dropped, so each is then known by its upload's name.
         counting = [grade.status != REPLACED for grade in grades]
         labels = [labels_of(grade) for grade in grades]
         numbers = number_people([grade.person for grade in grades])
@@ -236,7 +240,7 @@ def _number(name: str, text: str, least: float, most: float) -> float | None:
 
 
 def _column(name: str) -> str:
-    """A column stays the same one when its points change."""
+    """Give the name that a column is known by, which stays the same when its points change."""
     return re.sub(r"_of(_\d+)+$", "", heading(name))
 
 

@@ -14,7 +14,10 @@ from pa4.spec.part import Part
 
 
 def content_digest(part: Part) -> str:
-    """Changes with all of the course that decides points, and with neither comments nor pa4."""
+    """Digest all of the course that decides points.
+
+    Comments and pa4's own code are left out, so that editing either makes no grade stale.
+    """
     course = part.course
     paths = (
         path
@@ -41,7 +44,7 @@ def _digest(content: object) -> str:
 
 
 def why_stale(part: Part, content: str, store: Store, entry: Entry) -> str:
-    """Give "" for a grade that stands, and for an upload that has none yet."""
+    """Say why a grade no longer stands. The text is empty if it does, or if there is none yet."""
     results = store.results(entry.key)
     if results is None:
         return ""
@@ -55,7 +58,7 @@ def why_stale(part: Part, content: str, store: Store, entry: Entry) -> str:
 
 
 def _looks_current(part: Part, results: Results) -> bool:
-    """A grade from before the content's digest was kept is judged by what it does say."""
+    """Guess whether an old grade, which has no digest, stands: by its points, seed and mistakes."""
     extra, course = results["extra_data"], part.course
     tasks = extra.get("tasks", ())
     points = {task["id"]: task["max_score"] for task in tasks}

@@ -51,7 +51,7 @@ class Store:
         return None
 
     def save_results(self, key: str, results: Results) -> None:
-        """Keep the grade that this one replaces."""
+        """Save a grade, and keep the one that it replaces in the history."""
         self._archive(key)
         write_whole(self.results_path(key), json.dumps(results, indent=2).encode())
 

@@ -8,7 +8,9 @@ from pathlib import Path
 from pa4.copies.contents import shipped_files, write_changes
 from pa4.copies.origin import record_of
 from pa4.errors import UserError
+from pa4.spec.declaration import read_declaration
 from pa4.spec.layout import COURSE_FILE
+from pa4.spec.settings import load_course
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,6 +27,8 @@ def run(args: argparse.Namespace) -> int:
     settings = re.sub(rb"(?m)^seed = \d+", seed, files[COURSE_FILE])
     write_changes(target, files | {COURSE_FILE: settings} | record_of(files))
     print(f"Made your course in {target}. It holds the solutions, so keep it private.")
-    print(f"Next, in that folder: edit {COURSE_FILE}, run `pa4 data gdtb`, then `pa4 build`.")
+    corpus = read_declaration(target / "autograder" / load_course(target).first_part).corpus
+    fetch = f" run `pa4 data {corpus.source}`," if corpus else ""
+    print(f"Next, in that folder: edit {COURSE_FILE},{fetch} then `pa4 build`.")
     print("The manual starts at docs/instructors.md.")
     return 0

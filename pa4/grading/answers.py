@@ -13,7 +13,7 @@ from pa4.kit.judge.answers import Answers
 from pa4.kit.judge.diagnosis import Behaviour
 from pa4.kit.judge.judging import Verdict, code_for, run_check
 from pa4.kit.judge.recorded import case_key
-from pa4.kit.judge.tracing.naming import Form
+from pa4.kit.judge.tracing.naming import MarkedForm
 from pa4.kit.judge.tracing.pool import Pool
 from pa4.kit.runtime.replies import Case, Reply, Runner
 from pa4.kit.suite import Suite
@@ -69,7 +69,7 @@ class LiveAnswers(Answers):
     def pool(self, task_id: str, case: Case) -> Pool | None:
         return self.pools.pool(task_id, case)
 
-    def marks(self, task_id: str, case: Case) -> Sequence[Form]:
+    def marks(self, task_id: str, case: Case) -> Sequence[MarkedForm]:
         return self.pages.marks(task_id).get(case_key(case), ())
 
     def hints(self, task_id: str) -> Mapping[str, str]:

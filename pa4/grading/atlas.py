@@ -21,7 +21,7 @@ from pa4.kit.judge.examining import study_cases
 from pa4.kit.judge.judging import code_for
 from pa4.kit.judge.recorded import case_key
 from pa4.kit.judge.tracing.locating import Untraceable, take_trace
-from pa4.kit.judge.tracing.naming import Form, marks_of
+from pa4.kit.judge.tracing.naming import MarkedForm, marks_of
 from pa4.kit.judge.tracing.search import Search
 from pa4.kit.runtime.replies import Runner
 from pa4.kit.suite import module_name
@@ -59,9 +59,9 @@ class Atlas:
             self._pages[task_id, mistakes] = [Behaviour(**fields) for fields in stored]
         return self._pages[task_id, mistakes]
 
-    def marks(self, task_id: str) -> Mapping[str, Sequence[Form]]:
+    def marks(self, task_id: str) -> Mapping[str, Sequence[MarkedForm]]:
         """Page 3 has the marks that each mistake leaves in a trace, by the key of the case."""
-        marks: Mapping[str, Sequence[Form]] = self._read(task_id, MARKS)
+        marks: Mapping[str, Sequence[MarkedForm]] = self._read(task_id, MARKS)
         return marks
 
     def files(self, task_id: str) -> dict[str, bytes]:
@@ -143,10 +143,10 @@ class Atlas:
         )
         return [vars(pair) for pair in pairs if pair.sketches[0] is not None]
 
-    def _marks(self, task_id: str) -> dict[str, list[Form]]:
+    def _marks(self, task_id: str) -> dict[str, list[MarkedForm]]:
         suite, catalogue = self._part.suites[task_id], self._part.catalogues[task_id]
         cases = study_cases(suite, self._reference) if suite.task.traced else []
-        page: dict[str, list[Form]] = {case_key(case): [] for case in cases}
+        page: dict[str, list[MarkedForm]] = {case_key(case): [] for case in cases}
         for variant in catalogue.combinations(1):
             runner = self._runner_for(variant.sources)
             for case in cases:

@@ -17,13 +17,15 @@ MOST_NOTES = 12
 
 @dataclass(frozen=True)
 class Submission:
-    sources: Mapping[str, str]  # by paths such as "model.py"
+    """An upload once it is taken in: the code to grade, and what was noticed on the way."""
+
+    sources: Mapping[str, str]  # by the paths that the course gives its files
     notes: Sequence[str] = ()  # for the student
-    review: Sequence[str] = ()  # why a person should look
+    review: Sequence[str] = ()  # flags: why a person should look
     tries_script: bool = False  # whether to run its training script for a few steps
     report: Mapping[str, str] = field(default_factory=dict)  # what shows the experiments were run
-    doubts: Sequence[str] = ()  # why a person should look, if any point is lost
-    is_unread: bool = False  # Then it gets no score, which is not a 0.
+    doubts: Sequence[str] = ()  # flags that are raised only if a point is lost
+    is_unread: bool = False  # An upload that is refused gets no score, rather than a 0.
 
 
 def read_submission(path: Path, part: Part, with_script: bool = False) -> Submission:

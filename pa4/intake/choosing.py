@@ -56,8 +56,8 @@ class Chooser:
         self.files = list(files)
         self.chosen: dict[str, File] = {}  # where each graded file was found
         self.notes: list[str] = []  # for the student
-        self.review: list[str] = []  # why a person should look
-        self.doubts: list[str] = []  # why a person should look, if any point is lost
+        self.review: list[str] = []  # flags: why a person should look
+        self.doubts: list[str] = []  # flags that are raised only if a point is lost
         self._part = part
         self._texts: dict[File, str] = {}
         self._unread: dict[File, str] = {}  # with the reason
@@ -66,7 +66,10 @@ class Chooser:
         self._open_archives()
 
     def sources(self, script: str | None = None) -> dict[str, str]:
-        """An edited file wins over a notebook, and a notebook over an untouched starter."""
+        """Give the text to grade for each file, with the helpers that it imports.
+
+        An edited file wins over a notebook, and a notebook over an untouched starter.
+        """
         sources: dict[str, str] = {}
         chosen = self.chosen = {}
         for name in self._part.files:
@@ -100,7 +103,11 @@ class Chooser:
     # Reading.
 
     def _open_archives(self) -> None:
-        """Look inside only while work is missing or older, so that a zip of data does no harm."""
+        """Add the files of inner archives to the upload's own.
+
+        An archive is opened only if some work is missing or is older than it. A huge or broken zip
+        of data beside the code then does no harm.
+        """
         waiting = list(filter(is_archive, self.files))
         for depth in range(MOST_ZIP_DEPTH + 2):
             found = [self._edited(name) for name in self._part.files] if waiting else []
@@ -124,6 +131,7 @@ class Chooser:
             waiting = list(filter(is_archive, inner))
 
     def _spend(self, file: File, most_mb: int) -> None:
+        """Count a file against the limits that keep an upload from filling the memory."""
         if file.size > most_mb * MB:
             raise Refused(f"{file.path} is larger than {most_mb} MB")
         if self._bytes_read + file.size > MOST_READ_MB * MB:
@@ -131,7 +139,7 @@ class Chooser:
         self._bytes_read += file.size
 
     def _text(self, file: File) -> str:
-        """A file that cannot be read counts as empty, and the reason is kept."""
+        """Read a file. One that cannot be read counts as empty, and the reason is kept."""
         if file not in self._texts:
             most_mb = MOST_NOTEBOOK_MB if self._is_notebook(file) else MOST_SOURCE_MB
             try:
@@ -227,7 +235,11 @@ class Chooser:
         return {file: text for file, text in texts.items() if text}
 
     def _best(self, name: str, texts: Mapping[File, str]) -> File:
-        """Of each name the latest upload, and of those the most complete, then the nearest."""
+        """Choose among several files that hold the same tasks.
+
+        Of files with one name, only the latest upload competes. The one with most tasks done then
+        wins, then the one with the due name, then the one in the fewest folders.
+        """
         latest: dict[str, int] = {}
         for file in texts:
             latest[plain_name(file)] = max(file.uploaded, latest.get(plain_name(file), 0))
@@ -283,7 +295,10 @@ class Chooser:
                 return
 
     def _why_unread(self, name: str) -> str:
-        """Work that is nowhere to be found may be in something that could not be read."""
+        """Say why a file that may hold the missing work was not read, or give an empty text.
+
+        Such an upload is refused, since a score of 0 would blame the student for what nobody saw.
+        """
         # Beside its untouched starter and other work, it is likelier that a task is not started.
         is_left_undone = self._copies(name) and any(map(self._edited, self._part.files))
         for file, reason in self._unread.items():

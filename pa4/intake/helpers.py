@@ -22,7 +22,7 @@ class Helpers:
     def __init__(
         self, files: Sequence[File], read: Callable[[File], str], given: Callable[[str], str]
     ) -> None:
-        """`given` has the text of a file of the starter, for one that the upload leaves out."""
+        """`given` gives the starter's text of a file, for an import that the upload leaves out."""
         self._read = read
         self._given = given
         self._by_name: dict[str, list[File]] = {}
@@ -39,7 +39,7 @@ class Helpers:
             for key, is_relative in _wanted(importer, outline(sources[importer]).imports):
                 file = self._find(PurePosixPath(key), importer, origin, is_relative)
                 if key == importer and file is not origin:
-                    key = f"{NAMESAKES}/{key}"  # model_final.py may import the real model.py.
+                    key = f"{NAMESAKES}/{key}"  # work_final.py may import the real work.py.
                 if key in sources:
                     continue
                 if file or (text := self._given(key.removeprefix(f"{NAMESAKES}/"))):
@@ -64,7 +64,10 @@ class Helpers:
     def _find(
         self, wanted: PurePosixPath, importer: str, origin: File | None, is_relative: bool
     ) -> File | None:
-        """Take the nearest file of that name. Canvas flattens folders, and code sets its path."""
+        """Find the file that an import means: the nearest one of that name.
+
+        The path need not match, since Canvas flattens folders and students change `sys.path`.
+        """
         here = origin.path.parent if origin else PurePosixPath()
         due = [part.lower() for part in wanted.parts]
         top = due[0].removesuffix(".py")

@@ -22,6 +22,6 @@ def plain_path(file: File) -> PurePosixPath:
 
 
 def copy_number(file: File) -> int:
-    """Canvas calls a student's second model.py model-1.py, and their second work.zip work-1.zip."""
+    """Tell which copy a file is. Canvas calls a second work.py work-1.py, and a zip likewise."""
     found = (CANVAS_COPY.search(part) for part in file.path.parts)
     return next((int(each[1]) for each in found if each), 0)

@@ -59,13 +59,13 @@ def record(grader: Grader) -> bytes:
             raise GraderError(f"The reference fails {failed[0]}.")
         # Wrong code takes other branches of a check, which may ask for other values.
         tried = set()
-        for variant in part.catalogues[task].combinations(1):
-            if variant.name in answers.forgiven:
-                failed = failed_checks(suite, answers.runner_for(variant.sources))
-                forgiven[variant.name] = sorted({*forgiven.get(variant.name, ()), *failed})
-            elif variant.name not in tried:
-                tried.add(variant.name)
-                failed_checks(suite, answers.runner_for(variant.sources))
+        for form in part.catalogues[task].combinations(1):
+            if form.name in answers.forgiven:
+                failed = failed_checks(suite, answers.runner_for(form.sources))
+                forgiven[form.name] = sorted({*forgiven.get(form.name, ()), *failed})
+            elif form.name not in tried:
+                tried.add(form.name)
+                failed_checks(suite, answers.runner_for(form.sources))
 
     diagnosed = [task for task, suite in part.suites.items() if suite.clues]
     recording = {

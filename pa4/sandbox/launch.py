@@ -28,7 +28,8 @@ SET_VARIABLES = {
     "OMP_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
-    "MALLOC_ARENA_MAX": "1",  # Or each thread reserves much of the memory limit.
+    # Without this, each thread reserves memory of its own, which counts against the limit.
+    "MALLOC_ARENA_MAX": "1",
     "MPLBACKEND": "Agg",
     "PYTHONHASHSEED": "0",
     "PYTHONUTF8": "1",
@@ -122,7 +123,11 @@ class Sandbox:
             shutil.rmtree(self._scratches, ignore_errors=True)
 
     def _check_open(self) -> None:
-        """A thread that outlives Ctrl-C must not take its worker's end for the student's crash."""
+        """Raise if the sandbox has been closed.
+
+        Ctrl-C stops every worker. A thread that is still grading must not take that for a crash of
+        the student's code.
+        """
         if self._is_closed:
             raise GraderError("Grading was stopped.")
 
@@ -183,7 +188,8 @@ class Sandbox:
 
 def _kill(process: "subprocess.Popen[bytes]") -> int:
     """Kill a process and all that it started. Give its exit code."""
-    if hasattr(os, "killpg") and process.returncode is None:  # Or its id may be another's by now.
+    # Once a process has been waited for, its id may belong to another, which must not be killed.
+    if hasattr(os, "killpg") and process.returncode is None:
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
     process.kill()

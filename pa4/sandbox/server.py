@@ -29,7 +29,8 @@ def main() -> None:
     gc.enable()
     if mode == "fork":
         _fork_on_request(socket.socket(fileno=int(address)), serve)
-        _remove(scratches)  # A judge that was killed could not.
+        # The judge removes these folders too, but it cannot if it was killed.
+        _remove(scratches)
     else:
         _become_worker(int(address), serve)
     os._exit(0)  # Unloading torch is slow, and of no use.
@@ -53,7 +54,7 @@ def _become_worker(port: int, serve: Serve) -> None:
 
 
 def _fork_on_request(control: socket.socket, serve: Serve) -> None:
-    """Serve the judge. However it goes, `kill -9` included, its workers go too."""
+    """Fork and stop workers for the judge. However the judge ends, its workers end too."""
     from pa4.kit.runtime.values import dumps, loads
 
     scratches: dict[int, str] = {}

@@ -13,9 +13,13 @@ from pa4.kit.runtime.values import dumps, loads, printable
 from pa4.sandbox import wire
 from pa4.sandbox.launch import Sandbox, Worker
 
-GRACE_SECONDS = 0.25  # for the worker to write its stack, once its time is up
-SECOND_PATIENCE = 2  # times as long a wait on the second try, for the same processor time
-WAITING_SHARE = 0.2  # Waiting is charged too, but so little that a busy host costs nothing.
+# A worker whose time is up gets this much longer, to write the stack that shows where it was.
+GRACE_SECONDS = 0.25
+# A second try waits this many times as long. Its processor time is the same.
+SECOND_PATIENCE = 2
+# This share of the waiting counts against a task, so that code which sleeps runs out of time, and
+# yet a busy host costs nothing.
+WAITING_SHARE = 0.2
 OUT_OF_TIME = -getattr(signal, "SIGPROF", 1000)  # the exit code of a worker that its timer ends
 MOST_IMPORT_TRIES = 4
 MOST_NOTES = 12
@@ -23,7 +27,7 @@ FRAME = re.compile(r'^  File "(.+)", line (\d{1,9}) in (.+)$', re.MULTILINE)
 
 
 class Session:
-    """A `Runner` for one program. Nothing that the worker says is trusted."""
+    """Runs cases on one program in a worker. Graded code can forge a reply, so none is trusted."""
 
     def __init__(self, sandbox: Sandbox, sources: Mapping[str, str]) -> None:
         self._sandbox = sandbox
@@ -31,7 +35,10 @@ class Session:
         self.switch(sources)
 
     def switch(self, sources: Mapping[str, str]) -> None:
-        """Take another program in the same worker. Only for programs that staff wrote."""
+        """Take another program in the same worker, which saves starting one.
+
+        The programs could interfere with each other, so this is only for those that staff wrote.
+        """
         self.sources = sources
         self.notes: list[str] = []
         self.flags: list[str] = []  # why a person should look
@@ -41,7 +48,7 @@ class Session:
         self._stack: list[tuple[str, int, str]] = []
 
     def __call__(self, file: str, case: Case) -> Reply:
-        """A busy host can cause a timeout, so one counts only when it happens again."""
+        """Run a case. A busy host can cause a timeout, so one counts only if it happens again."""
         reply = self._call(file, case, patience=1)
         if reply.trouble is Trouble.TIMEOUT and not case.probe.startswith((TRACED, WATCHED)):
             reply = self._call(file, case, SECOND_PATIENCE)
@@ -103,7 +110,8 @@ class Session:
             error = "Your code sent back something too large, or garbled, for the checks to read."
             return Reply(trouble=Trouble.DIED, error=error)
         if reply.trouble is Trouble.MEMORY:
-            self._stop()  # What it still holds must not cost another task.
+            # The worker may still hold that memory, which would fail the next task too.
+            self._stop()
         return reply
 
     def _read(self, fields: Any, waited: float) -> Reply:

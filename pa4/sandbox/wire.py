@@ -27,7 +27,11 @@ def receive(channel: socket.socket, seconds: float | None = None, limit: int = 2
 
 
 class Patience:
-    """Counts waiting in short steps, so that a pause of our own, as from Ctrl-Z, costs one step."""
+    """Measures a wait in short steps.
+
+    If the grader itself is suspended, as by Ctrl-Z, only one step is counted, so the pause does not
+    become the student's timeout.
+    """
 
     def __init__(self, seconds: float | None) -> None:
         self.waited = 0.0

@@ -58,7 +58,7 @@ def _settle_in(scratch: str, trace: int) -> None:
         faulthandler.register(signal.SIGPROF, trace, chain=True)
         faulthandler.register(signal.SIGALRM, trace)
 
-    # A forgotten debugger is stepped over.
+    # A `breakpoint()` that the student forgot would wait for input for ever, so it does nothing.
     sys.breakpointhook = pdb.set_trace = lambda *args, **kwargs: None
     os._exit = partial(_exit_politely, os.getpid())
 
@@ -85,7 +85,7 @@ def _end_after(seconds: float, trace: int) -> None:
 
 
 def _write_settings(sources: Mapping[str, str]) -> None:
-    """Code is imported from memory, but it opens its other files by their paths."""
+    """Put the small data files on disk, since graded code opens them by their paths."""
     for path in (Path(name) for name in sources if not name.endswith(".py")):
         with suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)

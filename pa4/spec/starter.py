@@ -38,7 +38,7 @@ class Region:
 def strip_solutions(text: str, file: str, keep: Collection[str] = ()) -> str:
     """Turn a file of the reference into its starter, with the tasks in `keep` left solved.
 
-    `file` is the name that students know it by, such as "model.py".
+    `file` is the name that students know it by: its path in the starter.
     """
     lines = io.StringIO(text, newline=None).readlines()
     # From the bottom up, so that no edit moves the regions still to come.

@@ -39,7 +39,7 @@ class Index:
         self.totals = np.array([sum(self._weights[trait] for trait in own) for own in traits])
 
     def _rarity(self, count: int) -> float:
-        """1 for what two uploads have, falling to about 0 for what all have."""
+        """Weigh a trait that `count` uploads have: 1 if only two do, and about 0 if all do."""
         size = len(self._traits) + 1
         return 1.0 if count <= 2 else (math.log(size / count) / math.log(size / 2)) ** 2
 
@@ -47,7 +47,7 @@ class Index:
         return len(self._holders[trait])
 
     def shared_with(self, number: int) -> NDArray[np.float64]:
-        """One row at a time, so that memory grows with the class and not with its square."""
+        """Score one upload against all. A whole matrix would grow with the square of the class."""
         shared = np.zeros(len(self._traits))
         for trait in self._traits[number]:
             shared[self._holders[trait]] += self._weights[trait]
@@ -71,12 +71,15 @@ class Comparison:
         return self._code_index.count(shape)
 
     def _faults_by_trait(self, work: Work) -> dict[Hashable, Fault]:
-        """A blamed line is known by its outline. One of the starter's has none."""
+        """Key a work's faults by what others could share: a mistake's id, or a line's outline.
+
+        A line of the starter has no outline, and is left out, since everyone has it.
+        """
         kinds = ((fault.mistake or self.reader.outline(fault.line), fault) for fault in work.faults)
         return {(fault.task, kind): fault for kind, fault in kinds if kind}
 
     def _candidates(self, count: int) -> Iterator[tuple[float, int, int]]:
-        """Each upload's best pairs with those after it. Two of earlier terms are no pair."""
+        """Yield each upload's best pairs with those after it. Earlier terms are not paired up."""
         people = Index([list(work.identifiers()) for work in self.works])
         for first in range(sum(not work.term for work in self.works)):
             scores = self._scores(first)

@@ -72,7 +72,7 @@ class Reader:
         return any(text in given for given in self._texts)
 
     def _in_statement(self, statement: ast.stmt, origins: dict[str, Shape]) -> list[Shape]:
-        """Its phrases, its whole, and its whole with where its variables came from."""
+        """Find the shapes of a statement's parts, of its whole, and of that with its origins."""
         found: list[Shape] = []
         names: list[ast.Name] = []
         whole = self._shape(statement, found, names)

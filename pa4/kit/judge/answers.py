@@ -8,7 +8,7 @@ from ..checks import Check
 from ..runtime.replies import Case, Reply, Runner
 from ..suite import Suite
 from .diagnosis import Behaviour
-from .tracing.naming import Form
+from .tracing.naming import MarkedForm
 from .tracing.pool import Pool
 
 
@@ -36,7 +36,7 @@ class Answers(Protocol):
         """Give all that right solutions compute on a case, if that is known."""
 
     @abstractmethod
-    def marks(self, task_id: str, case: Case) -> Sequence[Form]:
+    def marks(self, task_id: str, case: Case) -> Sequence[MarkedForm]:
         """Give the values by which each known mistake shows in a trace of this case."""
 
     @abstractmethod

@@ -71,7 +71,7 @@ def explanations(
     """Give the known programs that behave as `seen`, with as few mistakes as will do."""
 
     def explains(known: Behaviour) -> bool:
-        """A mistake that has a symptom is never named without it."""
+        """Whether all clues agree. A mistake that has a symptom must show that symptom too."""
         pairs = zip(known.sketches, seen.sketches, strict=False)
         return set(known.mistakes) & set(known.symptoms) <= set(seen.symptoms) and all(
             theirs is mine is None or _agree(theirs, mine, tolerance) for theirs, mine in pairs
@@ -99,6 +99,7 @@ def name_mistakes(
 
 
 def _sketch(clue: Any) -> Sketch:
+    """Reduce a clue to a few numbers, so that the atlas stays small and reveals no values."""
     if clue is None:
         return None
     if not is_tensor(clue) or clue.dtype.kind != "f":
@@ -106,7 +107,8 @@ def _sketch(clue: Any) -> Sketch:
     flat = clue.astype(np.float64).ravel()
     is_ordinary = np.abs(flat) < 1e30
     if not is_ordinary.any():
-        return None  # One NaN is like any other, so only what lies between them can tell.
+        # Many mistakes give nothing but NaN, so such a tensor cannot tell them apart.
+        return None
     flat = np.where(is_ordinary, flat, 7 * np.abs(flat[is_ordinary]).mean())
     size = math.sqrt(np.mean(flat**2))
     return [flat.size, *(float(f"{x:.7g}") for x in (size, *(_directions(flat.size) @ flat)))]
@@ -114,7 +116,11 @@ def _sketch(clue: Any) -> Sketch:
 
 @cache
 def _directions(size: int) -> Array:
-    """Fixed unit vectors. The legacy generator gives the same ones in every NumPy."""
+    """Give the unit vectors that a sketch projects onto.
+
+    They come from NumPy's legacy generator, because that gives the same ones in every version, and
+    a sketch made by the build must match one made on a student's machine.
+    """
     directions: Array = np.random.RandomState(0).standard_normal((PROJECTIONS, size))
     return directions / math.sqrt(size)
 

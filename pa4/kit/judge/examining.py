@@ -20,7 +20,8 @@ from .tracing.search import Search
 
 MOST_TRACES = 4  # of one task's failed cases
 MOST_STUDY_CASES = 6
-# What goes wrong in a diagnosis only makes it shorter.
+# Wrong code can make the diagnosis itself raise. That must not stop the grade, so these errors only
+# leave the student with less feedback.
 STUMBLES = (
     *(Failure, BrokenReference, RecursionError, SyntaxError),
     *(ArithmeticError, AttributeError, LookupError, TypeError, ValueError),
@@ -58,7 +59,11 @@ class _Notes:
 
 
 class Examiner:
-    """Diagnoses one program. All public checks must come first, since findings are reused."""
+    """Diagnoses the failed checks of one program.
+
+    What it finds for one check is reused for the task's later ones. Public checks must therefore
+    come first, or their feedback could quote a hidden case.
+    """
 
     def __init__(
         self, runner: Runner, answers: Answers, sources: Mapping[str, str], seconds: float
@@ -83,14 +88,15 @@ class Examiner:
                 with suppress(*STUMBLES):
                     location = self._locate(suite, notes, failed.case, error)
             except Untraceable:
-                self._can_trace = False  # Code that hangs under the tracer does so only once.
+                # Each further try would wait for the same timeout, so tracing ends here.
+                self._can_trace = False
         hints = self._answers.hints(suite.task.id)
         named = {name: hints[name] for name in sorted(notes.names) if name in hints}
         location = location if self._answers.shows_lines else Location()
         return Diagnosis(named, "" if named or location.text else notes.advice, location)
 
     def _study(self, suite: Suite, notes: _Notes) -> None:
-        """Name what can be named on public cases, whichever check has failed."""
+        """Try to name the task's mistakes. Only public cases are run, so no name leaks a case."""
         task_id, answers = suite.task.id, self._answers
         is_explained = False
         if suite.clues:
@@ -110,7 +116,11 @@ class Examiner:
                         return
 
     def _locate(self, suite: Suite, notes: _Notes, case: Case, error: str) -> Location:
-        """One slip fails many checks, so each probe, and each line that raises, is traced once."""
+        """Find the faulty line of a failed case.
+
+        A trace is slow, and one mistake fails many checks. So a line that has been found is reused
+        for every later failure with the same probe and the same error.
+        """
         key = case.probe, error.rpartition("\n")[2]
         is_worth_it = self._can_trace and notes.traces_left and (suite.task.traced or error)
         if key not in notes.locations and is_worth_it:
@@ -120,7 +130,8 @@ class Examiner:
                 nodes = take_trace(self._runner, suite.task.file, case, self._sources)
                 search = Search(nodes, pool)
                 findings = find_faults(search, trusts_values=suite.task.traced)
-                notes.names += evident(search, findings, self._answers.hints(suite.task.id))
+                known = self._answers.hints(suite.task.id)
+                notes.names += evident(search, findings, suite.task.id, known)
                 if (location := locate(search, findings, self._sources)).text:
                     notes.locations[key] = location
         return notes.locations.get(key) or next(iter(notes.locations.values()), Location())

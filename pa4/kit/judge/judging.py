@@ -70,7 +70,11 @@ def run_check(check: Check, code: Code) -> Verdict:
 
 
 class Judge:
-    """The verdicts on one program. Ask for public checks first, so that they see nothing hidden."""
+    """Gives the verdicts on one program, and remembers them.
+
+    Ask for the public checks first. Their feedback is visible, so it must be written before the
+    program has met any hidden case.
+    """
 
     def __init__(
         self,

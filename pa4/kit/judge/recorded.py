@@ -16,7 +16,7 @@ from ..suite import Suite
 from .answers import Answers
 from .diagnosis import Behaviour
 from .judging import PUBLIC_SEED
-from .tracing.naming import Form
+from .tracing.naming import MarkedForm
 from .tracing.pool import Pool
 
 FORMAT = 1
@@ -25,6 +25,7 @@ POOLS = "pools.zip"  # A pool is large, and is read only when its case fails.
 
 
 def case_key(case: Case) -> str:
+    """Name a case by its probe and its inputs, in the same way on every platform."""
     return hashlib.sha256(dumps([case.probe, _coarse(case.inputs)])).hexdigest()[:20]
 
 
@@ -71,8 +72,8 @@ class RecordedAnswers(Answers):
             key = case_key(case)
             return Pool(**loads(pools.read(key))) if key in pools.namelist() else None
 
-    def marks(self, task_id: str, case: Case) -> Sequence[Form]:
-        forms: Sequence[Form] = self._record.get("marks", {}).get(case_key(case), ())
+    def marks(self, task_id: str, case: Case) -> Sequence[MarkedForm]:
+        forms: Sequence[MarkedForm] = self._record.get("marks", {}).get(case_key(case), ())
         return forms
 
     def hints(self, task_id: str) -> Mapping[str, str]:
@@ -80,7 +81,7 @@ class RecordedAnswers(Answers):
         return hints
 
     def vouch_for(self, suite: Suite, check: Check) -> None:
-        """The reference passed every check when its values were recorded."""
+        """Do nothing, since the reference passed every check when its values were recorded."""
 
     def excuses(self, suite: Suite, check: Check, runner: Runner, mistakes: Sequence[str]) -> bool:
         name = f"{suite.task.id} {check.name}"

@@ -49,7 +49,7 @@ class _Nowhere(io.BytesIO):
 
 def prepare_probes(folder: Path) -> dict[str, Callable[..., Any]]:
     """Load a part's probes, before any graded code is loaded."""
-    # A parent that has used two threads hangs its children.
+    # Workers are forked from this process, and they hang if torch has used several threads here.
     torch.set_num_threads(1)
     # Grading is on the CPU, so code that picks the best device must find no other.
     os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
@@ -70,7 +70,9 @@ def call(program: Program, probe: Callable[..., Any], inputs: dict[str, Any], li
     """Run a probe from a known state. At most `limit` printed characters are kept."""
     torch.set_default_dtype(torch.float32)
     torch.set_grad_enabled(True)
-    if torch._C._len_torch_function_stack():  # Code that has set a default device leaves a mode.
+    # An earlier call may have set a default device, which torch keeps as a mode until it is
+    # removed.
+    if torch._C._len_torch_function_stack():
         torch.set_default_device(None)
     torch.default_generator.manual_seed(0)
     np.random.seed(0)

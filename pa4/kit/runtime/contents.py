@@ -40,7 +40,7 @@ def tensors_in(value: Any, depth: int = 2) -> Iterator[Tensor]:
 
 
 def _as_array(value: Any) -> Array | None:
-    """Words become numbers too, so that two sets of them can be compared."""
+    """Give a value as numbers. Words become checksums, so that sets of them can be compared."""
     if isinstance(value, list | tuple | set | frozenset) and 0 < len(value) <= MOST_VALUES:
         if all(isinstance(item, str) for item in value):
             return np.unique([zlib.crc32(item.encode(errors="replace")) for item in value])

@@ -89,7 +89,7 @@ class _Watch(TorchFunctionMode):
             self.culprit = self.culprit or origin
 
     def _students_line(self) -> tuple[str, int] | None:
-        """The line that asks for this operation, unless a probe or a new layer does."""
+        """Give the student's line behind this operation, unless a probe or a new layer asks."""
         frame: FrameType | None = sys._getframe(2)
         while frame:
             code = frame.f_code

@@ -45,7 +45,7 @@ class Unavailable(BaseException):
 
 
 class Program:
-    """A set of Python files that import one another, keyed by paths such as "model.py"."""
+    """A set of Python files that import one another, keyed by their relative paths."""
 
     def __init__(
         self,
@@ -53,10 +53,10 @@ class Program:
         stops: Mapping[str, int] | None = None,
         skips: Mapping[str, Sequence[int]] | None = None,
     ) -> None:
-        """Both options are for a file that hangs or crashes on import.
+        """Take the files by their paths. The two options rescue a file that hangs on import.
 
-        `stops` gives a line to stop before. Of a file in `skips`, only the definitions and what
-        they need are run, less the statements at those lines.
+        `stops` gives, for a file, a line to stop before. For a file in `skips`, only the
+        definitions and what they need are run, and the statements at the given lines are left out.
         """
         self.sources = sources
         self.notes: list[str] = []
@@ -113,7 +113,9 @@ class Program:
         if file in self._skips:
             used_elsewhere = (text for name, text in self.sources.items() if name != file)
             statements = essential(statements, re.findall(r"\w+", " ".join(used_elsewhere)))
-        final: set[str] = set()  # The student's own run ends at an exit, so these stay as they are.
+        # On the student's machine nothing after `sys.exit()` runs, so names that were set before
+        # one must keep their values.
+        final: set[str] = set()
         for statement in statements:
             is_skipped = any(holds(statement, line) for line in self._skips.get(file, ()))
             if is_skipped or statement.lineno >= self._stops.get(file, math.inf):
@@ -143,7 +145,7 @@ class Program:
         module = self._modules[file] = sys.modules[name] = ModuleType(name)
         module.__file__ = file
         vars(module)["__builtins__"] = {**vars(builtins), "__import__": self._import}
-        # `inspect`, and so TorchScript, finds source here.
+        # The files are not on disk, so `inspect` and TorchScript must find their source here.
         linecache.cache[file] = (0, None, self.sources.get(file, "").splitlines(True), file)
         return module
 
@@ -155,9 +157,11 @@ class Program:
             cause = "waited for input"
         elif isinstance(error, SystemExit):
             cause = "exited"
-        why = self._failures.get((file, getattr(error, "name", "")))  # It may follow from another.
+        # A NameError may only be the effect of an earlier statement that failed.
+        why = self._failures.get((file, getattr(error, "name", "")))
         if why is None:
-            is_made = ORIGIN_OPENING in self.sources[file]  # Its student has seen only a notebook.
+            # A file that was made from a notebook is one that the student has never seen.
+            is_made = ORIGIN_OPENING in self.sources[file]
             where = f"{'your notebook' if is_made else file} {cause}\n{self.locate(error)}"
             why = f"{ON_IMPORT} {where}\n{'' if is_made else GUARD_ADVICE}"
             if sum(note.startswith(ON_IMPORT) for note in self.notes) < MOST_FAILURES_NOTED:
@@ -199,7 +203,7 @@ class Program:
                 raise ImportError(f"the submission has no file for {'.' * level}{name}")
             return builtins.__import__(name, globals, locals, fromlist or ())
         except (ImportError, OSError):
-            # Code that is ready for a failed import gets one.
+            # An import inside a `try` is meant to fail at times, so it gets no placeholder.
             if is_inside_try(self.sources.get(importer, ""), sys._getframe(1).f_lineno):
                 raise
         self._note(f"{importer} imports {name}, {NOT_HERE}. That is free if it is unused.")
@@ -255,7 +259,7 @@ class Program:
         return module
 
     def _partial(self, module: ModuleType, names: Sequence[str], why: str) -> ModuleType:
-        """A broken file's names, with placeholders for those that it never reached."""
+        """Give what a broken file has defined, with placeholders for the names it never reached."""
         view = ModuleType(module.__name__)
         vars(view).update({name: self._placeholder(why) for name in names}, **vars(module))
         return view
@@ -286,7 +290,7 @@ def _line_in(file: str, error: BaseException) -> int:
 
 
 def _is_installed(package: str) -> bool:
-    """A bare folder on the path, such as starter_src/, does not count."""
+    """Whether a package is installed. A bare folder on the path, such as starter_src/, is not."""
     if package in sys.stdlib_module_names:
         return True
     try:

@@ -98,12 +98,14 @@ class Recorder(TorchFunctionMode):
         self._bindings: dict[int, Binding] = {}
         self._lasting: dict[str, int] = {}  # attributes, and the file's own constants
         self._arguments: dict[int, str] = {}  # of the outermost call, by their memory
-        self._last_writes: dict[int, int] = {}  # likewise
+        # This holds the last write in place to each piece of memory.
+        self._last_writes: dict[int, int] = {}
         self._last_nodes: dict[Statement | None, int] = {}
         self._visits: Counter[Statement | None] = Counter()
         self._lines = 0
         self._is_training = False
-        self._stand_in: list[int] | None = None  # the arguments of one that is running
+        # While a probe's stand-in for another task runs, this holds the nodes of its arguments.
+        self._stand_in: list[int] | None = None
         self._error: BaseException | None = None
 
     # What torch tells us.
@@ -128,10 +130,13 @@ class Recorder(TorchFunctionMode):
         if name in ("shape", "size", "device", "dtype", "dim", "ndim", "requires_grad"):
             return function(*args, **kwargs)
         if "dropout" in name and self._is_training:
-            return operands[0]  # It is no fault there, and would make all that follows strange.
+            # Dropout is right while training, but its noise would make every later value look
+            # strange. So it is skipped.
+            return operands[0]
         is_parameter = bool(operands) and isinstance(operands[0], nn.Parameter)
         if is_parameter and self._calls[0].frame.f_code.co_name == "__init__":
-            return function(*args, **kwargs)  # The probe sets the weights anyway.
+            # The probe overwrites the weights, so how they are initialised is not worth recording.
+            return function(*args, **kwargs)
         call, version = self._calls[-1], operands[0]._version if operands else 0
         parents = [self._node_of(each) for each in operands] if call.is_recorded else []
         try:
@@ -140,7 +145,8 @@ class Recorder(TorchFunctionMode):
             self._crash(name, error, [self._node_of(each) for each in operands])
             raise
         if name in UNSET:
-            result.data.zero_()  # Whatever the memory held would look like a fault.
+            # `empty` leaves whatever the memory held, which would look like a fault.
+            result.data.zero_()
 
         is_in_place = bool(operands) and operands[0]._version != version
         for tensor in operands[:1] if is_in_place else tensors_in(result):
@@ -213,7 +219,8 @@ class Recorder(TorchFunctionMode):
         if not self._calls:
             self._arguments.clear()
             self._is_training = call.value_of("self.training") is True
-            # The probe has set the weights since, in a way that leaves no sign.
+            # Since the last call the probe may have overwritten parameters, without raising their
+            # version. So what was recorded of them is forgotten.
             for key, binding in list(self._bindings.items()):
                 if isinstance(binding.tensor, nn.Parameter) and not self._is_as_made(binding):
                     del self._bindings[key]
@@ -280,13 +287,14 @@ class Recorder(TorchFunctionMode):
         if id(value) not in self._bindings:
             node = self._add(ASSIGN, self._read_everything(), value)
         elif (node := self._node_of(value)) not in call.made:
-            # Only a line such as `hidden = attended` is a step of its own.
+            # Giving a tensor a second name, as `a = b` does, gets a node, since a step may be
+            # missing there.
             is_alias = call.statement is not None and not call.statement.calls
             is_alias |= self.records[node]["operation"] == GIVEN
             node = self._add(ASSIGN, [node], value) if is_alias else node
         self.records[node]["name"] = name
 
-    # The nodes.
+    # Making and finding nodes.
 
     def _add(self, operation: str, parents: Iterable[int], value: Any = None, **more: Any) -> int:
         node = len(self.records)
@@ -368,5 +376,5 @@ class Recorder(TorchFunctionMode):
 
 
 def _memory(tensor: Tensor) -> int:
-    """The same for a tensor and all its views."""
+    """Identify a tensor's storage, which it shares with all its views."""
     return tensor.untyped_storage().data_ptr()

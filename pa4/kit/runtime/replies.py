@@ -8,7 +8,8 @@ from typing import Any
 
 from .values import dumps
 
-# Before a probe's name, these ask for the trace of the call, and for a note about its devices.
+# A case whose probe's name begins with one of these asks for something in place of the result: the
+# trace of the call, or a note about its devices.
 TRACED, WATCHED = "trace:", "devices:"
 
 
@@ -56,6 +57,8 @@ class Trouble(str, Enum):
 
 @dataclass(frozen=True)
 class Reply:
+    """What comes back from one case: a value, or else the trouble that prevented one."""
+
     value: Any = None
     trouble: Trouble | None = None
     error: str = ""  # such as "KeyError: 'cat'"

@@ -48,7 +48,10 @@ def parse_file(text: str, file: str = "") -> tuple[ast.Module, list[int]]:
 
 
 def _make_prose_raw(lines: list[str]) -> bool:
-    """Colab exports text cells as plain strings, where LaTeX such as \\underbrace is an error."""
+    """Make top-level strings raw, and say whether there were any.
+
+    Colab exports text cells as plain strings, in which LaTeX with a backslash is a syntax error.
+    """
     starts = []
     with suppress(tokenize.TokenError, SyntaxError):
         for token in tokenize.generate_tokens(io.StringIO("\n".join(lines)).readline):
@@ -112,7 +115,7 @@ def place_record(sources: Mapping[str, str], file: str, line: int) -> dict[str, 
 
 
 def is_seen(sources: Mapping[str, str], file: str, line: int) -> bool:
-    """A file that is made from a notebook also has given code, which the student never saw."""
+    """Whether the student can see a line. A file made from a notebook also has given code."""
     return file in sources and bool(place_record(sources, file, line))
 
 

@@ -9,21 +9,30 @@ from .source import parse_file
 
 CHANGING_METHODS = ("append", "extend", "add", "insert", "update")
 UNSEEN = ("from_numpy", "Tensor", "FloatTensor", "LongTensor")
-HEADS = {ast.If: ("test",), ast.While: ("test",), ast.For: ("target", "iter"), ast.With: ("items",)}
+HEADERS = {
+    ast.If: ("test",),
+    ast.While: ("test",),
+    ast.For: ("target", "iter"),
+    ast.With: ("items",),
+}
 
 
 @dataclass(eq=False)
 class Statement:
-    """A simple statement, or the head of a block. A variable may be an attribute, as `self.x`."""
+    """A simple statement, or the header of a block. A variable may be an attribute, as `self.x`."""
 
     node: ast.stmt
     inside: "Statement | None"  # the `if` or the loop that decides whether it runs
 
     @cached_property
     def _parts(self) -> list[ast.AST]:
-        fields = HEADS.get(type(self.node))
-        heads = [getattr(self.node, name) for name in fields] if fields else [self.node]
-        roots = [root for head in heads for root in (head if isinstance(head, list) else [head])]
+        fields = HEADERS.get(type(self.node))
+        headers = [getattr(self.node, name) for name in fields] if fields else [self.node]
+        roots = [
+            root
+            for header in headers
+            for root in (header if isinstance(header, list) else [header])
+        ]
         return [part for root in roots for part in ast.walk(root)]
 
     @cached_property
@@ -41,7 +50,7 @@ class Statement:
 
     @cached_property
     def converts(self) -> bool:
-        """Whether it makes a tensor in one of the ways that torch tells nobody about."""
+        """Whether it makes a tensor by a call that a `TorchFunctionMode` does not see."""
         return any(isinstance(each, ast.Attribute) and each.attr in UNSEEN for each in self._parts)
 
     @cached_property
@@ -84,7 +93,7 @@ def _lines(body: list[ast.stmt], inside: Statement | None) -> Iterator[tuple[int
         blocks = [getattr(node, name, []) for name in ("body", "orelse", "finalbody")]
         blocks += [each.body for name in ("handlers", "cases") for each in getattr(node, name, [])]
         statement = Statement(node, inside)
-        if type(node) in HEADS or not any(blocks):
+        if type(node) in HEADERS or not any(blocks):
             last = blocks[0][0].lineno - 1 if blocks[0] else node.end_lineno or 0
             yield from (
                 (line, statement) for line in range(node.lineno, max(last, node.lineno) + 1)

@@ -108,7 +108,10 @@ def _write_out(file: str, text: str) -> None:
 
 
 def _keep_in_step(work: Mapping[str, str], starter: Mapping[str, str]) -> list[str]:
-    """The grader prefers a `.py` file, so one that `save` wrote must not fall behind."""
+    """Update the files that `save` wrote, and give notes for the student.
+
+    The grader prefers a `.py` file to a notebook, so one that falls behind would cost points.
+    """
     notes = []
     for file, text in work.items():
         old = _on_disk(file)

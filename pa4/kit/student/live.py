@@ -88,7 +88,10 @@ def _from_file() -> Notebook | None:
 
 
 def _updated(saved: dict[str, str], saved_at: float) -> tuple[list[str], bool]:
-    """Nothing says where a new cell is, so it goes just above the running one."""
+    """Bring the saved cells up to date with those that were run since.
+
+    Jupyter does not say where a new cell is, so it is put just above the running one.
+    """
     since = {run.cell_id: run.source for run in _runs if run.time > saved_at}
     new = [cell_id for cell_id, source in since.items() if source and cell_id not in saved]
     running = _runs[-1].cell_id
@@ -100,7 +103,10 @@ def _updated(saved: dict[str, str], saved_at: float) -> tuple[list[str], bool]:
 
 
 def _from_history() -> Notebook:
-    """With no file, a cell's number is the one in its `In [ ]`, and its latest run counts."""
+    """Rebuild the notebook from the kernel's history, where no file can be found.
+
+    A cell's number is then the one in its `In [ ]`, and its latest run counts.
+    """
     *earlier, running = shell().history_manager.input_hist_raw
     latest = {run.cell_id: run for run in _runs}
     replaced = {run.number for run in _runs if run is not latest[run.cell_id]}

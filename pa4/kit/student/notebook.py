@@ -124,7 +124,8 @@ def _side_by_side(standing: Standing, names: Collection[str]) -> list[Statement]
     """Join what the tasks need. Where two need different things of one name, one is renamed."""
     tasks = sorted(names, key=lambda name: (standing.check_of(name), name))
     needs = {task: {i: standing.statements[i] for i in standing.needed_by(task)} for task in tasks}
-    # Any other name is done with before it is bound again.
+    # Only names that are read later, or changed in place, can clash. Any other has served its
+    # purpose before it is bound again.
     lasting = {
         name
         for needed in needs.values()

@@ -70,7 +70,9 @@ def changed_names(node: ast.AST) -> Iterator[str]:
         called = getattr(call.func, "attr", None) or getattr(call.func, "id", "")
         if call.args and (called == "setattr" or called.endswith("_")):  # as `nn.init.zeros_`
             yield from roots(call.args[0])
-    elif isinstance(node, DEFINITIONS):  # `@add_to(Encoder)`
+    elif isinstance(
+        node, DEFINITIONS
+    ):  # A decorator, such as `@add_to(Layer)`, may change a class.
         for decorator in node.decorator_list:
             yield from (name for each in getattr(decorator, "args", ()) for name in roots(each))
 

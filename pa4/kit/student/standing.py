@@ -1,4 +1,8 @@
-"""Finds the statements that a task stands on, as they stood at the task's check cell."""
+"""Finds the statements of a notebook that a task needs, as they stood at its check cell.
+
+Students redefine names further down, in scratch cells. Grading what stood at the check cell gives
+the same code that the student saw pass.
+"""
 
 import builtins
 import re
@@ -67,7 +71,10 @@ class Standing:
         return self._writers[name][count - 1] if count else None
 
     def _writer(self, name: str, moment: int) -> int | None:
-        """Give the last writer before a moment, or else look below, as for a late helper."""
+        """Give the last statement to write a name before a moment, or else one from below.
+
+        Cells can be run in any order, so a helper may well stand below the code that uses it.
+        """
         found = self._before(name, moment)
         if found is None and name in self._given and name not in self._names:
             return None
@@ -81,7 +88,11 @@ class Standing:
         return found
 
     def _before_scratch(self, name: str, last: int) -> int:
-        """With no check to go by, `F = 0.83` below all the tasks does not undo an import."""
+        """Choose a name's writer where the notebook has no check cell to go by.
+
+        The last one counts, unless it lies below all the tasks and overwrites an import, as `F =
+        0.83` does. That is scratch work, and the tasks still mean the import.
+        """
         end = max(
             (self._writers[each][-1] for each in self._names if self._writers[each]), default=0
         )

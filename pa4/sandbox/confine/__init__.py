@@ -18,7 +18,7 @@ GAPS = {
 
 
 class Confinement:
-    """Made once, before any worker is forked, so that each worker has little left to do."""
+    """The limits on a worker. They are prepared before any fork, so that workers start fast."""
 
     def __init__(self, private: Sequence[Path]) -> None:
         self._private = private
@@ -31,7 +31,7 @@ class Confinement:
             self._tasks_of_user = resources.count_tasks(os.getuid())
 
     def enter(self, scratch: Path, limits: Mapping[str, Any]) -> list[str]:
-        """Confine this process for good. Give what could not be prevented."""
+        """Confine this process for good, and list what this host could not prevent."""
         if sys.platform == "win32":
             return list(GAPS.values())
         from . import resources

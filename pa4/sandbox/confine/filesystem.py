@@ -27,7 +27,10 @@ def libraries(private: Sequence[Path]) -> list[Path]:
 
 
 def _around(path: Path, private: Sequence[Path]) -> Iterator[Path]:
-    """Yield paths that cover `path`, less what is private. Landlock can only allow."""
+    """Yield paths that together cover `path`, less what is private.
+
+    Landlock has no rule that denies, so a private folder is shut by allowing all its neighbours.
+    """
     if path in private:
         return
     if not any(secret.is_relative_to(path) for secret in private):

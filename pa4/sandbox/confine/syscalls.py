@@ -23,7 +23,7 @@ SOCKET_TYPE_MASK = 0xF  # The other bits are flags.
 
 
 def make_filter() -> Any:
-    """Give None on a host without libseccomp."""
+    """Build the filter, or give None on a host without libseccomp."""
     try:
         import pyseccomp as seccomp
     except (ImportError, OSError, RuntimeError):

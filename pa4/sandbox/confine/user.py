@@ -10,7 +10,7 @@ FIRST_UID, UIDS = 40_000, 20_000  # above people's, and within what a container 
 
 
 def prepare(libraries: Sequence[Path]) -> bool:
-    """Make sure that another user could still import. Give whether to switch."""
+    """Say whether workers should switch user, after making sure that they could still import."""
     if os.getuid() != 0 or not all(_is_open(path) for path in libraries):
         return False
     # An interpreter under a private home is reached through a descriptor that root has opened.

@@ -1,7 +1,8 @@
 """Decides which line is to blame for a wrong result.
 
-The first strange value is the symptom. Its own line is at fault, unless a rule finds that
-something else explains it. The rules are tried in order, and the first culprit stands.
+The symptom is the first value that no right solution computes. Its own line is at fault, unless a
+rule finds a culprit: another line that explains the symptom, such as one that made a wrong mask.
+The rules are tried in order, and the first culprit stands.
 """
 
 import itertools
@@ -75,7 +76,8 @@ def _runners_up(search: Search, symptom: Node) -> Iterator[Node]:
             for n in before
             if n.kind == "int" and n.places[1:] == symptom.places[1:] and n.operands
         )
-    # What the symptom's line reads from other lines, with what is least usual first.
+    # Next come the values that the symptom's line takes from other lines. Those that are least like
+    # a right solution's come first.
     here = [symptom, *(node for node in before if node.places == symptom.places)]
     read = [n for node in here for n in node.parents if n.places and n not in here]
     yield from (node for node in read if search.match(node).is_faulty or node.kind == "slice")

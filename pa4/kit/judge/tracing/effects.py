@@ -43,7 +43,11 @@ def unwanted_gradient(search: Search) -> Iterator[Finding]:
 
 
 def bad_gradient(search: Search) -> Iterator[Finding]:
-    """The backward pass goes wrong in whatever took the last value whose gradient is spoiled."""
+    """Find the operation at which a gradient stops being finite.
+
+    The backward pass runs from the last value to the first. So the damage begins in the operation
+    that used the last value whose gradient is spoiled.
+    """
     spoiled = [node for node in search.nodes if "bad gradient" in node.flags]
     if spoiled:
         symptom = next(iter(spoiled[-1].children), spoiled[-1])

@@ -36,7 +36,11 @@ def take_trace(runner: Runner, file: str, case: Case, sources: Mapping[str, str]
 
 
 def find_faults(search: Search, trusts_values: bool = True) -> list[Finding]:
-    """Give the one to mend first, then any other. Without values, only a crash can be placed."""
+    """Give the fault to mend first, and then any others.
+
+    Where right solutions share no intermediate numbers, `trusts_values` is False. A strange value
+    then proves nothing, so only a crash can be given a line.
+    """
     if not trusts_values or (search.crash and search.crash.error.startswith("NameError")):
         return [Finding.at(Cause.CRASH, search.crash)] if search.crash else []
     in_values, changed = [*wrong_result(search)], [*changed_argument(search)]

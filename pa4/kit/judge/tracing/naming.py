@@ -17,15 +17,18 @@ from .pool import Likeness, family
 from .search import Search
 
 MOST_MARKS = 8
-LARGEST_EXPONENT = 88  # whose exp float32 can hold
+# The exp of a larger number overflows float32.
+LARGEST_EXPONENT = 88
 
 
 class Mark(NamedTuple):
+    """A value that only a known mistake computes, and what the mistake does with it next."""
+
     sketch: Sequence[float]
     used_by: Sequence[int]  # the families of the operations that take the value next
 
 
-Form = tuple[str, Sequence[Mark]]  # a mistake's id, and the marks of one of its forms
+MarkedForm = tuple[str, Sequence[Mark]]  # a mistake's id, and the marks of one of its forms
 
 
 def marks_of(search: Search) -> list[Mark]:
@@ -33,8 +36,11 @@ def marks_of(search: Search) -> list[Mark]:
     return list(_marks(strange))[:MOST_MARKS]
 
 
-def first_on_the_path(search: Search, forms: Sequence[Form]) -> str | None:
-    """Give the mistake whose marks come first in a trace, unless others have left them too."""
+def first_on_the_path(search: Search, forms: Sequence[MarkedForm]) -> str | None:
+    """Name the mistake whose marks come first in a trace.
+
+    Give None where two mistakes fit equally well, since a false name misleads more than none.
+    """
     # A sketch has no shape, so code that goes on to crash may match one by a wrong route.
     seen = [] if search.crash else list(_marks(search.faulty))
 
@@ -65,7 +71,11 @@ def first_on_the_path(search: Search, forms: Sequence[Form]) -> str | None:
 
 
 def _marks(nodes: Sequence[Node]) -> Iterator[Mark]:
-    """A sketch ignores order and repeats. A constant may be anyone's step, so it is no mark."""
+    """Sum up each value in a sketch of five numbers, which do not depend on its layout.
+
+    A value that does not come from the inputs is left out. Any program might compute such a
+    constant, so it is no evidence of a mistake.
+    """
     previous: Sequence[float] = ()
     marks: list[Mark] = []
     for node in nodes:
@@ -92,19 +102,21 @@ def _marks(nodes: Sequence[Node]) -> Iterator[Mark]:
     yield from marks
 
 
-def evident(search: Search, findings: Sequence[Finding], known: Collection[str]) -> list[str]:
+def evident(
+    search: Search, findings: Sequence[Finding], task_id: str, known: Collection[str]
+) -> list[str]:
     """Give the mistakes that any task can have, and that a trace shows outright."""
-    return [name for name in dict.fromkeys(_evident(search, findings)) if name in known]
+    return [name for name in dict.fromkeys(_evident(search, findings, task_id)) if name in known]
 
 
-def _evident(search: Search, findings: Sequence[Finding]) -> Iterator[str]:
+def _evident(search: Search, findings: Sequence[Finding], task_id: str) -> Iterator[str]:
     if search.crash and MISSING_DEVICE.search(search.crash.error):
         yield "hard-coded-device"
     for finding in findings:
         if finding.cause is Cause.CUT:
             yield "detached"
         elif finding.cause is Cause.LEARNED:
-            yield "learned-positions"
+            yield f"learned-{task_id}"
         elif finding.cause is Cause.CHANGED:
             yield from ("changes-input", f"mutates-{finding.symptom.changes}")
     for node in search.faulty:

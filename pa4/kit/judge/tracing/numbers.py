@@ -10,7 +10,10 @@ LOWEST_SCORE, HIGHEST_SCORE = -2500, 1e12
 
 
 def levelled(values: Array) -> Array:
-    """Give float64, in which every fill that hides a score, from -1e4 to -inf, is one number."""
+    """Give the values as float64, with every huge fill made the same number.
+
+    Right solutions hide a score with anything from -1e4 to -inf, and those must compare as equal.
+    """
     numbers = values.astype(np.float64)
     if values.dtype.kind == "f":
         numbers[numbers < LOWEST_SCORE] = -HUGE
@@ -19,7 +22,7 @@ def levelled(values: Array) -> Array:
 
 
 def margin(numbers: Array) -> float:
-    """How far apart two of these numbers may be, and still be one."""
+    """Give the largest gap at which two of these numbers still count as equal."""
     sizes = np.abs(numbers)
     return TOLERANCE * float(sizes.max(initial=0, where=sizes < HUGE)) + 1e-12
 
@@ -58,7 +61,8 @@ def keeps_axes(mine: Array, right: Array, gap: float) -> bool:
     ordered = right.ravel()[order]
     is_apart = np.diff(ordered, prepend=-np.inf, append=np.inf) > 2 * gap
     ranks = nearest(mine, ordered)
-    is_telling = (is_apart[:-1] & is_apart[1:])[ranks]  # A repeated number could be from anywhere.
+    # A number that occurs twice could have come from either place, so only the others count.
+    is_telling = (is_apart[:-1] & is_apart[1:])[ranks]
     for index in np.unravel_index(order[ranks], right.shape):
         marked = np.where(is_telling, index, np.nan)
         if sum((np.abs(np.diff(marked, axis=axis)) > 0).any() for axis in range(mine.ndim)) > 1:

@@ -24,7 +24,10 @@ _FAMILY = {name: family for family, names in FAMILIES.items() for name in names.
 
 
 def family(node: Node) -> int:
-    """A number that is the same for operations that do the same job."""
+    """Give a checksum that is the same for operations that do the same job, such as bmm and mm.
+
+    It is a checksum, and no name, because students get the pools and must not learn the steps.
+    """
     name = _FAMILY.get(node.operation, node.operation)
     is_elementwise = name == "scale" and sum(bool(each.shape) for each in node.operands) > 1
     return zlib.crc32((node.operation if is_elementwise else name).encode())
@@ -72,9 +75,12 @@ class Likeness(Enum):
 
 
 class Match(NamedTuple):
+    """How a value of the student's compares with the pool."""
+
     likeness: Likeness
     known: Sequence[Known] = ()  # the values that it equals or, failing that, shares numbers with
-    is_telling: bool = False  # Masks, indices and single numbers may well be right by chance.
+    # Whether the match is evidence. A mask, an index or one number may be right by chance.
+    is_telling: bool = False
 
     @property
     def is_faulty(self) -> bool:
@@ -115,7 +121,7 @@ class Pool:
         return self._kin[known] or [known]
 
     def holders(self, known: Known) -> list[Known]:
-        """The values that hold its numbers, and perhaps more, as all the heads hold one head's."""
+        """Give the values that hold all of this one's numbers, as a tensor holds its slices'."""
         return [known, *self._holding(known.distinct)]
 
     def is_usual(self, number: float) -> bool:
@@ -155,7 +161,8 @@ class Pool:
             return Match(self._judge_table(numbers, distinct, node), is_telling=True)
         whole = [k for k in sharing if are_among(k.distinct, distinct, k.gap)]
         if not whole and len(distinct) < 8 and _is_constant(node):
-            return Match(Likeness.STRANGE, is_telling=True)  # So few may be among them by chance.
+            # So few numbers may be among the right ones by chance.
+            return Match(Likeness.STRANGE, is_telling=True)
         is_reordered = any(k.numbers.shape == numbers.shape for k in whole or sharing)
         finest = sorted(whole or sharing, key=lambda k: -k.numbers.ndim)[:6]
         is_intact = not is_reordered and any(keeps_axes(numbers, k.numbers, k.gap) for k in finest)
@@ -184,7 +191,7 @@ class Pool:
         return Match(Likeness.SCRAMBLED if shaped else Likeness.UNKNOWN, is_telling=True)
 
     def _tables(self, numbers: Array) -> list[tuple[Known, Array, Array]]:
-        """Set a long table beside each that is as wide, both cut to the rows that they share."""
+        """Pair a table with each right value of its width, both cut to the rows they share."""
         if numbers.ndim != 2 or len(numbers) < TABLE_ROWS:
             return []
         return [
@@ -208,16 +215,19 @@ class Pool:
         if len(distinct) == 1:
             return self._judge_number(node, distinct)
         if node.kind == "list" and distinct[0] < LEAST_WORD and numbers.shape not in self._by_shape:
-            return Likeness.UNKNOWN  # It is still being built.
+            # The list is probably still being filled, so it is too early to judge.
+            return Likeness.UNKNOWN
         mine = core(numbers)
         if np.array_equal(distinct, np.arange(len(distinct))) and mine.size == len(distinct):
-            return Likeness.PLAUSIBLE  # It only counts.
+            # These are the numbers 0, 1, 2 and so on, which any program may make.
+            return Likeness.PLAUSIBLE
         is_mask = len(distinct) == 2 and set(distinct) <= {0, 1, -1, -HUGE}
         if distinct[0] > LEAST_WORD:
             return self._judge_words(distinct)
         whole = mine
         for known in self.known:
-            # A mask may be repeated for each head, along the axis of the rows.
+            # A right mask may be repeated along its rows, to fit a batch that has absorbed another
+            # axis.
             rows = len(known.core) if known.core.ndim == whole.ndim == 2 and is_mask else 0
             is_repeated = rows and len(whole) % rows == 0
             mine = core(whole.reshape(rows, -1, whole.shape[1])) if is_repeated else whole
@@ -236,7 +246,7 @@ class Pool:
         return Likeness.PLAUSIBLE if is_row else Likeness.STRANGE
 
     def _judge_words(self, words: Array) -> Likeness:
-        """Words that are mostly those of a right set were meant to be that set."""
+        """Judge a set of words. One that is mostly a right set is a failed attempt at that set."""
         for known in self.known:
             shared = np.isin(words, known.distinct).sum() if known.distinct[0] > LEAST_WORD else 0
             if 2 * shared > max(len(words), len(known.distinct)):
@@ -253,7 +263,8 @@ class Pool:
             and (source % 1).any()
             and "new" not in node.operation
         ):
-            return Likeness.STRANGE  # Many numbers went in, and one came out.
+            # A whole tensor was reduced to one number that no right solution has.
+            return Likeness.STRANGE
         if not node.is_float or number in (0, 1, -1, -HUGE):
             return Likeness.UNKNOWN
         is_held = any(number % 1 or len(k.distinct) < 16 for k in self._holding(distinct))
@@ -276,7 +287,10 @@ class Pool:
 
     @cached_property
     def _index(self) -> tuple[Array, Array, Array]:
-        """Every number in order, the value that it is from, and each value's margin."""
+        """Sort all of the pool's numbers, so that finding the values that hold one is fast.
+
+        Give the numbers, the value that each is from, and each value's margin.
+        """
         numbers = np.concatenate([known.distinct for known in self.known])
         owners = np.repeat(np.arange(len(self.known)), [len(k.distinct) for k in self.known])
         order = np.argsort(numbers)
@@ -311,14 +325,17 @@ class Pool:
 
 
 def _only_splits(numbers: Array, finest: Known) -> bool:
-    """Where no right solution splits the last axis, nothing can be said against doing so."""
+    """Whether the numbers are right ones whose last axis has only been split.
+
+    No right solution shows how that axis should be split, so no such split is called scrambled.
+    """
     right = finest.numbers
     is_finer = numbers.ndim > right.ndim and numbers.shape[: right.ndim - 1] == right.shape[:-1]
     return is_finer and same(numbers.ravel(), right.ravel(), finest.gap)
 
 
 def is_table(node: Node) -> bool:
-    """A table is worked out in advance, for more rows than any input needs."""
+    """Whether a value is a table: one worked out in advance, for more rows than any input has."""
     return max(node.shape, default=0) >= TABLE_ROWS and _is_constant(node)
 
 

@@ -10,6 +10,8 @@ JOINS = ("cat", "stack", "concat", "concatenate", "hstack", FILL, ASSIGN)
 
 
 class Search:
+    """A trace set against the pool. The rules of blame ask it what is right and what is not."""
+
     def __init__(self, nodes: Sequence[Node], pool: Pool) -> None:
         self.nodes = nodes
         self.pool = pool
@@ -52,7 +54,7 @@ class Search:
         return node.operation == GIVEN or any(k.is_shaped_as(node) for k in self.equals(node))
 
     def is_right(self, node: Node) -> bool:
-        """Whether it has enough right numbers for that to be no accident."""
+        """Whether a value is right, and has enough distinct numbers for that to be no accident."""
         return self.match(node).is_telling and not self.match(node).is_faulty
 
     def due(self, result: Node) -> Sequence[Known]:
@@ -61,7 +63,7 @@ class Search:
 
     @cached_property
     def path(self) -> list[Node]:
-        """All that a wrong result came from since its values were last right, oldest first."""
+        """Give all that the wrong results came from since they were last right, oldest first."""
         queue = list(self.wrong_results)
         seen = set(queue)
         for node in queue:
@@ -84,7 +86,11 @@ class Search:
         return node.parents
 
     def _sources(self, node: Node) -> list[Node]:
-        """Right numbers vouch for all before them, except for how those were laid out."""
+        """Give the parents that are still worth following from a value with right numbers.
+
+        Right numbers show that the arithmetic before them was right. Only their layout can be
+        wrong, so only the parents that hold the same numbers, and tables, remain suspects.
+        """
         if not self.match(node).is_telling:
             return node.parents
         known = set(self.match(node).known)

@@ -137,7 +137,7 @@ class _Explanation:
             yield "Broadcasting lines axes up from the right. Each pair must match, or have a 1."
 
     def _following(self, nodes: Sequence[Node]) -> list[Known]:
-        """What the reference computes next from these, with what takes most of them first."""
+        """Give what the reference computes next from these values. What uses most comes first."""
         kin = [set(self._search.kin(node)) for node in nodes]
         children = {c for each in kin for k in each for c in self._pool.children(k)}
         new = [child for child in children if not any(child in each for each in kin)]
@@ -149,7 +149,7 @@ class _Explanation:
         return sorted(new, key=rank)
 
     def _neighbours(self, node: Node) -> list[Known]:
-        """The right values that this one is likeliest to be meant for."""
+        """Give the right values that the student most likely meant this one to be."""
         operands = [each for each in node.operands if self._search.match(each).known]
         if self._search.match(node).likeness is Likeness.SCRAMBLED:
             equal = [k for each in operands for k in self._search.match(each).known]
@@ -221,7 +221,7 @@ def _subject(node: Node) -> str:
 
 
 def _named(node: Node) -> Node:
-    """A value without a name goes by that of the variable that it was rearranged from."""
+    """Give the variable that a value is known by. One with no name takes that of its source."""
     while not node.name and len(node.operands) == 1 and node.operation in (*RESHAPES, *MOVES):
         node = node.operands[0]
     return node

@@ -10,7 +10,7 @@ from ..search import Search
 
 
 def wrong_mask(search: Search, symptom: Node) -> Node | None:
-    """The line that makes a mask which hides the wrong entries, or hides them badly."""
+    """Blame the line that made a mask, if that hides the wrong entries or hides them badly."""
     masks = [node for node in symptom.operands if is_mask(node) and node.places]
     scores = [node for node in symptom.operands if search.is_right(node)]
     if not masks or not scores or symptom.values is None or symptom.shape != scores[0].shape:
@@ -25,7 +25,8 @@ def wrong_mask(search: Search, symptom: Node) -> Node | None:
         if any(len(each.distinct) == 2 for each in search.pool.parents(child))
     ]
     if any(np.allclose(each, mine) for each in due if all(each)):
-        return masks[0] if masks[0].is_float else None  # Such a mask holds the fill itself.
+        # The right entries are hidden, so the fill is wrong. A float mask holds that fill.
+        return masks[0] if masks[0].is_float else None
     as_number = masks[0] if masks[0].is_float else None
     chain = [masks[0], *(node for node in masks[0].ancestors() if node.places and is_mask(node))]
     if any(np.allclose(each[::-1], mine) for each in due if all(each)):
@@ -47,7 +48,7 @@ def is_mask(node: Node) -> bool:
 
 
 def strange_input(search: Search, symptom: Node) -> Node | None:
-    """Indices or a number that no right solution has, and that the symptom is computed from."""
+    """Blame indices or a number that the symptom comes from, and that no right solution has."""
     before = set(symptom.ancestors())
     # Looking for a word in a string, and not in a collection, finds parts of words too.
     if not search.match(symptom).is_telling and symptom.shape:
@@ -64,7 +65,7 @@ def strange_input(search: Search, symptom: Node) -> Node | None:
 
 
 def wrong_size(search: Search, symptom: Node) -> Node | None:
-    """A number that an earlier line works out for this one, and no right constant comes from."""
+    """Blame the line that worked out a number for the symptom's, if that number is unusual."""
     is_unusual = any(not search.pool.is_usual(each) for each in symptom.constants)
     is_constant = all(each.operation != GIVEN for each in symptom.ancestors())
     for node in symptom.parents if symptom.constants and (is_unusual or is_constant) else ():
@@ -81,7 +82,10 @@ def wrong_size(search: Search, symptom: Node) -> Node | None:
 
 
 def pieces_mixed_up(search: Search, symptom: Node) -> Node | None:
-    """The line that names a tensor's pieces, where two of them each go wrong when first used."""
+    """Blame the line that splits a tensor, if two of its pieces go wrong when first used.
+
+    One mistake there, such as naming the pieces in the wrong order, explains both.
+    """
     pieces = {
         piece
         for node in search.faulty
@@ -100,7 +104,7 @@ def _before_rearranging(node: Node) -> Node:
 
 
 def other_way(search: Search, symptom: Node) -> Node | None:
-    """A value that only another right way has, and that is not then used as that way uses it."""
+    """Blame a value that begins another right way, if the code does not go on in that way."""
     is_elementwise = symptom.operation in ("mul", "div") and len(symptom.operands) > 1
     for node in symptom.operands if is_elementwise else ():
         kin = search.kin(node) if search.is_right(node) else []
@@ -111,7 +115,7 @@ def other_way(search: Search, symptom: Node) -> Node | None:
 
 
 def kept_from_earlier_call(search: Search, symptom: Node) -> Node | None:
-    """What a call stored, where that call was right and a later one is not."""
+    """Blame what an earlier call stored, if that call was right and a later one is not."""
     earlier = [node for node in search.results if node.number < symptom.number]
     arguments = [node for node in search.nodes if node.operation == GIVEN and node.name]
     calls = [

@@ -22,7 +22,7 @@ BLANK = re.compile(r"zeros|ones|empty|full")  # operations that make a tensor to
 
 
 def wrong_type(search: Search, symptom: Node) -> Node | None:
-    """The first value of the result's type, where that is not the type that is due."""
+    """If the result has the wrong dtype, blame the line at which that dtype first appears."""
     result = search.wrong_results[0]
     due = search.due(result) if result.operation == RETURN and result.is_tensor else ()
     if not due or due[0].kind == result.kind or not due[0].kind.startswith("float"):
@@ -33,7 +33,7 @@ def wrong_type(search: Search, symptom: Node) -> Node | None:
 
 
 def ill_prepared(search: Search, symptom: Node) -> Node | None:
-    """A reshape scrambles right numbers if what comes before it has put them in the wrong order."""
+    """If a reshape scrambles right numbers, blame the line that left them in the wrong order."""
     is_final = any(tuple(known.shape) == symptom.shape for known in search.pool.results[0])
     if (
         symptom.operation in RESHAPES or (symptom.operation == "stack" and is_final)
@@ -47,13 +47,14 @@ def ill_prepared(search: Search, symptom: Node) -> Node | None:
 
 
 def moved_before_view(search: Search, symptom: Node) -> Node | None:
+    """If `view` raises because axes were moved, blame the line that moved them."""
     if symptom.operation == "view" and "stride" in symptom.error:
         return next((node for node in symptom.ancestors() if node.operation in MOVES), None)
     return None
 
 
 def wrong_object(search: Search, symptom: Node) -> Node | None:
-    """A variable that holds something else than the crashing line takes it for."""
+    """If a line crashes on the type of a variable, blame the line that set that variable."""
     words = re.findall(r"\w+", symptom.error)
     is_about_types = words[:1] in (
         ["AttributeError"],
@@ -80,7 +81,7 @@ def wrong_object(search: Search, symptom: Node) -> Node | None:
 
 
 def misfit(search: Search, symptom: Node) -> Node | None:
-    """An operand that no right solution has, or gives this operation, in that shape and type."""
+    """If an operation crashes, blame the operand whose shape or type no right solution gives it."""
     if not symptom.error and symptom.operation != STAND_IN:
         return None
     if not symptom.operation and not re.search("unpack|shape|dim|index|size", symptom.error):
@@ -123,13 +124,13 @@ def _first_odd(search: Search, node: Node) -> Node:
 
 
 def rebinding(node: Node) -> Node | None:
-    """A line such as `hidden = attended`, which is where a step would have been."""
+    """Give the node if it only renames a value, as `a = b` does. A step is often missing there."""
     is_plain = node.operation == ASSIGN and node.name and len(node.parents) == 1
     return node if is_plain and node.parents[0].name and node.parents[0].places else None
 
 
 def _odd_size(search: Search, node: Node) -> Node | None:
-    """A size that this value is made with, which is set once and is no right solution's."""
+    """Give a size that this value was made with, if it is set once and no right solution has it."""
     for size in node.parents:
         if size.kind == "int" and size.values is not None and size.name:
             is_single = sum(each.places == size.places for each in search.nodes) == 1
@@ -139,13 +140,13 @@ def _odd_size(search: Search, node: Node) -> Node | None:
 
 
 def wrong_extent(search: Search, symptom: Node) -> Node | None:
-    """A size that gives an unusual shape to something on the way to the symptom."""
+    """Blame a size that gives an unusual shape to some value on the way to the symptom."""
     odd = (n for n in search.path if n.is_tensor and n.number <= symptom.number)
     return next(filter(None, (_odd_size(search, n) for n in odd if not search.is_exact(n))), None)
 
 
 def wrong_list(search: Search, symptom: Node) -> Node | None:
-    """The line that lists what is joined, if the axis of the join is right."""
+    """If a join goes wrong although its axis is right, blame the line that lists what is joined."""
     due = search.pool.results[0][:1]
     if (
         symptom.operation in ("cat", "stack")
@@ -163,7 +164,10 @@ def wrong_list(search: Search, symptom: Node) -> Node | None:
 
 
 def maker(search: Search, symptom: Node) -> Node | None:
-    """A result that no right solution returns anywhere was made wrongly, not just picked."""
+    """Blame the line that made a wrong result, in place of the line that returns it.
+
+    A right result in the wrong place is the exception: there the `return` itself is at fault.
+    """
     if symptom.operation == RETURN and symptom.operands:
         returned = {known for results in search.pool.results for known in results}
         is_misplaced = any(k.is_shaped_as(symptom) for k in returned & {*search.equals(symptom)})
@@ -175,6 +179,7 @@ def maker(search: Search, symptom: Node) -> Node | None:
 
 
 def squeezed_too_far(search: Search, symptom: Node) -> Node | None:
+    """Blame a `squeeze` that has dropped an axis which right solutions keep."""
     odd = (node for node in symptom.operands if not search.is_exact(node))
     return next((node for node in odd if node.operation == "squeeze"), None)
 

@@ -13,7 +13,7 @@ from .inputs import strange_input
 
 
 def index_out_of_range(search: Search, symptom: Node) -> Node | None:
-    """The loop that counts too far."""
+    """If an index is out of range, blame the loop that counts too far."""
     if not symptom.error.startswith("IndexError") or "Dimension" in symptom.error:
         return None
     loops = [node.places for node in search.nodes if "loop" in node.flags]
@@ -22,7 +22,7 @@ def index_out_of_range(search: Search, symptom: Node) -> Node | None:
 
 
 def wrong_columns(search: Search, symptom: Node) -> Node | None:
-    """Where a result is put together piece by piece, find who makes the columns that are wrong."""
+    """Where a result is filled in piece by piece, blame the line that makes its wrong columns."""
     result = search.wrong_results[0]
     due = search.due(result) if result.operation == RETURN else ()
     if not due or result.values is None or result.values.shape != due[0].values.shape:
@@ -46,7 +46,7 @@ def wrong_columns(search: Search, symptom: Node) -> Node | None:
 
 
 def _test_above(search: Search, fill: Node) -> Node | None:
-    """Where a line writes a constant, and rightly at times, the test above it is to blame."""
+    """Blame the `if` above a line that writes a constant, if that line is right at times."""
     tests = [each for each in fill.parents if "test" in each.flags]
     twins = (node for node in search.path if node.places == fill.places)
     is_ever_right = any(not search.match(node).is_faulty for node in twins)
@@ -72,7 +72,7 @@ def enclosing(node: Node) -> Iterator[Node]:
 
 
 def varies_by_round(search: Search, symptom: Node) -> Node | None:
-    """A line that was right in an earlier round of its loop is handed a wrong piece in this one."""
+    """If a line was right in an earlier round of its loop, blame the slice that it now gets."""
     earlier = (node for node in search.nodes[: symptom.number] if node.places == symptom.places)
     if not any(node.operation == symptom.operation and search.is_right(node) for node in earlier):
         return None
@@ -83,7 +83,7 @@ def varies_by_round(search: Search, symptom: Node) -> Node | None:
 
 
 def never_reset(search: Search, symptom: Node) -> Node | None:
-    """A running best that is set outside all three loops, and so is kept from row to row."""
+    """Blame a running best that is set outside three nested loops, and so outlives its row."""
     loop = innermost_loop(search, symptom)
     if loop is None or len([*enclosing(loop)]) < 2:
         return None
@@ -95,7 +95,7 @@ def never_reset(search: Search, symptom: Node) -> Node | None:
 
 
 def wrong_series(search: Search, symptom: Node) -> Node | None:
-    """A number that a loop works out, whose rounds together are no right solution's vector."""
+    """Blame a number in a loop, if its values over all rounds are no right solution's vector."""
     before = list(symptom.ancestors())
     if symptom.error or any(node.operation == GIVEN and node.is_float for node in before):
         return None

@@ -11,7 +11,7 @@ from .layouts import rebinding
 
 
 def discarded(search: Search, symptom: Node) -> Node | None:
-    """A statement that does nothing, or whose right result is thrown away."""
+    """Blame a statement that does nothing, or whose result is thrown away."""
     for node in search.nodes[: symptom.number]:
         if "discarded" in node.flags and "in place" not in node.flags:
             return node
@@ -21,6 +21,7 @@ def discarded(search: Search, symptom: Node) -> Node | None:
 
 
 def renamed(search: Search, symptom: Node) -> Node | None:
+    """Blame a line such as `a = b` just before the symptom, where a step probably belongs."""
     if symptom.error:
         return None
     line = [symptom, *(node for node in symptom.ancestors() if node.places == symptom.places)]
@@ -70,7 +71,7 @@ def _takes_mask(search: Search, steps: Sequence[Known]) -> bool:
 
 
 def late_step(search: Search, symptom: Node) -> Node | None:
-    """A later line that does the step which is missing here."""
+    """Blame a later line that does the step which was due before the symptom."""
     _, due = _skipped(search, symptom) or (None, ())
     takes_mask = _takes_mask(search, due)
     for node in search.path:
@@ -88,7 +89,7 @@ def late_step(search: Search, symptom: Node) -> Node | None:
 
 
 def before_gap(search: Search, symptom: Node) -> Node | None:
-    """The last value before a missing step, leaving out later steps that were merely done early."""
+    """Blame the last right value before a missing step. Steps done early are passed over."""
     last, due = _skipped(search, symptom) or (None, ())
     if symptom.operation == RETURN or _takes_mask(search, due):
         return None
@@ -104,7 +105,7 @@ def before_gap(search: Search, symptom: Node) -> Node | None:
 
 
 def repeated(search: Search, symptom: Node) -> Node | None:
-    """Two lines that compute one thing, by the same layer or to be joined, in place of two."""
+    """Blame the second of two lines that compute the same, where two different values are due."""
     candidates = [
         node
         for node in search.nodes[: symptom.number]

@@ -1,0 +1,28 @@
+"""The engine can grade any course, so it holds no word of this one."""
+
+import re
+
+from support import ROOT
+
+COURSE_WORDS = re.compile(
+    r"attention|\bheads\b|(each|one|per|multi)[ _-]?head\b|transformer|\bencoder|positional enc"
+    r"|learned-positions|discourse|squad|bidaf|gdtb|pdtb|\b(model|corpus|run|experiments)\.py",
+    re.IGNORECASE,
+)
+# The importers of corpora, and the values that the first release had, are the course's by nature.
+EXEMPT = ("pa4/corpora/", "pa4/moved.py")
+
+
+def test_the_engine_holds_no_word_of_the_course():
+    files = [
+        path.relative_to(ROOT).as_posix()
+        for path in (ROOT / "pa4").rglob("*")
+        if path.is_file() and path.suffix not in (".pyc", ".xz")
+    ]
+    finds = {
+        file: found[0]
+        for file in files
+        if (found := COURSE_WORDS.search((ROOT / file).read_text(encoding="utf-8")))
+    }
+    assert "pa4/moved.py" in finds
+    assert {file: word for file, word in finds.items() if not file.startswith(EXEMPT)} == {}
