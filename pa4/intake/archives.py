@@ -24,7 +24,7 @@ from .listing import (
 ARCHIVE = re.compile(r"(\.tar)?\.(zip|tar|t?gz|t?bz2?|t?xz|rar|7z|zst)$", re.IGNORECASE)
 MOST_UNPACKED_MB = 500  # of a tar archive, which has no index and must be read through
 KEPT_FROM_TAR = (".py", ".ipynb", ".txt", ".json")
-TAR_DAMAGE = (*DAMAGE, tarfile.TarError)
+TAR_DAMAGE: tuple[type[Exception], ...] = (*DAMAGE, tarfile.TarError)
 # A format is known by its first bytes, since students rename files. Its module is imported only
 # when it is needed, since some builds of Python lack one.
 COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma"}
