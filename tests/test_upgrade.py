@@ -116,6 +116,7 @@ def test_both_sides_edits_are_kept_and_the_backup_holds_the_old_course(course, l
 def test_our_comment_beside_your_line_is_no_conflict_but_our_code_is():
     base, yours = "a = 1\nb = 2\n", "a = 3\nb = 4\n"
     assert merge_texts(base, yours, "a = 1\n# Why.\nb = 2\n") == "a = 3\n# Why.\nb = 4\n"
+    assert merge_texts(base, "a = b = 3\n", f"{base}\n# Next.\n") == "a = b = 3\n\n# Next.\n"
     assert "<<<<<<<" in merge_texts(base, yours, "a = 1\nc = 5\nb = 2\n")
     assert "<<<<<<<" in merge_texts(base, "a = b = 3\n", "a = 1\n# Why.\nb = 2\n")
 
@@ -286,6 +287,7 @@ def test_a_clean_merge_that_breaks_the_course_is_not_made(course, later, upgrade
         (MODEL, ["positions", "attention", "encoder"]),
         ("autograder/discourse/test_encoder.py", ["encoder"]),
         ("autograder/discourse/cases/pairs.py", ["dataset", "positions", "attention", "encoder"]),
+        ("autograder/shared/scratch.py", ["dataset", "positions", "attention", "encoder"]),
         ("solution_src/squad/model.py", []),
         (HANDOUT, []),
     ],

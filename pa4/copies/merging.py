@@ -11,6 +11,7 @@ from pa4.copies.contents import Files, as_text, saved_like
 from pa4.copies.origin import Snapshot, digest
 
 MARKER = re.compile(r"(<{7}|\|{7}|>{7}) .*|={7}")
+COMMENT = re.compile(r"\s*(#|$)")
 
 
 @dataclass
@@ -24,9 +25,10 @@ def merge_files(base: Snapshot, yours: Files, new: Files) -> Merged:
     merged = Merged()
     deleted = _folders(base.names) - _folders({*yours})
     for name in sorted({*yours, *new}):
+        if name not in yours and _folders({name}) & deleted:
+            continue  # Whoever deletes a whole folder does not want what we add to it either.
         content, note = _merge_file(base, name, yours.get(name), new.get(name))
-        # Whoever deletes a whole folder does not want the files that we add to it either.
-        if content is not None and (name in yours or not _folders({name}) & deleted):
+        if content is not None:
             merged.files[name] = content
         if note:
             merged.notes[name] = note
@@ -81,13 +83,16 @@ def _merge_file(
 
 
 def _with_our_comments(base: list[str], yours: list[str], new: list[str]) -> list[str] | None:
-    """It is no conflict if we only put comments between lines that you changed one for one."""
-    is_added = [line.lstrip().startswith("#") and line not in base for line in new]
-    kept = [line for line, added in zip(new, is_added, strict=True) if not added]
-    if kept != base or len(yours) != len(base):
+    """It is no conflict if we only added comments, and it is clear where they belong in yours."""
+    kept = [n for n, line in enumerate(new) if line in base or not COMMENT.match(line)]
+    if not base or [new[n] for n in kept] != base:
         return None
-    edited = iter(yours)
-    return [line if added else next(edited) for line, added in zip(new, is_added, strict=True)]
+    if kept[-1] - kept[0] + 1 == len(base):
+        return [*new[: kept[0]], *yours, *new[kept[-1] + 1 :]]
+    if len(yours) == len(base):
+        edited = dict(zip(kept, yours, strict=True))
+        return [edited.get(n, line) for n, line in enumerate(new)]
+    return None
 
 
 def _lines(text: str) -> list[str]:

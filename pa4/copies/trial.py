@@ -6,6 +6,8 @@ import sys
 from collections.abc import Collection, Iterator
 from pathlib import Path, PurePosixPath
 
+from pa4.kit.runtime.importing import SHARED
+from pa4.kit.suite import module_name
 from pa4.spec.settings import Course, load_course
 from pa4.spec.starter import SOLUTION_FOLDER, regions
 
@@ -33,7 +35,7 @@ def faults(root: Path, edited: Collection[str]) -> Iterator[str]:
 
 def touched_tasks(course: Course, part: str, edited: Collection[str]) -> list[str]:
     tasks = course.points[part]
-    by_module = {task.replace("-", "_"): task for task in tasks}
+    by_module = {module_name(task): task for task in tasks}
     touched: set[str | None] = set()
     for path in map(PurePosixPath, edited):
         if path.suffix != ".py" or not (course.root / path).is_file():
@@ -41,7 +43,7 @@ def touched_tasks(course: Course, part: str, edited: Collection[str]) -> list[st
         if path.is_relative_to(SOLUTION_FOLDER):
             lines = (course.root / path).read_text(encoding="utf-8-sig").splitlines(True)
             touched |= {region.task for region in regions(lines, str(path))}
-        elif path.is_relative_to(f"autograder/{part}"):
+        elif path.parts[:2] in (("autograder", part), ("autograder", SHARED)):
             own = by_module.get(path.stem.removeprefix("test_"))
             touched |= {own} if own else set(tasks)
     return [task for task in tasks if task in touched]

@@ -13,7 +13,7 @@ from pa4.copies.contents import Files, as_text, differences, read_course, saved_
 from pa4.copies.course_file import graded_work_on_offer, upgrade_course_file
 from pa4.copies.draft import DRAFT, drop_draft, save_draft, with_draft_edits
 from pa4.copies.merging import markers, merge_files, merge_texts
-from pa4.copies.origin import RECORD, Snapshot, digest, find_origin, record_of
+from pa4.copies.origin import RECORD, Snapshot, find_origin, record_of
 from pa4.copies.own_solutions import with_your_solutions
 from pa4.copies.trial import faults
 from pa4.errors import UserError
@@ -43,7 +43,9 @@ class Upgrade:
                 f"This course is from pa4 {origin.version}, and this is pa4 {__version__}. "
                 "Install the newer one. Nothing was changed."
             )
-        load_course(root)  # A slip in the course file is named here, with its line.
+        # A slip that the course already has is named now, since no edit of a draft could mend it.
+        load_course(root)
+        starter_files(root)
         yours = read_course(root)
         merged = merge_files(origin, _without_starter(yours), _without_starter(new))
         for name, content in with_your_solutions(origin, yours, merged.files).items():
@@ -68,9 +70,8 @@ class Upgrade:
 
     def complete(self, with_trial: bool) -> list[str]:
         """Generate the starter and try the course, in a scratch folder. Give what is wrong."""
-        edited = [
-            n for n, content in self.result.items() if digest(content) != digest(self.new.get(n))
-        ]
+        ours = Snapshot.of(self.new)
+        edited = [name for name, content in self.result.items() if not ours.holds(name, content)]
         with tempfile.TemporaryDirectory() as temporary:
             folder = Path(temporary).resolve()
             write_changes(folder, self.result)
