@@ -1,5 +1,6 @@
 """Describes one value for a trace, as plain data of bounded size."""
 
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
@@ -24,7 +25,8 @@ def contents(value: Any) -> dict[str, Any]:
             fields["values"] = _first_rows(value.numpy(force=True))
         return fields
     kind = type(value)
-    name = f"{kind.__module__}.{kind.__name__}".removeprefix("builtins.")
+    # A part's package is named after the course's path, which must not reach the students' zip.
+    name = re.sub(r"^(builtins|_part_\w+)\.", "", f"{kind.__module__}.{kind.__name__}")
     array = _as_array(value)
     if array is None:
         return {"kind": name}
