@@ -42,7 +42,7 @@ def test_an_error_says_what_was_tried_and_where_it_raised(grade):
 def test_a_wrong_value_is_quoted_beside_the_right_one(grade):
     results = grade(edited({"out = self.fc_out(merged)": "out = self.fc_out(merged) + 0.37"}))
     assert 0 < scores(results)["attention"] < 15
-    assert "(the weights are right), at row 0, query 0, column 0: got" in feedback(results)
+    assert "(with the weights right), at row 0, query 0, column 0: got" in feedback(results)
 
 
 def test_every_test_has_its_task_and_the_points_add_up(grade, part):

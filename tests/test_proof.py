@@ -55,13 +55,13 @@ def test_mutants_stay_inside_their_region():
 
 def test_the_manual_s_check_and_mistake_work_and_a_gap_fails_verify(course_copy):
     manual = (ROOT / "docs/extending.md").read_text(encoding="utf-8")
-    catalogue = course_copy / "autograder/discourse/catalogue/attention.py"
+    catalogue = course_copy / "autograder/discourse/catalogue/attention.txt"
     catalogue.write_text(
-        "from pa4.grading.catalogue import Mistake, RightWay\n"
-        "MISTAKES = [Mistake('harmless', '', {'-math.inf': '-1e9'})]\n"
-        "RIGHT_WAYS = [RightWay('unscaled', {'math.sqrt(self.head_dim)': '1'})]\n"
+        catalogue.read_text("utf-8").partition("\nwrong ")[0]
+        + "wrong harmless: A hint.\n  - -math.inf => -1e9\nright unscaled: SCALE => / 1\n",
+        "utf-8",
     )
-    for file, code in re.findall(r"Append this to `(.+?)`:\s+```python\n(.+?)```", manual, re.S):
+    for file, code in re.findall(r"Append this to `(.+?)`:\s+```\w+\n(.+?)```", manual, re.S):
         with (course_copy / file).open("a", encoding="utf-8") as target:
             target.write(f"\n\n{code}")
     done = python("-m", "pa4", "verify", "--task", "attention", cwd=course_copy)

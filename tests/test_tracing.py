@@ -277,8 +277,8 @@ def test_a_course_can_turn_the_lines_off(course_copy):
 
 
 def test_a_task_without_clues_or_a_catalogue_gets_lines(course_copy):
-    for folder in ("clues", "catalogue"):
-        (course_copy / "autograder/discourse" / folder / "attention.py").unlink()
+    for file in ("clues/attention.py", "catalogue/attention.txt"):
+        (course_copy / "autograder/discourse" / file).unlink()
     sources = edited(RESHAPED)
     with closing(Grader(Part(load_course(course_copy)))) as grader:
         results = grader.grade(Submission(sources))

@@ -32,7 +32,7 @@ from pa4.spec.part import Part
 __all__ = ["Atlas", "cache_folder"]
 
 MARKS = 3
-SKETCHING = ("judge/diagnosis", "modules", "signs", "tensors")
+SKETCHING = ("judge/diagnosis", "layers", "modules", "signs", "tensors")
 MARKING = ("naming",)  # The marks are written in the terms of this module of the tracer.
 
 

@@ -1,5 +1,6 @@
 """Tasks and their checks."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -35,14 +36,27 @@ class Check:
         return (self.function.__doc__ or self.name).strip().splitlines()[0].rstrip(".")
 
 
-def check(weight: float = 1, public: bool = False) -> Callable[[Callable[["Code"], None]], Check]:
+def check(
+    weight: float = 1, public: bool = False, needs: Callable[["Code"], None] | None = None
+) -> Callable[[Callable[["Code"], None]], Check]:
     """Make a function a check. The first line of its docstring is the title that students see.
 
-    Students can read and run a public check. The others are hidden.
+    Students can read and run a public check. The others are hidden. `needs` runs first, and fails
+    the check if it does not hold.
     """
     if not weight > 0:
         raise ValueError(f"a check's weight must be above 0, not {weight}")
-    return lambda function: Check(function, weight, public)
+
+    def decorate(function: Callable[["Code"], None]) -> Check:
+        @functools.wraps(function)
+        def run(code: "Code") -> None:
+            if needs:
+                needs(code)
+            function(code)
+
+        return Check(run, weight, public)
+
+    return decorate
 
 
 class Failure(AssertionError):

@@ -1,4 +1,4 @@
-"""For probes: two ways to call a module or a function, for its results and for its gradients."""
+"""For probes: ways to call a module or a function, for its results and for its gradients."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -11,6 +11,32 @@ from torch.overrides import TorchFunctionMode
 from .probing import Unusable, snapshot
 
 Arguments = Mapping[str, Tensor | None]
+
+
+def exercise(
+    module: Callable[..., Any],
+    arguments: Arguments,
+    parameters: Mapping[str, Tensor],
+    *,
+    twice: bool = False,
+    training: bool = False,
+    signals: Sequence[Tensor] = (),
+    earlier: Sequence[Arguments] = (),
+) -> dict[str, Any]:
+    """Call a module in the way that a case asks for. A `Layer` reads the reply.
+
+    It is called with each of `earlier` first. `signals` are the gradients of its first results, and
+    bring back those of the float arguments and of `parameters`.
+    """
+    if isinstance(module, nn.Module):
+        module.train(training)
+    for earlier_arguments in earlier:
+        module(*earlier_arguments.values())
+    floats = _floats(arguments)
+    if not signals:
+        return call_module(module, {**arguments, **floats}, twice)
+    watched = {name: tensor.requires_grad_() for name, tensor in floats.items()}
+    return differentiate(module, {**arguments, **floats}, {**watched, **parameters}, signals)
 
 
 def call_module(
@@ -89,6 +115,12 @@ class _WatchRandomness(TorchFunctionMode):
 
 def _count_parameters(module: Callable[..., Any]) -> int:
     return len(list(module.parameters())) if isinstance(module, nn.Module) else 0
+
+
+def _floats(arguments: Arguments) -> dict[str, Tensor]:
+    """Equal ones become one tensor, since code may have a path of its own for that."""
+    floats = {n: a for n, a in arguments.items() if a is not None and a.is_floating_point()}
+    return {name: next(filter(each.equal, floats.values()), each) for name, each in floats.items()}
 
 
 def _copies(arguments: Arguments) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from .checks import Failure
 from .code import Code
 from .compare import close, is_tensor
+from .layers import Layer
 from .runtime.replies import Case
 from .runtime.values import Array
 
@@ -22,6 +24,16 @@ def read(code: Code, case: Case, reader: Callable[[Any, Case], Reading]) -> Read
         return reader(code.run(case), case)
     except Failure:
         return None
+
+
+def result_of(code: Code, layer: Layer, case: Case, number: int = 0) -> Array | None:
+    """Give one of a layer's results, or None if there is no usable one."""
+    return read(code, case, partial(layer.read, number=number))
+
+
+def unchecked(code: Code, layer: Layer, case: Case, number: int = 0) -> Any:
+    """Give whatever comes back in one result's place, or None if the code raises."""
+    return read(code, case, partial(layer.pick, number=number))
 
 
 def shape_of(value: Any) -> tuple[int, ...] | None:

@@ -1,6 +1,6 @@
 """For cases: random inputs and weights, and what to expect of gradients."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from .checks import expect
 from .compare import is_tensor
+from .runtime.replies import Case
 from .runtime.values import Array
 
 
@@ -20,12 +21,33 @@ def linear(rng: Generator, inputs: int, outputs: int) -> list[Array]:
     return [normal(rng, outputs, inputs, scale=inputs**-0.5), normal(rng, outputs, scale=0.3)]
 
 
+def linears(rng: Generator, names: Iterable[str], width: int) -> dict[str, list[Array]]:
+    """Weights for `inject`: a layer from `width` to `width` under each name."""
+    return {name: linear(rng, width, width) for name in names}
+
+
 def real_tokens(batch: int, length: int) -> Array:
     """A mask (B, L). Rows are padded by different amounts, and keep two tokens if they have two."""
     padding = 1 + np.arange(batch) % max(length - 2, 1)
     lengths = np.maximum(length - padding, min(length, 2))
     mask: Array = np.arange(length) < lengths[:, None]
     return mask
+
+
+def with_other_padding(rng: Generator, case: Case, names: Iterable[str], real: Array) -> Case:
+    """Put noise in these inputs (B, L, H), wherever the mask `real` (B, L) is False."""
+    noise = {name: normal(rng, *case[name].shape, scale=3) for name in names}
+    noisy = {name: np.where(real[..., None], case[name], noise[name]) for name in noise}
+    return case.but("again with other values in the padding", **noisy)
+
+
+def with_more_padding(case: Case, axes: Mapping[str, int], count: int = 3) -> Case:
+    """Lengthen each named input along its axis, with zeros or False."""
+    longer = {
+        name: np.pad(case[name], [(0, count * (n == axis)) for n in range(case[name].ndim)])
+        for name, axis in axes.items()
+    }
+    return case.but(f"again with {count} more padded tokens", **longer)
 
 
 def lacks_gradient(gradient: Any) -> bool:

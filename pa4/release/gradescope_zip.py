@@ -4,6 +4,7 @@ from pathlib import Path
 
 from pa4.grading.grader import Grader
 from pa4.release.archive import write_zip
+from pa4.spec.catalogue_file import SUFFIX
 from pa4.spec.layout import COURSE_FILE, PACKAGE, bundled_root
 
 TEMPLATES = Path(__file__).with_name("templates")
@@ -22,6 +23,7 @@ def write_gradescope_zip(grader: Grader, path: Path) -> None:
         root / COURSE_FILE,
         *root.glob("autograder/**/*.py"),
         *root.glob("autograder/*/part.toml"),
+        *root.glob(f"autograder/*/catalogue/*{SUFFIX}"),
         *root.glob("solution_src/**/*.py"),
     ]
     files |= {path.relative_to(root).as_posix(): path.read_bytes() for path in course}

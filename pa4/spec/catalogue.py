@@ -6,8 +6,7 @@ own edits the reference instead.
 
 import ast
 import itertools
-import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,40 +14,30 @@ from pathlib import Path
 
 from pa4.errors import UserError
 from pa4.kit.checks import Task
-from pa4.kit.runtime.importing import Importer, import_from
-from pa4.kit.suite import import_for_task
+from pa4.kit.runtime.importing import SHARED, Importer, import_from
+from pa4.kit.suite import import_for_task, module_name
+from pa4.spec import hints
+from pa4.spec.catalogue_file import SUFFIX, read_entries
+from pa4.spec.entries import Edit, Mistake, PlacedEdit, RightWay
 
-# Text of the solution, and what replaces it. Later lines get the indent of the first.
-Edit = Mapping[str, str]
+__all__ = [
+    "Catalogue",
+    "Edit",
+    "EditError",
+    "Mistake",
+    "RightWay",
+    "Variant",
+    "apply_edit",
+    "load_catalogue",
+    "refuse_stale",
+]
+
 PAIRED_WAYS = 2
 OWN_SOLUTION = "the catalogue's own solution"
 
 
 class EditError(UserError):
     """An edit that does not match the solution exactly once."""
-
-
-class Mistake:
-    """A wrong way, with the hint that a student gets. Each edit is one form that it takes."""
-
-    def __init__(self, id: str, hint: str, *ways: Edit) -> None:
-        self.id = id
-        self.hint = " ".join(hint.split())
-        self.ways = ways
-
-    @property
-    def summary(self) -> str:
-        """The hint's first sentence, which says what the code does."""
-        return re.split(r"(?<=\.) (?=[A-Z`])", self.hint)[0]
-
-
-@dataclass(frozen=True)
-class RightWay:
-    """Right code. A `layout` gives other values than the reference, and every mistake has it."""
-
-    name: str
-    edit: Edit
-    layout: bool = False
 
 
 @dataclass(frozen=True)
@@ -104,11 +93,12 @@ class Catalogue:
 
     def variant(self, name: str, mistakes: Sequence[str], *edits: Edit) -> Variant:
         before, text, after = self._frame
-        try:
-            for edit in edits:
+        for edit in edits:
+            try:
                 text = apply_edit(text, edit)
-        except EditError as error:
-            raise EditError(f"The catalogue's entry {name}, of {self.task.id}: {error}.") from None
+            except EditError as error:
+                where = edit.place if isinstance(edit, PlacedEdit) else self.task.id
+                raise EditError(f"The catalogue's entry {name}, of {where}: {error}.") from None
         program = before + text + after
         return Variant(name, tuple(mistakes), {**self.reference, self.task.file: program})
 
@@ -168,8 +158,40 @@ def refuse_stale(catalogues: Iterable[Catalogue], among: Collection[str] | None 
 
 
 def load_catalogue(
-    folder: Path, task: Task, reference: Mapping[str, str], importer: Importer = import_from
+    folder: Path,
+    task: Task,
+    reference: Mapping[str, str],
+    importer: Importer = import_from,
+    read: Callable[[Path], str] = lambda path: path.read_text(encoding="utf-8-sig"),
 ) -> Catalogue:
+    """Load a task's catalogue, which is a text file or a Python module. It may have neither."""
     module = import_for_task(folder, "catalogue", task.id, importer)
+    path = folder / "catalogue" / (module_name(task.id) + SUFFIX)
+    if path.is_file():
+        if module:
+            raise UserError(f"{path} and {module.__file__} are one task's catalogue. Keep one.")
+        try:
+            text = read(path)
+        except UnicodeDecodeError:
+            raise UserError(f"{path} is not UTF-8 text.") from None
+        return Catalogue(
+            task, reference, *read_entries(text, path, _common_hints(folder, importer))
+        )
     mistakes, right_ways = (getattr(module, name, ()) for name in ("MISTAKES", "RIGHT_WAYS"))
     return Catalogue(task, reference, mistakes, right_ways, getattr(module, "SOLUTION", ""))
+
+
+def _common_hints(folder: Path, importer: Importer) -> dict[str, str]:
+    """Give the hints that several tasks use, by id. The part's own come before the course's."""
+    shared = folder.with_name(SHARED)
+    modules = [
+        hints,
+        importer(shared, "hints") if (shared / "hints.py").is_file() else None,
+        import_for_task(folder, "catalogue", "hints", importer),
+    ]
+    return {
+        name.lower().replace("_", "-"): hint
+        for module in filter(None, modules)
+        for name, hint in vars(module).items()
+        if name.isupper()
+    }

@@ -15,6 +15,7 @@ from pa4.kit.checks import Check
 from pa4.kit.runtime.importing import SHARED
 from pa4.kit.suite import Suite, SuiteError, load_suites, module_name
 from pa4.spec.catalogue import Catalogue, load_catalogue, refuse_stale
+from pa4.spec.catalogue_file import SUFFIX
 from pa4.spec.declaration import Declaration, read_declaration
 from pa4.spec.layout import COURSE_FILE, PACKAGE
 from pa4.spec.respelled_imports import import_respelled
@@ -170,7 +171,9 @@ class Part:
     @cached_property
     def catalogues(self) -> dict[str, Catalogue]:
         return {
-            task_id: load_catalogue(self.folder, suite.task, self.reference, self.import_from)
+            task_id: load_catalogue(
+                self.folder, suite.task, self.reference, self.import_from, self.read
+            )
             for task_id, suite in self.suites.items()
         }
 
@@ -192,6 +195,6 @@ class Part:
         digest = hashlib.sha256(repr(self.reference).encode())
         engine = (PACKAGE / name for name in ("kit", "sandbox", "spec", "grading"))
         for folder in (self.folder, self.folder.with_name(SHARED), *engine):
-            for path in sorted(folder.rglob("*.py")):
+            for path in sorted([*folder.rglob("*.py"), *folder.glob(f"catalogue/*{SUFFIX}")]):
                 digest.update(hashlib.sha256(path.read_bytes()).digest())
         return digest.hexdigest()

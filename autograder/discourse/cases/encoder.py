@@ -1,20 +1,30 @@
-"""Inputs for the encoder, and ways to read its results."""
-
-from typing import Any
+"""Inputs for the encoder, and what it returns for them."""
 
 import numpy as np
 from numpy.random import Generator
 
-from pa4.kit import Array, Case, Code, close, expect, expect_close, expect_tensor, is_tensor, once
-from pa4.kit.tensors import linear, normal, real_tokens
+from pa4.kit import Case, Code, close, expect, is_tensor, once
+from pa4.kit.layers import Layer, Result
+from pa4.kit.tensors import linear, linears, normal, real_tokens
 
-from .attention import layer_weights
-from .pairs import pair
+from .attention import LAYERS, WEIGHT_AXES
 
 NUM_VOCAB = 23
+LOGITS, WEIGHTS = range(2)
 LOGIT_AXES = ("row", "token", "class")
-WEIGHT_AXES = ("row", "head", "query", "key")
 TOLERANCE = 5e-4
+
+
+def _results(case: Case) -> list[Result]:
+    (batch, length), real = case["ids"].shape, case["ids"][:, :, None] != 0
+    classes = len(case["weights"]["fc_out"][1])
+    return [
+        Result("the logits", (batch, length, classes), LOGIT_AXES, real),
+        Result("the weights", (batch, case["heads"], length, length), WEIGHT_AXES, real[:, None]),
+    ]
+
+
+ENCODER = Layer(_results, tolerance=TOLERANCE)
 
 
 def encoder_case(
@@ -42,46 +52,9 @@ def encoder_case(
     return Case("encoder.classify", tried, heads=heads, weights=weights, ids=ids)
 
 
-def with_signal(rng: Generator, case: Case) -> Case:
-    signal = normal(rng, *logits_shape(case)) * (case["ids"] != 0)[:, :, None]
-    return case.but("then backward from the real tokens", signal=signal)
-
-
 def with_own_blocks(rng: Generator, case: Case) -> Case:
-    weights = layer_weights(rng, case["weights"]["embedding"][0].shape[1])
+    weights = linears(rng, LAYERS, case["weights"]["embedding"][0].shape[1])
     return case.but("your own blocks", "encoder.assemble", attention_weights=weights)
-
-
-def logits_shape(case: Case) -> tuple[int, ...]:
-    return (*case["ids"].shape, len(case["weights"]["fc_out"][1]))
-
-
-def weights_shape(case: Case) -> tuple[int, ...]:
-    batch, length = case["ids"].shape
-    return batch, case["heads"], length, length
-
-
-def logits_of(result: Any, case: Case) -> Array:
-    """The logits, with zeros at padded tokens."""
-    logits = expect_tensor(pair(result["returned"])[0], "the logits", logits_shape(case))
-    return np.where(case["ids"][:, :, None] != 0, logits, 0)
-
-
-def weights_of(result: Any, case: Case) -> Array:
-    """The attention weights, with zeros at padded queries."""
-    weights = expect_tensor(pair(result["returned"])[1], "the weights", weights_shape(case))
-    return np.where(case["ids"][:, None, :, None] != 0, weights, 0)
-
-
-def expect_logits(code: Code, case: Case) -> None:
-    got, expected = logits_of(code.run(case), case), logits_of(code.reference(case), case)
-    expect_close(got, expected, "the logits", LOGIT_AXES, case["ids"][:, :, None] != 0, TOLERANCE)
-
-
-def expect_weights(code: Code, case: Case) -> None:
-    got, expected = weights_of(code.run(case), case), weights_of(code.reference(case), case)
-    real = case["ids"][:, None, :, None] != 0
-    expect_close(got, expected, "the attention weights", WEIGHT_AXES, real, TOLERANCE)
 
 
 @once
@@ -89,9 +62,9 @@ def expect_real_work(code: Code) -> None:
     """Zeros and noise have most good properties, so a check of a property starts here."""
     rng = np.random.default_rng(0)
     case = encoder_case(rng, length=4, padded=False)
-    before = pair(code.run(case)["returned"])[0]
+    before = ENCODER.pick(code.run(case), case)
     expect(is_tensor(before) and np.isfinite(before).all(), "The logits are not a finite tensor.")
     for name in ("embedding", "fc_out"):
         weights = {**case["weights"], name: [-each for each in case["weights"][name]]}
-        after = pair(code.run(case.but("", weights=weights))["returned"])[0]
+        after = ENCODER.pick(code.run(case.but("", weights=weights)), case)
         expect(not close(after, before), f"The logits do not depend on self.{name}.")

@@ -1,80 +1,55 @@
 """What tells one mistake in `MultiHeadSelfAttention` from another."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from pa4.kit import Case, Code, close
-from pa4.kit.signs import has_nan_gradients, hiding_symptoms, read
+from pa4.kit import Code, close
+from pa4.kit.signs import has_nan_gradients, hiding_symptoms, result_of, unchecked
 
-from ..cases.attention import (
-    attention_case,
-    output_of,
-    real_queries,
-    weights_of,
-    with_loud_padding,
-    with_low_scores,
-    with_query_length,
-    with_signal,
-    without_mask,
-)
-from .signs import pair_symptoms, second_of
+from ..cases import attention as cases
+from ..cases.attention import ATTENTION, WEIGHTS
+from .signs import pair_symptoms
 
-TOLERANCE = 1e-3
 # At these sizes no two wrong scales coincide.
-MASKED = attention_case(np.random.default_rng(0), heads=3, head_dim=10, distinct=True)
-UNMASKED = without_mask(MASKED)
+MASKED = cases.attention_case(np.random.default_rng(0), (2, 7, 3, 10))
+UNMASKED = MASKED.but("mask=None", mask=None)
 ALL_REAL = MASKED.but("a mask that hides nothing", mask=np.ones_like(MASKED["mask"]))
-UNEQUAL = with_query_length(np.random.default_rng(0), MASKED, 4)
-BACKWARD = with_signal(np.random.default_rng(0), MASKED)
-HARDER = (with_low_scores(MASKED), with_loud_padding(MASKED))
-
-
-def _plain(code: Code) -> Case:
-    """A case that hides nothing, so that the arithmetic is seen apart from the masking."""
-    return ALL_REAL if code.attempt(UNMASKED).trouble else UNMASKED
+UNEQUAL = cases.with_query_length(np.random.default_rng(0), MASKED, 4)
+BACKWARD = ATTENTION.with_signals(np.random.default_rng(0), MASKED)
+HARDER = (cases.with_low_scores(MASKED), cases.with_loud_padding(MASKED))
 
 
 def clues(code: Code) -> list[Any]:
-    plain = _plain(code)
-    return [
-        output_of(code.run(plain), plain),
-        read(code, plain, weights_of),
-        read(code, MASKED, output_of),
-        read(code, MASKED, _hides_queries_only),
-    ]
-
-
-def _hides_queries_only(result: Any, case: Case) -> bool:
-    """Hiding queries and hiding nothing differ only in the rows of padded queries."""
-    if not weights_of(result, case)[..., -1].any():
-        return False
-    padded_rows = second_of(result, case)[:, :, -1]
-    return not (np.ptp(padded_rows, axis=-1) > 1e-6).any()
+    """A plain case hides nothing, so that the arithmetic is seen apart from the masking."""
+    plain = ALL_REAL if code.attempt(UNMASKED).trouble else UNMASKED
+    values = [ATTENTION.got(code, plain), result_of(code, ATTENTION, plain, WEIGHTS)]
+    values.append(result_of(code, ATTENTION, MASKED))
+    if (weights := result_of(code, ATTENTION, MASKED, WEIGHTS)) is None:
+        return [*values, None]
+    # Hiding queries and hiding nothing differ only in the rows of padded queries.
+    is_uneven = np.ptp(unchecked(code, ATTENTION, MASKED, WEIGHTS)[:, :, -1], axis=-1) > 1e-6
+    return [*values, bool(weights[..., -1].any() and not is_uneven.any())]
 
 
 def symptoms(code: Code) -> Iterator[str]:
-    plain = _plain(code)
-    yield from pair_symptoms(code, plain)
-    if read(code, plain, output_of) is None:
+    plain = ALL_REAL if code.attempt(UNMASKED).trouble else UNMASKED
+    yield from pair_symptoms(code, ATTENTION, plain)
+    if result_of(code, ATTENTION, plain) is None:
         return
-    if plain is ALL_REAL:
-        yield "crashes-without-mask"
-    elif read(code, UNEQUAL, output_of) is None:
-        yield "assumes-equal-lengths"
-    if close(read(code, plain, second_of), weights_of(code.reference(plain), plain).mean(axis=1)):
+    if plain is ALL_REAL or result_of(code, ATTENTION, UNEQUAL) is None:
+        yield "crashes-without-mask" if plain is ALL_REAL else "assumes-equal-lengths"
+    averaged = ATTENTION.due(code, plain, WEIGHTS).mean(axis=1)
+    if close(unchecked(code, ATTENTION, plain, WEIGHTS), averaged):
         yield "weights-averaged"
-    yield from _masking(code, plain)
-    if has_nan_gradients(code, BACKWARD, output_of):
+    if has_nan_gradients(code, BACKWARD, ATTENTION.read):
         yield "nan-gradients"
-
-
-def _masking(code: Code, plain: Case) -> Iterator[str]:
-    free, masked = read(code, plain, weights_of), read(code, MASKED, weights_of)
-    if free is None or masked is None or not np.allclose(free.sum(axis=-1), 1):
-        return
-    rows, keys = real_queries(MASKED)[:, None, :, None], MASKED["mask"]
-    if close(masked, free, rows & keys) and not close(masked, free, rows & ~keys):
-        yield "mask-after-softmax"
-    yield from hiding_symptoms(code, weights_of, keys, MASKED, HARDER, with_low_scores(plain))
+    free, masked = (result_of(code, ATTENTION, case, WEIGHTS) for case in (plain, MASKED))
+    if free is not None and masked is not None and np.allclose(free.sum(axis=-1), 1):
+        rows, keys = MASKED["mask"].swapaxes(2, 3), MASKED["mask"]
+        if close(masked, free, rows & keys) and not close(masked, free, rows & ~keys):
+            yield "mask-after-softmax"
+        reader, low = partial(ATTENTION.read, number=WEIGHTS), cases.with_low_scores(plain)
+        yield from hiding_symptoms(code, reader, keys, MASKED, HARDER, low)

@@ -6,23 +6,17 @@ from typing import Any
 import numpy as np
 
 from pa4.kit import Array, Case, Code, close, is_tensor
-from pa4.kit.signs import read, shape_of
+from pa4.kit.signs import read, result_of, shape_of, unchecked
 
-from ..cases.encoder import (
-    encoder_case,
-    logits_of,
-    logits_shape,
-    weights_shape,
-)
-from .signs import first_of, pair_symptoms, second_of
+from ..cases.encoder import ENCODER, encoder_case
+from .signs import pair_symptoms
 
-TOLERANCE = 1e-3
 FULL = encoder_case(np.random.default_rng(0), padded=False)
 PADDED = encoder_case(np.random.default_rng(0))
 
 
 def clues(code: Code) -> list[Any]:
-    return [logits_of(code.run(FULL), FULL), read(code, PADDED, logits_of)]
+    return [ENCODER.got(code, FULL), result_of(code, ENCODER, PADDED)]
 
 
 def _trace(code: Code, case: Case) -> dict[str, Any]:
@@ -35,10 +29,10 @@ def _with_embedding(table: Array) -> Case:
 
 
 def symptoms(code: Code) -> Iterator[str]:
-    yield from pair_symptoms(code, FULL)
+    yield from pair_symptoms(code, ENCODER, FULL)
     yield from _masking(code)
-    batch, length, classes = logits_shape(FULL)
-    shape = shape_of(read(code, FULL, first_of))
+    batch, length, classes = ENCODER.results(FULL)[0].shape
+    shape = shape_of(unchecked(code, ENCODER, FULL))
     if shape in ((batch, classes), (batch, 1, classes)):
         yield "pooled-output"
     if shape == (batch, length, FULL["weights"]["embedding"][0].shape[1]):
@@ -47,9 +41,9 @@ def symptoms(code: Code) -> Iterator[str]:
         return
 
     one_row = FULL.but("", ids=FULL["ids"][:1])
-    for reader, wanted in ((first_of, logits_shape), (second_of, weights_shape)):
-        is_right_for_two = shape_of(read(code, FULL, reader)) == wanted(FULL)
-        if is_right_for_two and shape_of(read(code, one_row, reader)) == wanted(FULL)[1:]:
+    for number, result in enumerate(ENCODER.results(FULL)):
+        two, one = (shape_of(unchecked(code, ENCODER, case, number)) for case in (FULL, one_row))
+        if (two, one) == (result.shape, result.shape[1:]):
             yield "squeezes-batch"
     if len(shape_of(_trace(code, one_row).get("query")) or "BLH") < 3:
         yield "squeezes-batch"

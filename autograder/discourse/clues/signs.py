@@ -1,27 +1,17 @@
 """Symptoms that attention and the encoder share."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from pa4.kit import Case, Code, is_tensor
-
-from ..cases.pairs import pair
-
-
-def first_of(result: Any, case: Case) -> Any:
-    return pair(result["returned"])[0]
+from pa4.kit.layers import Layer
 
 
-def second_of(result: Any, case: Case) -> Any:
-    return pair(result["returned"])[1]
-
-
-def pair_symptoms(code: Code, case: Case) -> Iterator[str]:
+def pair_symptoms(code: Code, layer: Layer, case: Case) -> Iterator[str]:
     """For a module that should return a result with three axes, then weights with four."""
     reply = code.attempt(case)
     if reply.trouble:
         return
-    first, second = pair(reply.value["returned"])
+    first, second = (layer.pick(reply.value, case, number) for number in range(2))
     if is_tensor(first) and second is None and first.ndim < 4:
         yield "no-attention-returned"
     if is_tensor(first) and is_tensor(second) and (first.ndim, second.ndim) == (4, 3):

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from pa4.kit.modules import call_module, differentiate, standing_in
+from pa4.kit.modules import call_module, exercise, standing_in
 from pa4.kit.probing import Program, inject
 
 from ...shared.scratch import from_scratch
@@ -23,27 +23,18 @@ def classify(
     heads: int,
     weights: Weights,
     ids: Tensor,
-    twice: bool = False,
-    training: bool = False,
-    signal: Tensor | None = None,
-    earlier: Sequence[Tensor] = (),
     replace_positions: bool = False,
+    **how: Any,
 ) -> dict[str, Any]:
-    """Classify `ids` around stand-ins, after a call with each of `earlier`."""
+    """Classify `ids` around stand-ins. `replace_positions` swaps pos_emb after a first call."""
     encoder = _around_stand_ins(program, heads, weights)
     parameters = inject(encoder, weights)
-    encoder.train(training)
-    for earlier_ids in earlier:
-        with from_scratch():
-            encoder(earlier_ids)
-    if replace_positions:
-        encoder.pos_emb = StandInPositions(encoder.pos_emb.dim, CPU)
-        encoder.pos_emb.stride = 11
-
     with from_scratch():
-        if signal is None:
-            return call_module(encoder, {"input_seq": ids}, twice)
-        return differentiate(encoder, {"input_seq": ids}, parameters, [signal])
+        if replace_positions:
+            encoder.eval()(ids.clone())
+            encoder.pos_emb = StandInPositions(encoder.pos_emb.dim, CPU)
+            encoder.pos_emb.stride = 11
+        return exercise(encoder, {"input_seq": ids}, parameters, **how)
 
 
 def trace(program: Program, heads: int, weights: Weights, ids: Tensor) -> dict[str, Any]:

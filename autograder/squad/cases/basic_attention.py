@@ -4,9 +4,10 @@ import numpy as np
 from numpy.random import Generator
 
 from pa4.kit import Case
+from pa4.kit.layers import Result
 from pa4.kit.tensors import normal
 
-from .layer import Layer, Result, lengths, ragged
+from .layer import ReaderLayer, lengths, ragged
 
 
 def _softmax_results(case: Case) -> list[Result]:
@@ -24,7 +25,7 @@ def _basic_results(case: Case) -> list[Result]:
     ]
 
 
-SOFTMAX, BASIC = Layer(_softmax_results), Layer(_basic_results)
+SOFTMAX, BASIC = ReaderLayer(_softmax_results), ReaderLayer(_basic_results)
 
 
 def softmax_case(

@@ -4,9 +4,10 @@ import numpy as np
 from numpy.random import Generator
 
 from pa4.kit import Case, Code, once
+from pa4.kit.layers import Result
 from pa4.kit.tensors import normal
 
-from .layer import Layer, Result, changed, lengths, ragged
+from .layer import ReaderLayer, changed, lengths, ragged
 
 BLENDED, C2Q, Q2C = range(3)
 
@@ -22,7 +23,7 @@ def _results(case: Case) -> list[Result]:
     ]
 
 
-BIDAF = Layer(_results)
+BIDAF = ReaderLayer(_results)
 
 
 def bidaf_case(

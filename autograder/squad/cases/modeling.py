@@ -3,9 +3,10 @@
 from numpy.random import Generator
 
 from pa4.kit import Array, Case
+from pa4.kit.layers import Result
 from pa4.kit.tensors import linear, normal
 
-from .layer import Layer, Result, lengths, ragged
+from .layer import ReaderLayer, lengths, ragged
 
 
 def _gru_results(case: Case) -> list[Result]:
@@ -20,7 +21,7 @@ def _output_results(case: Case) -> list[Result]:
     return [Result(name, mask.shape, ("row", "token"), mask) for name in names]
 
 
-GRU, OUTPUT = Layer(_gru_results), Layer(_output_results, trained=2)
+GRU, OUTPUT = ReaderLayer(_gru_results), ReaderLayer(_output_results, trained=2)
 
 
 def _gru_weights(rng: Generator, size: int, hidden: int) -> dict[str, list[Array]]:

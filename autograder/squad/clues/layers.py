@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from pa4.kit import Array, Case, Code
+from pa4.kit.layers import Layer
 from pa4.kit.signs import has_nan_gradients, read
 
-from ..cases.layer import Layer, without_padding
+from ..cases.layer import without_padding
 
 
 def values(code: Code, layer: Layer, case: Case) -> Array | None:

@@ -1,13 +1,13 @@
-"""Calls what squad/model.py defines. `how` is for `_call`."""
+"""Calls what squad/model.py defines. `how` is for `exercise`."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from pa4.kit.modules import call_module, differentiate, standing_in
+from pa4.kit.modules import exercise, standing_in
 from pa4.kit.probing import Program, Unusable, inject
 
 from .stand_ins import StandInGRU, rough_softmax
@@ -20,14 +20,14 @@ Weights = dict[str, Sequence[Tensor]]
 def softmax(program: Program, given: Tensors, dim: int | None, **how: Any) -> dict[str, Any]:
     function = program.find(FILE, "masked_softmax")
     options = {} if dim is None else {"dim": dim}
-    return _call(lambda logits, mask: function(logits, mask, **options), given, {}, **how)
+    return exercise(lambda logits, mask: function(logits, mask, **options), given, {}, **how)
 
 
 def basic(program: Program, given: Tensors, own: bool = False, **how: Any) -> dict[str, Any]:
     """With `own`, here and below, the program's own pieces are used, and no stand-ins."""
     module_class = program.find(FILE, "BasicAttention")
     with standing_in(module_class, {} if own else _softmax_stand_in(program)):
-        return _call(module_class(), given, {}, **how)
+        return exercise(module_class(), given, {}, **how)
 
 
 def bidaf(
@@ -40,13 +40,13 @@ def bidaf(
         if not isinstance(parameter, nn.Parameter) or parameter.shape != w_sim.shape:
             raise Unusable("Keep `self.w_sim` as the starter gives it, since the checks set it.")
         parameter.data.copy_(w_sim)
-        return _call(module, given, {"w_sim": parameter}, **how)
+        return exercise(module, given, {"w_sim": parameter}, **how)
 
 
 def gru(program: Program, given: Tensors, weights: Weights, **how: Any) -> dict[str, Any]:
     sizes = given["inputs"].shape[-1], weights["forward"][1].shape[1]
     module = program.find(FILE, "BiGRU")(*sizes)
-    return _call(module, given, _inject_grus(module, weights), **how)
+    return exercise(module, given, _inject_grus(module, weights), **how)
 
 
 def output(
@@ -77,32 +77,13 @@ def output(
         parameters[f"the weights of {name}"] = first = next(iter(found.values()))
         weight_sets.add(id(first))
     with standing_in(module_class, {} if own else _softmax_stand_in(program)):
-        return {**_call(module, given, parameters, **how), "grus": len(weight_sets)}
+        return {**exercise(module, given, parameters, **how), "grus": len(weight_sets)}
 
 
 def warm_up() -> None:
     """Make each worker's first call cheaper, by paying torch's set-up costs once."""
     states, _ = nn.GRU(2, 2)(torch.ones(2, 1, 2))
     (states.double().exp() @ states.mT.double()).log_softmax(dim=0)
-
-
-def _call(
-    module: Callable[..., Any],
-    given: Tensors,
-    parameters: Tensors,
-    twice: bool = False,
-    signals: Sequence[Tensor] = (),
-    earlier: Sequence[Tensors] = (),
-) -> dict[str, Any]:
-    """Call it with each of `earlier`, then with `given`. `signals` bring back the gradients."""
-    if isinstance(module, nn.Module):
-        module.eval()
-    for arguments in earlier:
-        module(*arguments.values())
-    if not signals:
-        return call_module(module, given, twice)
-    floats = {name: each.requires_grad_() for name, each in given.items() if "mask" not in name}
-    return differentiate(module, given, floats | parameters, signals)
 
 
 def _softmax_stand_in(program: Program) -> dict[str, Any]:
