@@ -49,7 +49,7 @@ def with_query_length(rng: Generator, case: Case, length: int) -> Case:
 def with_low_scores(case: Case) -> Case:
     """Biases that point opposite ways push every score to about -1500."""
     weights, head_dim = dict(case["weights"]), case["query"].shape[2] // case["heads"]
-    push = np.full_like(weights["keys"][1], (1500 / math.sqrt(head_dim)) ** 0.5)
+    push = np.full_like(weights["keys"][1], (1500 * math.sqrt(head_dim) / head_dim) ** 0.5)
     for name, bias in (("queries", push), ("keys", -push)):
         weights[name] = [0.02 * weights[name][0], bias]
     return case.but("weights that make every score about -1500", weights=weights)
