@@ -182,6 +182,6 @@ def test_the_cached_atlas_follows_an_edit_and_a_first_grade_explains_its_wait(
     assert page.name.startswith("positions.1.")
     assert grade() == ({"wrong-base"}, 0)
     (catalogue,) = course_copy.glob("autograder/discourse/catalogue/positions.*")
-    replace_in(catalogue, "(1000.0)", "(2000.0)")
+    replace_in(catalogue, "(10000.0 / 10)", "(10000.0 / 5)")
     replace_in(catalogue, "math.log10(", "0.75 * math.log(")  # This is the logarithm of 1000.
     assert grade() == ({"wrong-logarithm"}, 1)
