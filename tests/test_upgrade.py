@@ -286,8 +286,9 @@ def test_a_clean_merge_that_breaks_the_course_is_not_made(course, later, upgrade
     [
         (MODEL, ["positions", "attention", "encoder"]),
         ("autograder/discourse/test_encoder.py", ["encoder"]),
-        ("autograder/discourse/cases/pairs.py", ["dataset", "positions", "attention", "encoder"]),
+        ("autograder/discourse/probes/warm.py", ["dataset", "positions", "attention", "encoder"]),
         ("autograder/shared/scratch.py", ["dataset", "positions", "attention", "encoder"]),
+        ("autograder/discourse/catalogue/attention.txt", ["attention"]),
         ("solution_src/squad/model.py", []),
         (HANDOUT, []),
     ],

@@ -38,9 +38,9 @@ def touched_tasks(course: Course, part: str, edited: Collection[str]) -> list[st
     by_module = {module_name(task): task for task in tasks}
     touched: set[str | None] = set()
     for path in map(PurePosixPath, edited):
-        if path.suffix != ".py" or not (course.root / path).is_file():
+        if path.suffix not in (".py", ".txt"):  # A catalogue may be text.
             continue
-        if path.is_relative_to(SOLUTION_FOLDER):
+        if path.is_relative_to(SOLUTION_FOLDER) and path.suffix == ".py":
             lines = (course.root / path).read_text(encoding="utf-8-sig").splitlines(True)
             touched |= {region.task for region in regions(lines, str(path))}
         elif path.parts[:2] in (("autograder", part), ("autograder", SHARED)):
