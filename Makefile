@@ -19,7 +19,7 @@ demo: $(INSTALLED)
 test: lint
 	$(PYTEST) -m "not slow"
 
-# For daily work: the tests that start no command and train no model.
+# For daily work: the quickest tests, in under a minute.
 test-quick: $(INSTALLED)
 	$(PYTEST) -m "quick and not slow"
 

@@ -18,6 +18,19 @@ settings.load_profile("seeded")
 # The tests' models are tiny, so torch's threads would only wait for one another.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
+# These files start few processes and need no atlas. Together they are `make test-quick`.
+QUICK = """
+    catalogue_file corpora corpus_reader engine_words exports feedback grading marking moved
+    notebooks packing run settings similarity squad_import squad_reader starter term uploads
+""".split()  # noqa: SIM905
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.stem.removeprefix("test_") in QUICK:
+            item.add_marker("quick")
+
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import subprocess
 import sys
 import zipfile
@@ -53,6 +54,13 @@ def replace_in(path, old, new):
     text = path.read_text(encoding="utf-8")
     assert old in text
     path.write_text(text.replace(old, new), encoding="utf-8")
+
+
+def keep_parts(root, parts):
+    """Leave every other part out of a course."""
+    path = root / "course.toml"
+    others = rf"\[points\.(?!({'|'.join(parts)})\])\w+\]\n(.+\n)+"
+    path.write_text(re.sub(others, "", path.read_text(encoding="utf-8")), encoding="utf-8")
 
 
 def python(*arguments, cwd=ROOT, **options):

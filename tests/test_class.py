@@ -171,6 +171,7 @@ def test_our_own_fault_gives_no_grade_and_spares_the_rest(tmp_path, grader, monk
     ]
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_and_only_changed_work_is_regraded(tmp_path, course_copy):
     for number in range(8):
         write(tmp_path / f"class/s{number}", WRONG if number % 2 else RIGHT)

@@ -45,6 +45,7 @@ def test_every_deliverable_has_its_table_or_figure_and_the_template_builds(done)
     assert (done / "report.pdf").read_bytes().startswith(b"%PDF")
 
 
+@pytest.mark.slow
 def test_a_killed_set_resumes_to_the_same_scores(done, tmp_path):
     write(tmp_path, starter_files(ROOT, keep=POINTS))
     with subprocess.Popen([sys.executable, "experiments.py", *FLAGS], cwd=tmp_path) as process:

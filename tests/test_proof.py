@@ -9,6 +9,7 @@ from pa4.grading.grader import Grader
 from pa4.intake import Submission
 from pa4.kit import Task
 from pa4.kit.judge.examining import public_cases
+from pa4.proof.gate import refuse_disagreement
 from pa4.proof.mutations import mutants
 from pa4.proof.survivors import read_reasons, survivors
 from pa4.proof.verify import Job, plan, try_entry
@@ -17,7 +18,19 @@ from pa4.spec.part import Part
 from pa4.spec.settings import load_course
 
 COURSE = load_course(ROOT)
-TASKS = [(part, task) for part, tasks in COURSE.points.items() for task in tasks]
+# Naming a mistake takes an atlas, which takes seconds to make.
+TASKS = [
+    pytest.param(part, task, marks=() if part == COURSE.first_part else pytest.mark.slow)
+    for part, tasks in COURSE.points.items()
+    for task in tasks
+]
+
+
+@pytest.mark.parametrize("part_id", list(COURSE.points)[1:])
+def test_an_extension_catches_every_known_mistake_and_passes_every_right_way(graders, part_id):
+    grader = graders(part_id)
+    assert all(catalogue.mistakes for catalogue in grader.part.catalogues.values())
+    refuse_disagreement([grader])
 
 
 @pytest.mark.parametrize(("part_id", "task"), TASKS)

@@ -10,7 +10,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from support import POINTS, ROOT, python, replace_in, scores, solved, write
+from support import POINTS, ROOT, keep_parts, python, replace_in, scores, solved, write
 
 from pa4.commands.cli import main
 from pa4.errors import UserError
@@ -44,15 +44,33 @@ for command in sys.argv[1:]:
 """
 
 
-@pytest.fixture(scope="module")
-def built(tmp_path_factory):
+PARTS = list(load_course(ROOT).points)
+EXTENSIONS = [pytest.param(part, marks=pytest.mark.slow) for part in PARTS[1:]]
+
+
+def build_new_course(course, parts):
     """The build of a new course, which has no prepared corpus."""
-    course = tmp_path_factory.mktemp("course")
     assert main(["init", str(course)]) == 0
+    keep_parts(course, parts)
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(course)
         assert main(["build"]) == 0
     return course / "build"
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    return build_new_course(tmp_path_factory.mktemp("course"), PARTS[:1])
+
+
+@pytest.fixture(scope="module")
+def built_in_full(tmp_path_factory):
+    return build_new_course(tmp_path_factory.mktemp("course"), PARTS)
+
+
+@pytest.fixture
+def built_with(request, part_id):
+    return request.getfixturevalue("built" if part_id == PARTS[0] else "built_in_full")
 
 
 @pytest.fixture
@@ -123,18 +141,17 @@ def from_colab(text):
     return json.dumps({**notebook, "nbformat_minor": 0})
 
 
-@pytest.mark.parametrize("part_id", ["discourse", "squad"])
-def test_the_student_zip_scores_nothing(built, graders, part_id):
+@pytest.mark.parametrize("part_id", [PARTS[0], *EXTENSIONS])
+def test_the_student_zip_scores_nothing(built_with, graders, part_id):
     grader = graders(part_id)
-    results = grader.grade(read_submission(built / "student.zip", grader.part))
+    results = grader.grade(read_submission(built_with / "student.zip", grader.part))
     assert {test["output"] for test in results["tests"]} == {"This task is not started."}
     assert results["score"] == 0
 
 
 def test_the_student_zip_has_what_students_need_and_nothing_of_staff(home):
     names = {path.relative_to(home).as_posix() for path in home.rglob("*")}
-    assert {"README.md", "requirements.txt", "pack.py", "data/sample/squad/train.npz"} <= names
-    assert {"handout-discourse.pdf", "handout-squad.pdf", "squad/spans.py"} <= names
+    assert {"README.md", "requirements.txt", "pack.py", "handout-discourse.pdf"} <= names
     assert not [name for name in names if "staff" in name or "catalogue" in name or "bonus" in name]
 
 
@@ -219,8 +236,11 @@ def test_packing_sees_through_a_template_and_a_short_run(home, monkeypatch, caps
     assert "whole Drive" in capsys.readouterr().err
 
 
-def test_the_extension_is_checked_at_home_and_packed(home, graders):
-    grader = graders("squad")
+@pytest.mark.slow
+def test_the_extension_is_checked_at_home_and_packed(built_in_full, graders, tmp_path):
+    grader, home = graders("squad"), tmp_path
+    shutil.unpack_archive(built_in_full / "student.zip", home)
+    assert (home / "handout-squad.pdf").exists() and (home / "data/sample/squad/train.npz").exists()
     write(home, {name: grader.part.reference[name] for name in grader.part.starter})
     done = python("-m", "pytest", "-m", "squad", cwd=home, env=os.environ | AS_A_STUDENT)
     assert done.returncode == 0 and "skipped" not in done.stdout, done.stdout
@@ -259,10 +279,7 @@ def test_an_instructor_s_changes_show_in_the_texts(own_course, monkeypatch, caps
 
 
 def test_a_course_can_leave_the_extension_out(own_course):
-    file = own_course / "course.toml"
-    text = file.read_text(encoding="utf-8")
-    table = text[text.index("[points.squad]") :].partition("\n\n")[0]
-    replace_in(file, table, "")
+    keep_parts(own_course, ["discourse"])
     course = load_course(own_course)
     names = [*student_files.starter(course), *corpus_files.sample(course)]
     assert "model.py" in names and not [name for name in names if "squad" in name]
@@ -300,10 +317,11 @@ def test_a_slip_in_a_text_is_named(part, tmp_path):
 
 
 @needs_nbgrader
-@pytest.mark.parametrize(("part_id", "name"), [("discourse", "tasks"), ("squad", "reader")])
-def test_a_notebook_alone_is_graded(built, graders, tmp_path, part_id, name):
-    grader, name = graders(part_id), f"{name}.ipynb"
-    write(tmp_path, {name: answered(built, part_id, name, grader.part.suites)})
+@pytest.mark.parametrize("part_id", [PARTS[0], *EXTENSIONS])
+def test_a_notebook_alone_is_graded(built_with, graders, tmp_path, part_id):
+    grader = graders(part_id)
+    (name,) = (name for name, text in notebooks.sources(grader.part).items() if b"-answer" in text)
+    write(tmp_path, {name: answered(built_with, part_id, name, grader.part.suites)})
     assert grader.grade(read_submission(tmp_path / name, grader.part))["score"] == 50
 
 
@@ -370,6 +388,7 @@ def test_a_kernel_checks_and_saves_the_notebook_as_it_stands(built, home):
     assert (home / "corpus.py").read_text(encoding="utf-8") == mine
 
 
+@pytest.mark.slow
 @needs_nbgrader
 def test_the_nbgrader_cycle_through_an_exchange_gives_the_same_points(built, grader, tmp_path):
     folder = shutil.copytree(built / "nbgrader", tmp_path / "nbgrader")

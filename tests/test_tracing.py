@@ -260,7 +260,13 @@ def test_a_tensor_that_is_moved_gets_no_note(grade, made):
 
 @pytest.mark.parametrize(
     "sabotage",
-    ["os._exit(1)", "os.abort()", "sys.settrace(None)", "while True: pass", "raise KeyError"],
+    [
+        "os._exit(1)",
+        "os.abort()",
+        "sys.settrace(None)",
+        "raise KeyError",
+        pytest.param("while True: pass", marks=pytest.mark.slow),
+    ],
 )
 def test_code_that_breaks_the_tracer_keeps_its_score(grade, sabotage):
     sources = before_attention(f"import os, sys\nif sys.gettrace():\n    {sabotage}")
@@ -286,7 +292,7 @@ def test_a_task_without_clues_or_a_catalogue_gets_lines(course_copy):
     assert scores(results)["encoder"] == POINTS["encoder"]
 
 
-@pytest.mark.parametrize("part_id", ["discourse", "squad"])
+@pytest.mark.parametrize("part_id", ["discourse", pytest.param("squad", marks=pytest.mark.slow)])
 def test_submissions_in_other_styles_get_their_lines(graders, part_id):
     """Every seventh of the former blind sets. benchmarks/lines.py scores them all."""
     stored = json.loads(lzma.decompress((ROOT / "tests/other_styles.json.xz").read_bytes()))

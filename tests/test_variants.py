@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import replace
 
 import pytest
-from support import ROOT, feedback, python, replace_in, scores, write
+from support import ROOT, python, replace_in, scores, write
 
 from pa4.commands.cli import main
 from pa4.errors import UserError
@@ -33,8 +33,12 @@ def set_variant(root, variant):
 
 
 @pytest.fixture(scope="module")
-def this_term():
-    with closing(Grader(Part(COURSE))) as grader:
+def this_term(tmp_path_factory):
+    """It has no catalogue, whose atlas would take half a minute to make."""
+    root = tmp_path_factory.mktemp("this-term")
+    for folder in ("autograder", "solution_src"):
+        shutil.copytree(ROOT / folder, root / folder, ignore=shutil.ignore_patterns("catalogue"))
+    with closing(Grader(Part(replace(COURSE, root=root)))) as grader:
         yield grader
 
 
@@ -61,12 +65,13 @@ def test_this_term_s_answers_score_in_full_and_a_plain_mistake_is_not_flagged(th
     assert (results["score"], results["extra_data"]["review"]) == (50, [])
     wrong = right["model.py"].replace("[sines, cosines]", "[cosines, sines]")
     results = this_term.grade(Submission({**right, "model.py": wrong}))
-    assert "sin-cos-swapped" in feedback(results)
+    assert scores(results)["positions"] < 10
     assert results["extra_data"]["review"] == []
 
 
 def test_a_course_with_no_variant_flags_nobody(grade):
-    results = grade(Part(COURSE).reference)
+    swapped = replace(COURSE, variant={"item-layout": "connective arg1 arg2"})
+    results = grade(Part(swapped).reference)
     assert results["score"] < 50 and results["extra_data"]["review"] == []
 
 

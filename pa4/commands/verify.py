@@ -52,7 +52,11 @@ def run(args: argparse.Namespace) -> int:
     )
     if ranks := [trial.rank for trial in wrong if trial.is_traced]:
         print(summary(ranks))
-    print(*dict.fromkeys(problems) or ["The suites hold."], sep="\n")
+    unproved = dict.fromkeys(t.task for t in right if all(t.task != w.task for w in wrong))
+    for task in unproved:
+        print(f"{task} lists no mistake, so no wrong code was tried. `pa4 mutate` makes some.")
+    ending = "The right programs hold." if unproved else "The suites hold."
+    print(*dict.fromkeys(problems) or [ending], sep="\n")
     return 1 if problems else 0
 
 
