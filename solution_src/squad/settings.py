@@ -2,15 +2,14 @@
 
 import argparse
 import math
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
-from .errors import RunError
+from toolbox import settings
 
-
-def setting(default: Any, about: str, *choices: str, low: float = 1, below: float = 2**31) -> Any:
-    limits = {"low": low, "below": below}
-    return field(default=default, metadata={"about": about, "choices": choices or None, **limits})
+setting = partial(settings.setting, low=1, below=2**31)
+flag = settings.flag
 
 
 @dataclass(frozen=True)
@@ -46,11 +45,7 @@ class Config:
     precision: str = setting("auto", "auto is bfloat16 where that is faster", "auto", "float32")
 
     def __post_init__(self) -> None:
-        for option in fields(self):
-            value, rules = getattr(self, option.name), option.metadata
-            if option.type in (int, float) and not rules["low"] <= value < rules["below"]:
-                limits = f"at least {rules['low']} and below {rules['below']}"
-                raise RunError(f"{flag(option.name)} must be {limits}, not {value}.")
+        settings.check_limits(self)
 
 
 class Rung(NamedTuple):
@@ -90,21 +85,10 @@ def config_of(rung: str, **overrides: Any) -> Config:
     return replace(config, **overrides)
 
 
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
 def add_flags(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("settings", "Brackets hold the first rung's value.")
-    for option in fields(Config):
-        how: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
-        if option.type is not bool:
-            how = {"type": option.type, "choices": option.metadata["choices"]}
-        about = f"{option.metadata['about']} [{option.default}]"
-        group.add_argument(flag(option.name), help=about, **how)
+    settings.add_flags(parser, Config, "Brackets hold the first rung's value.", defaults=False)
 
 
 def overrides_in(args: argparse.Namespace) -> dict[str, Any]:
     """The settings whose flags were given."""
-    given = {option.name: getattr(args, option.name) for option in fields(Config)}
-    return {name: value for name, value in given.items() if value is not None}
+    return settings.settings_in(args, Config)

@@ -1,5 +1,5 @@
 """The one error that is shown as a message, with no traceback."""
 
+from toolbox.errors import RunError
 
-class RunError(Exception):
-    """A problem that its message explains in full."""
+__all__ = ["RunError"]

@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import io
 import json
 import pickle
 from dataclasses import asdict
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from toolbox.files import write_atomically
 
 from .data import Corpus
 from .engine import Engine
@@ -31,10 +33,10 @@ def default_folder(rung: str, config: Config, corpus: Corpus, parent: Path = RUN
 
 
 def save(path: Path, config: Config, corpus: Corpus, **state: Any) -> None:
-    """Leave the old file or the new one, never half of one."""
     about = {"version": VERSION, "settings": asdict(config), "corpus": corpus.digest}
-    torch.save(about | state, path.with_suffix(".partial"))
-    path.with_suffix(".partial").replace(path)
+    checkpoint = io.BytesIO()
+    torch.save(about | state, checkpoint)
+    write_atomically(path, checkpoint.getvalue())
 
 
 def load(path: Path, corpus: Corpus) -> dict[str, Any]:
