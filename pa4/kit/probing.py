@@ -37,13 +37,17 @@ def snapshot(value: Any, depth: int = 2) -> Any:
 def inject(model: nn.Module, weights: Mapping[str, Sequence[Tensor]]) -> dict[str, Tensor]:
     """Copy weights into the named layers, in the order of each layer's parameters.
 
+    A name may also be that of one parameter.
+
     Returns:
         Those parameters, under names such as "fc_out.bias".
     """
     injected: dict[str, Tensor] = {}
     for name, values in weights.items():
         layer = getattr(model, name, None)
-        parameters = dict(layer.named_parameters()) if isinstance(layer, nn.Module) else {}
+        parameters = {name: layer} if isinstance(layer, nn.Parameter) else {}
+        if isinstance(layer, nn.Module):
+            parameters = dict(layer.named_parameters(name))
         found = [tuple(parameter.shape) for parameter in parameters.values()]
         given = [tuple(value.shape) for value in values]
         if found != given:
@@ -53,5 +57,5 @@ def inject(model: nn.Module, weights: Mapping[str, Sequence[Tensor]]) -> dict[st
             )
         for (key, parameter), value in zip(parameters.items(), values, strict=True):
             parameter.data.copy_(value)
-            injected[f"{name}.{key}"] = parameter
+            injected[key] = parameter
     return injected

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -16,6 +16,13 @@ from .runtime.values import Array
 
 Reading = TypeVar("Reading")
 MISSING_DEVICE = re.compile(r"CUDA|NVIDIA|\bcuda\b|\bmps\b|\bMPS\b")
+
+
+class Blame(NamedTuple):
+    """A fault that a task finds by itself, where a trace of values would point at a wrong line."""
+
+    words: str  # what is wrong at the first of the places
+    places: Sequence[Sequence[Any]]  # each a file and a line, the likeliest first
 
 
 def read(code: Code, case: Case, reader: Callable[[Any, Case], Reading]) -> Reading | None:

@@ -6,6 +6,9 @@ A task may have a clues module, with functions of `code` that run public cases o
     symptoms   Optional. The ids of mistakes that show in errors, shapes or gradients.
     advice     Optional. Words for when the trace has no line to show.
 
+It may also have `blame(code, case)`, which gets a failed case on which the code did not raise. If
+that gives a `Blame`, its lines are shown, and no trace is taken.
+
 Its `TOLERANCE`, if it has one, says how far two values may differ and still be taken as equal.
 """
 

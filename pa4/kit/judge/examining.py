@@ -14,7 +14,7 @@ from ..runtime.values import printable
 from ..suite import Suite
 from .answers import Answers
 from .diagnosis import Diagnosis, explanations, name_mistakes, observe, sketch_clues, tolerance_of
-from .tracing.locating import Location, Untraceable, find_faults, locate, take_trace
+from .tracing.locating import Location, Untraceable, find_faults, locate, locate_blame, take_trace
 from .tracing.naming import evident, first_on_the_path
 from .tracing.search import Search
 
@@ -125,8 +125,9 @@ class Examiner:
         is_worth_it = self._can_trace and notes.traces_left and (suite.task.traced or error)
         if key not in notes.locations and is_worth_it:
             notes.traces_left -= 1
-            pool = self._answers.pool(suite.task.id, case)
-            if pool is not None:
+            if not error and (location := self._ask_the_clues(suite, case)).text:
+                notes.locations[key] = location
+            elif (pool := self._answers.pool(suite.task.id, case)) is not None:
                 nodes = take_trace(self._runner, suite.task.file, case, self._sources)
                 search = Search(nodes, pool)
                 findings = find_faults(search, trusts_values=suite.task.traced)
@@ -135,3 +136,10 @@ class Examiner:
                 if (location := locate(search, findings, self._sources)).text:
                     notes.locations[key] = location
         return notes.locations.get(key) or next(iter(notes.locations.values()), Location())
+
+    def _ask_the_clues(self, suite: Suite, case: Case) -> Location:
+        if suite.clues is None or not hasattr(suite.clues, "blame"):
+            return Location()
+        code = code_for(suite, None, self._runner, self._answers.reference, seconds=self._seconds)
+        blame = suite.clues.blame(code, case)
+        return locate_blame(blame, self._sources) if blame else Location()

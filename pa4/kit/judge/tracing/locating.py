@@ -7,11 +7,12 @@ from typing import Any
 from ...runtime.replies import TRACED, Case, Runner
 from ...runtime.source import excerpt, is_seen, place_record
 from ...runtime.trace import Node, read_trace
+from ...signs import Blame
 from .blame import wrong_result
 from .effects import bad_gradient, changed_argument, cut_gradient, unwanted_gradient
 from .findings import MOST_LINES, Cause, Finding
 from .search import Search
-from .wording import explain
+from .wording import explain, point_at
 
 
 class Untraceable(Exception):
@@ -62,5 +63,19 @@ def locate(search: Search, findings: Sequence[Finding], sources: Mapping[str, st
     return Location(
         "\n\n".join(explain(search, each, sources) for each in findings),
         [place_record(sources, *place) for place in dict.fromkeys(places)][:MOST_LINES],
+        excerpt(sources, *places[0]),
+    )
+
+
+def locate_blame(blame: Blame, sources: Mapping[str, str]) -> Location:
+    """Graded code could have forged the places, so only lines of its own files are shown."""
+    named = dict.fromkeys((file, int(line)) for file, line in blame.places if file in sources)
+    inside = ((file, line) for file, line in named if 0 < line <= sources[file].count("\n") + 1)
+    places = [place for place in inside if is_seen(sources, *place)][:MOST_LINES]
+    if not places:
+        return Location()
+    return Location(
+        point_at(places, [blame.words], sources),
+        [place_record(sources, *place) for place in places],
         excerpt(sources, *places[0]),
     )

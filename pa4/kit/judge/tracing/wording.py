@@ -1,12 +1,12 @@
 """Explains a finding: what is wrong and where, and never what the right code is."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
 from ...runtime.source import describe_place, line_of
-from ...runtime.trace import ASSIGN, MOVES, RESHAPES, RETURN, STAND_IN, Node
+from ...runtime.trace import ASSIGN, MOVES, RESHAPES, RETURN, STAND_IN, Node, Place
 from ...runtime.values import printable
 from .findings import RANDOM, Cause, Finding
 from .numbers import HUGE, levelled, same
@@ -18,12 +18,16 @@ WORDS = {"getitem": "Indexing", "setitem": "The assignment", STAND_IN: "The call
 
 
 def explain(search: Search, finding: Finding, sources: Mapping[str, str]) -> str:
+    return point_at(finding.places, _Explanation(search, finding, sources).sentences(), sources)
+
+
+def point_at(places: Sequence[Place], sentences: Iterable[str], sources: Mapping[str, str]) -> str:
     def quoted(file: str, line: int) -> str:
         code = printable(line_of(sources, file, line), 110)
         return f"{printable(describe_place(sources, file, line), 200)}:  {code}"
 
-    first, *others = finding.places
-    lines = [quoted(*first), *filter(None, _Explanation(search, finding, sources).sentences())]
+    first, *others = places
+    lines = [quoted(*first), *filter(None, sentences)]
     if others:
         lines += ["If that line is right, look at:", *(f"  {quoted(*each)}" for each in others)]
     return "\n".join(lines)

@@ -1,0 +1,80 @@
+"""For probes: follows graded code a line at a time, for tasks whose steps are effects.
+
+A trace shows values. It does not show that a line changed some object, or did so too late.
+"""
+
+import ast
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from types import FrameType
+from typing import Any
+
+from .runtime.loader import Program
+from .runtime.statements import statements_of
+from .runtime.trace import Place
+
+MOST_VISITS = 2000
+
+
+@dataclass
+class Visit:
+    """One run of one line of the graded code."""
+
+    place: Place
+    is_idle: bool  # It can have no effect, as when it names a method and does not call it.
+    before: Any
+    after: Any = None
+    calls: set[str] = field(default_factory=set)  # Python functions, other than the program's own
+
+
+@contextmanager
+def following(program: Program, read: Callable[[], Any]) -> Iterator[list[Visit]]:
+    """Give a list that fills with the lines that run. Each has `read()` from before and after."""
+    follower, earlier_tracer = _Follower(program.sources, read), sys.gettrace()
+    sys.settrace(follower.on_event)
+    try:
+        yield follower.visits
+    finally:
+        sys.settrace(earlier_tracer)
+
+
+class _Follower:
+    def __init__(self, sources: Mapping[str, str], read: Callable[[], Any]) -> None:
+        self.visits: list[Visit] = []
+        self._sources = sources
+        self._read = read
+        self._running: Visit | None = None
+
+    def on_event(self, frame: FrameType, event: str, argument: Any) -> Any:
+        if frame.f_code.co_filename not in self._sources:
+            if self._running:
+                self._running.calls.add(frame.f_code.co_name)
+            return None
+        if event == "line":
+            self._move_to(frame)
+        elif event == "return":
+            caller = frame.f_back
+            while caller and caller.f_code.co_filename not in self._sources:
+                caller = caller.f_back
+            self._move_to(caller)
+        return self.on_event
+
+    def _move_to(self, frame: FrameType | None) -> None:
+        if self._running is None and len(self.visits) >= MOST_VISITS:
+            return
+        reading = self._read()
+        if self._running:
+            self._running.after, self._running = reading, None
+        if frame and len(self.visits) < MOST_VISITS:
+            file, line = frame.f_code.co_filename, frame.f_lineno
+            statement = statements_of(self._sources[file]).get(line)
+            is_idle = statement is not None and _is_idle(statement.node)
+            self._running = Visit((file, line), is_idle, reading)
+            self.visits.append(self._running)
+
+
+def _is_idle(node: ast.AST) -> bool:
+    is_bare_name = isinstance(node, ast.Expr) and isinstance(node.value, ast.Name | ast.Attribute)
+    return is_bare_name or isinstance(node, ast.Pass)
