@@ -5,9 +5,11 @@ and from TorchScript too. Other operations do not pay for it.
 """
 
 import re
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
+from types import FrameType
 from typing import Any
 
 import torch
@@ -18,6 +20,10 @@ from pa4.kit.probing import Forbidden
 READY_MADE_OPERATION = re.compile(
     r"aten::_?(scaled_dot_product\w*|\w*multi_head_attention|transformer_encoder_layer_fwd)"
 )
+READY_MADE_NORM = re.compile(
+    r"aten::_?(native_|fused_)?(layer|group|instance|batch|rms)_norm(?!\w*backward)\w*(.no_stats)?"
+)
+READY_MADE_LIBRARY = "transformers"
 READY_MADE_CLASS = re.compile(r"Attention|Transformer|Bert|GPT|EncoderLayer|MHA")
 OWN_MODULES = ("_submission", "_part_")
 
@@ -32,12 +38,44 @@ def from_scratch() -> Iterator[None]:
     _watches.append(reached)
     hook = nn.modules.module.register_module_forward_pre_hook(_watch_module)
     try:
-        yield
+        with _watching_the_library():
+            yield
     finally:
         hook.remove()
         _watches.pop()
         if reached:
             raise _forbidden(reached[0])
+
+
+@contextmanager
+def norm_from_scratch() -> Iterator[None]:
+    """Like `from_scratch`, and torch's norms count too. They are untouched outside the block."""
+    library = _watch_operations(READY_MADE_NORM)
+    try:
+        with from_scratch():
+            yield
+    finally:
+        library._destroy()
+
+
+@contextmanager
+def _watching_the_library() -> Iterator[None]:
+    """Its functions may never reach torch. Only code that has imported it pays for this watch."""
+    was_imported, earlier = READY_MADE_LIBRARY in sys.modules, sys.getprofile()
+    if was_imported:
+        sys.setprofile(_watch_call)
+    try:
+        yield
+    finally:
+        if was_imported:
+            sys.setprofile(earlier)
+        elif READY_MADE_LIBRARY in sys.modules:
+            _report(READY_MADE_LIBRARY)
+
+
+def _watch_call(frame: FrameType, event: str, argument: object) -> None:
+    if event == "call" and frame.f_globals.get("__name__", "").startswith(f"{READY_MADE_LIBRARY}."):
+        _report(READY_MADE_LIBRARY)
 
 
 def _forbidden(name: str) -> Forbidden:
@@ -62,7 +100,9 @@ def _watch_operation(operation: Any, is_composite: bool, *args: Any, **kwargs: A
     _report(operation.__name__.partition(".")[0])
     if is_composite:
         return operation.decompose(*args, **kwargs)
-    return operation._op_dk(torch._C.DispatchKey.CPU, *args, **kwargs)
+    # A notebook may run its checks, and then train on a GPU in the same process.
+    backend = torch._C._dispatch_key_for_device(args[0].device.type)
+    return operation._op_dk(getattr(torch._C.DispatchKey, backend), *args, **kwargs)
 
 
 def _watched(function: Callable[..., Any], name: str) -> Callable[..., Any]:
@@ -81,14 +121,23 @@ def set_the_watch() -> Any:
     setattr(nn.functional, name, _watched(getattr(nn.functional, name), name))
     if flex := getattr(torch._higher_order_ops, "flex_attention", None):
         type(flex).__call__ = _watched(type(flex).__call__, "flex_attention")
+    return _watch_operations(READY_MADE_OPERATION)
 
+
+@cache
+def _operations(pattern: re.Pattern[str]) -> list[str]:
+    return list(filter(pattern.fullmatch, torch._C._dispatch_get_all_op_names()))
+
+
+def _watch_operations(pattern: re.Pattern[str]) -> Any:
     library = torch.library.Library("aten", "IMPL")
-    for name in filter(READY_MADE_OPERATION.fullmatch, torch._C._dispatch_get_all_op_names()):
+    for name in _operations(pattern):
         is_composite = torch._C._dispatch_has_kernel_for_dispatch_key(
             name, "CompositeImplicitAutograd"
         )
         name = name.removeprefix("aten::")
-        watch = partial(_watch_operation, getattr(torch.ops.aten, name).default, is_composite)
+        packet, _, overload = name.partition(".")
+        operation = getattr(getattr(torch.ops.aten, packet), overload or "default")
         for key in ("AutogradCPU", "CPU") if is_composite else ("BackendSelect",):
-            library.impl(name, watch, key)
+            library.impl(name, partial(_watch_operation, operation, is_composite), key)
     return library
