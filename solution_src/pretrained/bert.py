@@ -2,9 +2,9 @@
 
 Axes: B batch, L length, H hidden size. A mask is boolean, and True means a real token.
 
-From scratch means that your code does not run `nn.Transformer*` or the `transformers` library,
-and that your `LayerNorm` does not run `nn.LayerNorm`, `F.layer_norm` or another of torch's norms.
-A task that runs one scores 0. Using them in a self-test of your own is fine.
+From scratch means that your code does not run `nn.Transformer*`, a ready-made attention or the
+`transformers` library. Nor does your `LayerNorm` run `nn.LayerNorm`, `F.layer_norm`, or torch's
+group, instance, batch or RMS norm. A task that runs one scores 0. A self-test of your own may.
 
 Keep the given names and signatures, since the published weights are loaded by those names. You
 may add helpers, and arguments that have defaults. No `forward` may change its arguments, and
@@ -144,7 +144,7 @@ class Block(nn.Module):
             out = output_norm(h + dropout(contract(GELU(expand(h)))))
 
         Steps:
-            1. Let `x` attend to itself, under the mask.
+            1. Let `x` attend to itself, under the mask, with `self.attention`.
             2. Apply dropout, add `x`, and normalise. The norm comes after the sum.
             3. Expand, apply GELU, and contract. It is the exact GELU, which torch's gives by
                default, and not the approximation with tanh.

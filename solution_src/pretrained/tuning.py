@@ -56,10 +56,10 @@ def training_step(
     and the schedule, so a slip in another task, or in `rate_share`, is not charged again.
 
     Args:
-        model: `model(batch.ids, batch.segment_ids)` gives the logits (B, C). It is already in
-            training mode, and some of its weights may be frozen.
+        model: `model(batch.ids, batch.segment_ids)` gives the logits (B, C). It is in
+            training mode, and stays so. Some of its weights may be frozen, and get no gradient.
         batch: On the model's device. Do not change it.
-        optimizer: It holds the weights that are not frozen.
+        optimizer: It holds the weights that are not frozen, in one group or several.
         schedule: It sets that optimiser's learning rate.
         max_norm: Above 0.
 

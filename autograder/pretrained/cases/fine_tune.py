@@ -1,0 +1,95 @@
+"""Inputs for `rate_share` and `training_step`, and what is expected of them."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from pa4.kit import Case, Code, close, describe, expect, expect_close, once
+from pa4.kit.tensors import linear, normal
+
+from .model import VOCAB_SIZE, tokens
+
+WIDTH, CLASSES = 6, 4
+# The norm of the gradients is always between these two.
+TIGHT, LOOSE = 0.25, 1000.0
+Call = Sequence[int]  # the step, the warm-up's steps, and all the steps
+
+
+def share_case(calls: Sequence[Call]) -> Case:
+    tried = f"rate_share{tuple(calls[0])}" + (" and other steps" if calls[1:] else "")
+    return Case("tuning.share", tried, calls=[list(map(int, call)) for call in calls])
+
+
+def is_near(got: Any, due: float, tolerance: float = 1e-4) -> bool:
+    return isinstance(got, float) and abs(got - due) <= tolerance * max(1, abs(due))
+
+
+def _expect_number(got: Any, due: float, name: str, tolerance: float = 1e-4) -> None:
+    expect(isinstance(got, float), f"Expected {name} to be a number, but got {describe(got)}.")
+    expect(is_near(got, due, tolerance), f"Expected {name} to be {due:.6g}, but got {got:.6g}.")
+
+
+def expect_shares(code: Code, calls: Iterable[Call]) -> None:
+    """Each call is a case of its own, so that a failure and its trace are about one step."""
+    for call in calls:
+        case = share_case([call])
+        _expect_number(code.run(case)[0], code.reference(case)[0], "the share", 1e-6)
+
+
+def training_case(
+    rng: Generator, steps: int, max_norm: float = LOOSE, batch: int = 3, length: int = 5
+) -> Case:
+    weights = {
+        "words": [normal(rng, VOCAB_SIZE, WIDTH)],
+        "middle": linear(rng, WIDTH, WIDTH),
+        "head": linear(rng, WIDTH, CLASSES),
+    }
+    batches = [
+        [*tokens(rng, batch, length, padded=True).values(), (np.arange(batch) + step) % CLASSES]
+        for step in range(steps)
+    ]
+    tried = f"{steps} training step{'s' * (steps > 1)} with max_norm={max_norm:g}, "
+    tried += f"on ids of shape {(batch, length)}"
+    return Case("tuning.train", tried, weights=weights, batches=batches, max_norm=max_norm)
+
+
+def with_stale_gradients(case: Case) -> Case:
+    return case.but("gradients left over before each call", stale=True)
+
+
+def with_frozen_layer(case: Case) -> Case:
+    return case.but("one layer frozen", frozen=["middle"])
+
+
+def joined(state: Any) -> Any:
+    return np.concatenate([each.ravel() for each in state["weights"].values()])
+
+
+def expect_loss(code: Code, case: Case) -> None:
+    _expect_number(code.run(case)[0]["loss"], code.reference(case)[0]["loss"], "the returned loss")
+
+
+def expect_weights(code: Code, case: Case) -> None:
+    """After each step, the weights are the reference's."""
+    steps = zip(code.run(case), code.reference(case), strict=True)
+    for number, (got, due) in enumerate(steps, start=1):
+        for name, values in due["weights"].items():
+            axes = ("row", "column")[: values.ndim]
+            expect_close(got["weights"][name], values, f"{name} after step {number}", axes)
+
+
+def has_right_weights(code: Code, case: Case) -> bool:
+    """Ask this before a harder case, so that a slip in the plain one is charged once."""
+    return close(joined(code.run(case)[-1]), joined(code.reference(case)[-1]))
+
+
+@once
+def expect_real_work(code: Code) -> None:
+    case = training_case(np.random.default_rng(0), 1)
+    (state,) = code.run(case)
+    expect(state["found"].any(), "No gradient reaches the weights.")
+    before = np.concatenate([each.ravel() for layer in case["weights"].values() for each in layer])
+    expect(np.isfinite(joined(state)).all(), "After the step, a weight is NaN or infinite.")
+    expect(not close(joined(state), before), "The step leaves the weights as they were.")

@@ -1,0 +1,158 @@
+"""Calls what pretrained/bert.py defines. `how` is for `exercise`.
+
+The student's `MultiHeadSelfAttention` is never built, so nothing in model.py is graded here.
+"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from pa4.kit.following import following
+from pa4.kit.modules import exercise, standing_in
+from pa4.kit.probing import Program, inject
+
+from ...shared.scratch import from_scratch, norm_from_scratch
+from ...shared.stand_ins import StandInAttention
+from .stand_ins import StandInBlock, StandInEmbeddings, StandInNorm
+from .steady import SteadyDraws
+
+FILE = "pretrained/bert.py"
+Sizes = Mapping[str, float]
+Weights = Mapping[str, Sequence[Tensor]]
+ATTENTION = {"MultiHeadSelfAttention": StandInAttention}
+IN_A_BLOCK = {**ATTENTION, "LayerNorm": StandInNorm}
+IN_THE_STACK = {**IN_A_BLOCK, "Embeddings": StandInEmbeddings, "Block": StandInBlock}
+
+
+def normalise(
+    program: Program, weights: Weights, x: Tensor, eps: float | None, **how: Any
+) -> dict[str, Any]:
+    norm = program.find(FILE, "LayerNorm")(x.shape[-1], *([] if eps is None else [eps]))
+    with norm_from_scratch():
+        return exercise(norm, {"x": x}, inject(norm, weights), **how)
+
+
+def embed(
+    program: Program, sizes: Sizes, weights: Weights, ids: Tensor, segment_ids: Tensor, **how: Any
+) -> dict[str, Any]:
+    module = _build(program, "Embeddings", sizes, IN_A_BLOCK)
+    _replace(module, ("norm",), StandInNorm, sizes["hidden_size"])
+    given = {"ids": ids, "segment_ids": segment_ids}
+    return _exercise(module, given, inject(module, weights), **how)
+
+
+def transform(
+    program: Program, sizes: Sizes, weights: Weights, x: Tensor, mask: Tensor | None, **how: Any
+) -> dict[str, Any]:
+    block = _build(program, "Block", sizes, IN_A_BLOCK)
+    _replace(block, ("attention_norm", "output_norm"), StandInNorm, x.shape[-1])
+    _replace(block, ("attention",), StandInAttention, x.shape[-1], sizes["heads"])
+    return _exercise(block, {"x": x, "mask": mask}, inject(block, weights), **how)
+
+
+def encode(
+    program: Program,
+    sizes: Sizes,
+    weights: Weights,
+    blocks: Sequence[Weights],
+    ids: Tensor,
+    segment_ids: Tensor,
+    own: bool = False,
+    **how: Any,
+) -> dict[str, Any]:
+    """With `own`, the program's embeddings and blocks are used, and only attention stands in."""
+    bert = _build(program, "Bert", sizes, ATTENTION if own else IN_THE_STACK)
+    architecture = _architecture(program, sizes)
+    # A slip in __init__ has a check of its own, so forward gets the blocks that it was promised.
+    is_sound = _survey(bert) == {"is_registered": True, "blocks": len(blocks), "is_shared": False}
+    if not is_sound or not (own or all(type(each) is StandInBlock for each in bert.blocks)):
+        made = (
+            _build(program, "Block", sizes, ATTENTION) if own else StandInBlock(architecture)
+            for _ in blocks
+        )
+        bert.blocks = nn.ModuleList(made)
+    if not own:
+        _replace(bert, ("embeddings",), StandInEmbeddings, architecture)
+    parameters = {f"embeddings.{k}": v for k, v in inject(bert.embeddings, weights).items()}
+    for number, (block, values) in enumerate(zip(bert.blocks, blocks, strict=True)):
+        _replace(block, ("attention",), StandInAttention, sizes["hidden_size"], sizes["heads"])
+        parameters |= {f"blocks.{number}.{k}": v for k, v in inject(block, values).items()}
+    bert.register_forward_hook(_with_weights_stacked)
+    return _exercise(bert, {"ids": ids, "segment_ids": segment_ids}, parameters, **how)
+
+
+def survey(program: Program, sizes: Sizes) -> dict[str, Any]:
+    """Say what `Bert.__init__` leaves in `self.blocks`."""
+    with from_scratch():
+        return _survey(_build(program, "Bert", sizes, IN_THE_STACK))
+
+
+def follow_init(program: Program, sizes: Sizes) -> list[dict[str, Any]]:
+    """Give the lines of `Bert.__init__` that run once the embeddings are there."""
+    bert_class, architecture = program.find(FILE, "Bert"), _architecture(program, sizes)
+    bert = bert_class.__new__(bert_class)
+
+    def read() -> dict[str, Any] | None:
+        return _survey(bert) if hasattr(bert, "embeddings") else None
+
+    with standing_in(bert_class, IN_THE_STACK), following(program, read) as visits:
+        bert.__init__(architecture)
+    return [
+        {"place": list(visit.place), "changes_blocks": visit.before != visit.after}
+        for visit in visits
+        if visit.before
+    ]
+
+
+def _architecture(program: Program, sizes: Sizes) -> Any:
+    return program.find(FILE, "Architecture")(**sizes)
+
+
+def _build(program: Program, name: str, sizes: Sizes, stand_ins: Mapping[str, Any]) -> Any:
+    module_class = program.find(FILE, name)
+    with standing_in(module_class, stand_ins):
+        return module_class(_architecture(program, sizes))
+
+
+def _replace(module: nn.Module, names: Sequence[str], stand_in: type, *arguments: Any) -> None:
+    """An __init__ may have reached the student's own piece under another name."""
+    for name in names:
+        if type(getattr(module, name, None)) is not stand_in:
+            setattr(module, name, stand_in(*arguments))
+
+
+def _survey(bert: nn.Module) -> dict[str, Any]:
+    blocks = getattr(bert, "blocks", None)
+    is_registered = isinstance(blocks, nn.ModuleList | nn.Sequential)
+    if not isinstance(blocks, nn.ModuleList | nn.Sequential | list | tuple):
+        return {"is_registered": False, "blocks": None, "is_shared": False}
+    modules = [each for each in blocks if isinstance(each, nn.Module)]
+    weights = [id(weight) for each in modules for weight in each.parameters()]
+    is_shared = len(set(weights)) < len(weights)
+    return {"is_registered": is_registered, "blocks": len(blocks), "is_shared": is_shared}
+
+
+def _with_weights_stacked(bert: nn.Module, inputs: object, returned: Any) -> Any:
+    """A list, a tuple and one tensor are all accepted, so checks see one tensor."""
+    match returned:
+        case (output, [Tensor() as first, *_] as layers):
+            if all(isinstance(each, Tensor) and each.shape == first.shape for each in layers):
+                return output, torch.stack(list(layers))
+    return returned
+
+
+def _exercise(
+    module: nn.Module,
+    given: Mapping[str, Tensor | None],
+    parameters: Mapping[str, Tensor],
+    mirrored: bool = False,
+    **how: Any,
+) -> dict[str, Any]:
+    draws: AbstractContextManager[Any] = nullcontext()
+    if how.get("training"):
+        draws = SteadyDraws(mirrored)
+    with from_scratch(), draws:
+        return exercise(module, given, parameters, **how)
