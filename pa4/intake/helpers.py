@@ -38,6 +38,8 @@ class Helpers:
         for importer, origin in queue:
             for key, is_relative in _wanted(importer, outline(sources[importer]).imports):
                 file = self._find(PurePosixPath(key), importer, origin, is_relative)
+                if file and self._is_namesake_of_given(file, key, importer, origin):
+                    file = None
                 if key == importer and file is not origin:
                     key = f"{NAMESAKES}/{key}"  # work_final.py may import the real work.py.
                 if key in sources:
@@ -60,6 +62,19 @@ class Helpers:
                         for folder in {PurePosixPath(key).parent, PurePosixPath()}:
                             if len(sources) < MOST_HELPERS:
                                 sources.setdefault(str(folder / path), file.text(MOST_SETTINGS_MB))
+
+    def _is_namesake_of_given(
+        self, file: File, key: str, importer: str, origin: File | None
+    ) -> bool:
+        """Whether `file` only shares its name with a given package's, as two settings.py may.
+
+        It may also be that file, flattened, if what imports it is an upload of the same package.
+        """
+        package = PurePosixPath(key).parent
+        if package.name in ("", file.path.parent.name.lower()):
+            return False
+        is_flattened = origin is not None and PurePosixPath(importer).parent == package
+        return not is_flattened and bool(self._given(key))
 
     def _find(
         self, wanted: PurePosixPath, importer: str, origin: File | None, is_relative: bool
