@@ -44,4 +44,18 @@ class ResidualEncoder(MiniTransformerEncoder):
         return self.fc_out(x), attention
 
 
+def bonus_encoder(
+    plain: MiniTransformerEncoder, residuals: str, activation: str
+) -> MiniTransformerEncoder:
+    """Give the encoder that the two flags ask for, with the sizes of `plain`."""
+    model = plain
+    if residuals != "none":
+        num_vocab, hidden_size = plain.embedding.weight.shape
+        sizes = num_vocab, plain.fc_out.out_features, hidden_size, plain.multihead_attn_block.heads
+        model = ResidualEncoder(*sizes, plain.device, pre_norm=residuals == "pre")
+    if activation != "elu":
+        model.feedforward_block[2] = ACTIVATIONS[activation]()
+    return model
+
+
 # END STAFF

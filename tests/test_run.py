@@ -1,9 +1,10 @@
 """run.py, used as a student uses it: in a folder of its own, far from pa4."""
 
-import importlib.util
+import importlib
 import json
 import random
 import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import torch
 from torch.nn.functional import cross_entropy
 
 SOLUTION = Path(__file__).resolve().parents[1] / "solution_src"
+FILES = ("corpus", "model", "bonus", "run", "explore")
 TASKS = ("dataset", "positions", "attention", "encoder")
 SENSES = {"because": "Contingency.Cause", "but": "Comparison.Contrast", "": "EntRel"}
 SMALL = {"hidden_size": 16, "max_len": 24, "batch_size": 40, "lr": 0.02, "device": "cpu"}
@@ -65,24 +67,34 @@ def load(tmp_path, monkeypatch):
     folder = tmp_path / "student"
     folder.mkdir()
     monkeypatch.chdir(folder)
+    shutil.copytree(SOLUTION / "toolbox", folder / "toolbox")
 
-    def load(edits=(), unwritten=(), bfloat16=False):
-        with monkeypatch.context() as patch:
-            for name in ("corpus", "model", "bonus", "run"):
-                source = (SOLUTION / f"{name}.py").read_text(encoding="utf-8")
-                for old, new in dict(edits).items() if name == "model" else ():
-                    assert source.count(old) == 1, old
-                    source = source.replace(old, new)
-                for task in unwritten:
-                    region = rf"# BEGIN SOLUTION {task}\n.*?# END SOLUTION"
-                    source = re.sub(region, "raise NotImplementedError", source, flags=re.DOTALL)
-                path = folder / f"{name}.py"
-                path.write_text(source, encoding="utf-8")
-                spec = importlib.util.spec_from_file_location(name, path)
-                module = importlib.util.module_from_spec(spec)
-                patch.setitem(sys.modules, name, module)
-                spec.loader.exec_module(module)
-        module.has_native_bfloat16 = lambda device: bfloat16  # The same path on every machine.
+    def load(edits=(), unwritten=(), bfloat16=False, script="run"):
+        for name in FILES:
+            source = (SOLUTION / f"{name}.py").read_text(encoding="utf-8")
+            for old, new in dict(edits).items() if name == "model" else ():
+                assert source.count(old) == 1, old
+                source = source.replace(old, new)
+            for task in unwritten:
+                region = rf"# BEGIN SOLUTION {task}\n.*?# END SOLUTION"
+                source = re.sub(region, "raise NotImplementedError", source, flags=re.DOTALL)
+            (folder / f"{name}.py").write_text(source, encoding="utf-8")
+
+        def forget():
+            ours = [name for name in sys.modules if name.split(".")[0] in (*FILES, "toolbox")]
+            return {name: sys.modules.pop(name) for name in ours}
+
+        others = forget()
+        try:
+            with monkeypatch.context() as patch:
+                patch.syspath_prepend(folder)
+                patch.setattr(sys, "dont_write_bytecode", True)  # It could outlive an edit.
+                module = importlib.import_module(script)
+            # The same path on every machine.
+            sys.modules["toolbox.speed"].has_native_bfloat16 = lambda device: bfloat16
+        finally:
+            forget()
+            sys.modules.update(others)
         return module
 
     return load
@@ -159,10 +171,24 @@ def test_a_seed_reproduces(load, corpus, bfloat16):
     assert first == again != other
 
 
-def test_a_chunked_step_has_the_plain_steps_gradient(load, corpus):
-    run = load()
+HIDDEN = "hidden = self.feedforward_block(attended)"
+NEEDS_WHOLE_BATCHES = {
+    "averages-padding": {HIDDEN: f"attended = attended + tokens.mean(1, keepdim=True); {HIDDEN}"},
+    "batch-norm": {
+        "self.fc_out = nn.Linear(hidden_size, output_size)": (
+            "self.fc_out = nn.Linear(hidden_size, output_size); self.norm = nn.BatchNorm1d(16)"
+        ),
+        HIDDEN: f"attended = attended + self.norm(attended[:, 0])[:, None]; {HIDDEN}",
+    },
+}
+
+
+@pytest.mark.parametrize("model", ["reference", *NEEDS_WHOLE_BATCHES])
+def test_a_step_has_the_plain_steps_gradient(load, corpus, model):
+    run = load(NEEDS_WHOLE_BATCHES.get(model, {}))
     trainer = make_trainer(run, corpus)
     split = trainer.data.train
+    trainer.model.train()
     trainer.step(torch.arange(20))  # What this step leaves behind must not reach the next.
     plain = run.build_model(trainer.config, trainer.data, trainer.device)
     plain.load_state_dict(trainer.model.state_dict())
@@ -173,9 +199,9 @@ def test_a_chunked_step_has_the_plain_steps_gradient(load, corpus):
     widths = []
     trainer.model.register_forward_pre_hook(lambda _, inputs: widths.append(inputs[0].shape[1]))
     assert trainer.step(rows).item() == pytest.approx(plain_loss.item())
-    assert min(widths) < SMALL["max_len"]
+    assert (min(widths) < SMALL["max_len"]) == (model == "reference")
     for ours, theirs in zip(trainer.model.parameters(), plain.parameters(), strict=True):
-        assert torch.allclose(ours.grad, theirs.grad, atol=1e-6)
+        assert torch.allclose(ours.grad, theirs.grad, atol=1e-6 if model == "reference" else 1e-4)
 
 
 GATED_LAYER = {
@@ -192,7 +218,7 @@ GATED_LAYER = {
 def test_tokens_are_skipped_only_if_training_never_needs_them(load, corpus, capsys, edits):
     run = load(edits)
     trainer = make_trainer(run, corpus)
-    assert ("Running every token" in capsys.readouterr().out) == bool(edits)
+    assert ("Running every token" in capsys.readouterr().err) == bool(edits)
     fresh = run.build_model(trainer.config, trainer.data, trainer.device)
     assert all(map(torch.equal, trainer.model.parameters(), fresh.parameters()))
 
@@ -242,7 +268,6 @@ def test_right_solutions_train_where_bfloat16_is_native(load, corpus, way):
 
 ATTEND = "self.multihead_attn_block(tokens, tokens, tokens, mask)"
 BY_NAME = "self.multihead_attn_block(tokens, keys=tokens, query=tokens, mask=mask)"
-HIDDEN = "hidden = self.feedforward_block(attended)"
 
 
 @pytest.mark.parametrize(
@@ -324,7 +349,7 @@ def test_other_settings_or_data_get_a_folder_of_their_own(load, corpus):
         ("--heads=0", "--heads must be at least 1"),
         ("--heads=3", "--heads 3 must divide --hidden-size 16"),
         ("--hidden-size=15", "--hidden-size must be even"),
-        ("--lr=nan", "--lr must be a positive number"),
+        ("--lr=nan", "--lr must be above 0"),
         ("--lr=1e30", "The loss is not finite in epoch 1"),
         ("--device=cuda", "--device cuda is not available"),
         ("--data=nowhere", "there is none at nowhere"),
@@ -367,8 +392,54 @@ def test_only_inserted_connectives_are_blanked(load, corpus):
 
 def test_auto_falls_back_to_the_cpu_and_says_why(load, corpus, capsys):
     run = load({"torch.arange(half, device=x.device)": "torch.arange(half)"})
-    run.choose_device = lambda wanted: torch.device("meta")  # Like a GPU, it refuses CPU tensors.
+    # Like a GPU, it refuses CPU tensors.
+    run.speed.choose_device = lambda wanted: torch.device("meta")
     assert make_trainer(run, corpus, device="auto").device.type == "cpu"
-    assert "Using the CPU, since this model fails on meta" in capsys.readouterr().out
+    assert "Using the CPU, since this model fails on meta" in capsys.readouterr().err
     with pytest.raises(RuntimeError, match="device"):
         make_trainer(run, corpus, device="cuda")
+
+
+def test_the_toy_task_is_learned_with_positions_and_never_without(load, capsys):
+    assert load(script="explore").main(["toy"]) == 0
+    printed = capsys.readouterr().out
+    scores = re.findall(r"Epoch \d+ +(\d+)% +(\d+)%", printed)
+    assert (scores[0], scores[-1]) == (("50", "50"), ("100", "50"))
+    assert {without for _, without in scores} == {"50"}
+    assert "learns from order" in printed
+
+
+def test_the_toy_task_shows_up_an_encoder_that_drops_its_positions(load, capsys):
+    assert load({"words + self.pos_emb(positions)": "words"}, script="explore").main(["toy"]) == 0
+    assert "should reach 100%" in capsys.readouterr().out
+
+
+def test_ask_answers_from_the_newest_run_with_no_corpus(load, corpus, capsys):
+    explore = load(script="explore")
+    for epochs in (1, 40):
+        assert explore.run.main([*FLAGS, f"--epochs={epochs}"]) == 0
+    shutil.rmtree(corpus)
+    Path("runs/other").mkdir()
+    torch.save({"weights": {}}, "runs/other/best.pt")
+    capsys.readouterr()
+    for word in ("but", "because"):
+        assert explore.main(["ask", "a b c d \x1b[2J", "e f g h", "--connective", word]) == 0
+        reads, _, likeliest, *rest = capsys.readouterr().out.splitlines()
+        assert reads.endswith(f"[SOS] a b c d <UNK> [SEP] e f g h [SEP] {word} [EOS]")
+        assert likeliest.endswith(SENSES[word])
+        assert rest[-1].startswith("  head 1: ")
+
+
+def test_ask_explains_what_stops_it(load, corpus, capsys):
+    def refusal(*arguments, edits=()):
+        assert load(edits, script="explore").main(["ask", *arguments]) == 1
+        return capsys.readouterr().err
+
+    train(load(), epochs=1)
+    assert "no trained encoder" in refusal("a", "b")
+    assert "at least one word" in refusal("a", " ", "--run=out")
+    assert "has no best.pt" in refusal("a", "b", "--run=nowhere")
+    assert "does not fit your code" in refusal("a", "b", "--run=out", edits=GATED_LAYER)
+    for content in (b"", b"text", Path("out/best.pt").read_bytes()[:-100]):
+        Path("out/best.pt").write_bytes(content)
+        assert "is damaged" in refusal("a", "b", "--run=out")

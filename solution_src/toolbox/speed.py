@@ -36,8 +36,8 @@ def on_best_device(
         if wanted != "auto" or device == cpu:
             raise
         result = attempt(cpu)  # A fault that has nothing to do with the device shows here.
-        _warn(f"Using the CPU, since this model fails on {device}: {error}")
-        _warn("A new tensor needs the device of the input. `pytest` shows the line.")
+        warn(f"Using the CPU, since this model fails on {device}: {error}")
+        warn("A new tensor needs the device of the input. `pytest` shows the line.")
         return cpu, result
 
 
@@ -67,12 +67,12 @@ def try_bfloat16(model: nn.Module, compute_loss: Callable[[], Tensor]) -> str:
         if not all(p.grad is None or p.grad.isfinite().all() for p in model.parameters()):
             raise RuntimeError("its gradients are not finite")
     except Exception as error:  # Right code can fail here: float32's minimum overflows bfloat16.
-        _warn(f"Using float32, which is slower, since this model fails in bfloat16: {error}")
+        warn(f"Using float32, which is slower, since this model fails in bfloat16: {error}")
         return "float32"
     finally:
         model.zero_grad()
     return "bfloat16"
 
 
-def _warn(message: str) -> None:
+def warn(message: str) -> None:
     print(message, file=sys.stderr)
