@@ -83,6 +83,7 @@ def attention(reference: Program, pictures: Path) -> dict[str, str]:
         ],
         ["weighted sum\n(B, heads, Lq, d)", "merge\n(B, Lq, H)", "fc_out\n(B, Lq, H)"],
     )
+    draw_heads(pictures / "heads.png")
     names = ["token 0", "token 1", "padding"]
 
     def real(values: Tensor, labels: Sequence[str] = names[:2]) -> str:
@@ -94,6 +95,26 @@ def attention(reference: Program, pictures: Path) -> dict[str, str]:
         "head_1": real(weights[0, 1]),
         "attention_output": real(out[0]),
     }
+
+
+def draw_heads(path: Path, length: int = 3, heads: int = 2, head_dim: int = 3) -> None:
+    """Number the entries of one row of a batch, and show where each goes."""
+    whole = torch.arange(length * heads * head_dim).reshape(length, -1)
+    shades = 0.15 + 0.65 * (whole // head_dim % heads)
+    figure = Figure((7, 1.45), layout="constrained")
+    left, arrow, *right = figure.subplots(1, 2 + heads, width_ratios=[heads, 0.25, *[1] * heads])
+    arrow.text(0.5, 0.5, "→", ha="center", va="center", size=16)
+    arrow.set_axis_off()
+    panels = [(left, "Projected: (L, H)", slice(None))]
+    for head, axes in enumerate(right):
+        panels.append((axes, f"Head {head}: (L, d)", slice(head * head_dim, (head + 1) * head_dim)))
+    for axes, title, columns in panels:
+        labels = [[str(entry) for entry in row] for row in whole[:, columns].tolist()]
+        heat_map(axes, shades[:, columns], labels)
+        axes.set_title(title, size=9)
+        axes.set(xticks=[], yticks=[])
+    left.set_yticks(range(length), [f"token {token}" for token in range(length)], size=8)
+    save(figure, path)
 
 
 def encoder(reference: Program, pictures: Path) -> dict[str, str]:

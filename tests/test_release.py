@@ -260,12 +260,14 @@ def test_an_instructor_s_changes_show_in_the_texts(own_course, monkeypatch, caps
     replace_in(file, "Spring 2027", "*Spring*")
     replace_in(file, "attention = 15", "attention = 20")
     replace_in(file, "forgive = []", 'forgive = ["half-dim-minus-one"]')
+    replace_in(file, '# ai_policy = "You may', 'ai_policy = "A #1 rule: you may')
     part = Part(load_course(own_course))
     monkeypatch.setattr(handouts, "can_make_pdfs", lambda: False)
     handout = handouts.for_students(part)["handout-discourse.md"].decode()
     due = "Wednesday 3 March 2027, 23:59 (UTC-05:00)"
     for fact in (due, r"\*Spring\*", "105 points", "(20 points)", "`half-dim-minus-one`"):
         assert fact in handout
+    assert r"**AI assistants:** A \#1 rule: you may" in handout
     assert '"points": 20' in notebooks.sources(part)["tasks.ipynb"].decode()
 
     monkeypatch.chdir(own_course)
@@ -306,6 +308,13 @@ def test_the_build_names_a_task_that_a_text_lacks(own_course):
     part = Part(load_course(own_course))
     (warning,) = missing_texts(part)
     assert "never names `positions`" in warning
+
+
+def test_a_text_knows_of_a_variant_and_of_a_missing_rule_on_assistants(course_copy):
+    text = write(course_copy, {"a.md": "<< is_variant >>. << ai_policy >>"}) / "a.md"
+    assert fill_in(text, Part(load_course(course_copy))).startswith("False. Ask your instructor")
+    replace_in(course_copy / "course.toml", "# [variant]\n", "[variant]\nscores-scale = 2\n")
+    assert fill_in(text, Part(load_course(course_copy))).startswith("True.")
 
 
 def test_a_slip_in_a_text_is_named(part, tmp_path):

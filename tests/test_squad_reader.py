@@ -91,7 +91,8 @@ def test_every_question_gets_words_of_its_paragraph(corpus, trained, tmp_path, c
     capsys.readouterr()
     assert run.main(["evaluate", str(SAMPLE / "dev.json"), str(out)]) == 0
     record = json.loads((ROOT / trained[1].partition("=")[2] / "record.json").read_bytes())
-    assert json.loads(capsys.readouterr().out)["f1"] == pytest.approx(record["best"]["f1"])
+    scored = {name: record["best"][name] for name in ("exact_match", "f1")}
+    assert json.loads(capsys.readouterr().out) == pytest.approx(scored)
 
 
 def test_a_reader_that_trains_in_bfloat16_is_scored_in_float32(corpus):

@@ -66,6 +66,7 @@ class Course:
     late: Late = Late()
     dues: Mapping[str, str] = field(default_factory=dict)  # by part, where they differ
     variant: Mapping[str, Any] = field(default_factory=dict)
+    ai_policy: str = "Ask your instructor before you use one for this assignment."
 
     @property
     def first_part(self) -> str:
@@ -98,6 +99,7 @@ def load_course(root: Path) -> Course:
         term=top.words("term"),
         due=top.words("due"),
         title=top.words("title", Course.title),
+        ai_policy=top.words("ai_policy", "").strip() or Course.ai_policy,
         columns=_read_by_part(top, "columns"),
         dues=_read_by_part(top, "dues"),
         late=_read_late(top.table("late")),
