@@ -244,3 +244,10 @@ def test_a_part_that_sorts_first_takes_nothing_from_the_first_part(course, tmp_p
     assert "upload submission-discourse.zip" in python("pack.py", cwd=home).stdout
     with zipfile.ZipFile(home / "submission-discourse.zip") as archive:
         assert {*report, "report.md"} <= set(archive.namelist())
+
+
+@pytest.mark.parametrize("name", ["catalogue/basic-attention.txt", "clues/Bidaf.py"])
+def test_an_optional_file_under_another_spelling_is_not_ignored(course_copy, name):
+    write(course_copy / "autograder/squad", {name: ""})
+    with pytest.raises(UserError, match=r"Rename it to (basic_attention\.txt|bidaf\.py)"):
+        len(Part(load_course(course_copy), "squad").suites)

@@ -42,7 +42,15 @@ def load_suites(
     return {task_id: _load_suite(folder, task_id, importer) for task_id in task_ids}
 
 
+def _refuse_misspelt(folder: Path, name: str) -> None:
+    """A task's catalogue and clues are optional, so one under another spelling would go unseen."""
+    for path in (*folder.glob("catalogue/*.*"), *folder.glob("clues/*.*")):
+        if path.stem != name == module_name(path.stem.lower()):
+            raise SuiteError(f"{path} would be ignored. Rename it to {name}{path.suffix}.")
+
+
 def _load_suite(folder: Path, task_id: str, importer: Importer) -> Suite:
+    _refuse_misspelt(folder, module_name(task_id))
     path = folder / f"test_{module_name(task_id)}.py"
     if not path.is_file():
         raise SuiteError(f"The task {task_id} has no test file: {path} does not exist.")
