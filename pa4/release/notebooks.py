@@ -141,12 +141,14 @@ def _cells(text: str, part: Part) -> Iterator[Cell]:
 
 
 def _insert_given(cells: list[Cell], part: Part) -> None:
-    """Put the solutions of tasks that are not graded before the first one that students write."""
+    """Put the solutions of dropped tasks above the text of the first task that students write."""
     answers = (i for i, cell in enumerate(cells) if _grade_id(cell).endswith("-answer"))
     if (first := next(answers, None)) is not None:
+        if first > 1 and cells[first - 1]["cell_type"] == "markdown":
+            first -= 1
         cells[first:first] = [
             _cell("code", f"# Given: there is nothing to write here.\n{_given(part, task, file)}")
-            for task, file in part.given.items()
+            for task, file in part.dropped.items()
         ]
 
 

@@ -118,17 +118,33 @@ class Part:
 
     @cached_property
     def given(self) -> dict[str, str]:
-        """The file of each task that the course does not grade. Students get its solution."""
-        files = {
+        """The file of each task whose solution students get, since the course does not grade it.
+
+        Besides its dropped tasks, a part may need files of a part that the course leaves out.
+        """
+        needed = {task: file for task, file in self._ungraded.items() if self.declared.has(file)}
+        return self.dropped | needed
+
+    @cached_property
+    def dropped(self) -> dict[str, str]:
+        """The file of each of the part's own tasks that the course does not grade."""
+        files = self._ungraded
+        with_suite = (t for t in files if (self.folder / f"test_{module_name(t)}.py").is_file())
+        return {task: files[task] for task in (*self.declared.tasks, *with_suite) if task in files}
+
+    @cached_property
+    def _ungraded(self) -> dict[str, str]:
+        graded = {task for tasks in self.course.points.values() for task in tasks}
+        suites = self.course.root.glob("autograder/*/test_*.py")
+        known = {path.stem.removeprefix("test_") for path in suites}
+        return {
             region.task: file
             for file, text in self.reference.items()
             for region in regions(text.splitlines(True), file)
-            if region.task
+            if region.task and region.task not in graded
+            # A mistyped marker names no task, and must not publish a solution.
+            if region.task in self.declared.tasks or module_name(region.task) in known
         }
-        graded = {task for tasks in self.course.points.values() for task in tasks}
-        with_suite = (t for t in files if (self.folder / f"test_{module_name(t)}.py").is_file())
-        own = dict.fromkeys([*self.declared.tasks, *with_suite])
-        return {task: files[task] for task in own if task in files and task not in graded}
 
     @cached_property
     def starter(self) -> dict[str, str]:
