@@ -23,6 +23,7 @@ c.ClearSolutions.code_stub = {
 c.Autograde.exclude_overwriting = {
     "discourse": ["corpus.py", "model.py", "run.py", "report.md"],
     "squad": ["squad/corpus.py", "squad/metrics.py", "squad/model.py", "squad/spans.py"],
+    "pretrained": ["model.py", "pretrained/bert.py", "pretrained/tuning.py"],
 }
 # nbgrader's own steps, with two of ours in place of those that clear and run a notebook.
 c.Autograde.sanitize_preprocessors = [
