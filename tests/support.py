@@ -59,7 +59,7 @@ def replace_in(path, old, new):
 def keep_parts(root, parts):
     """Leave every other part out of a course."""
     path = root / "course.toml"
-    others = rf"\[points\.(?!({'|'.join(parts)})\])\w+\]\n(.+\n)+"
+    others = rf"\[(points|report)\.(?!({'|'.join(parts)})\])\w+\]\n(.+\n)+"
     path.write_text(re.sub(others, "", path.read_text(encoding="utf-8")), encoding="utf-8")
 
 

@@ -26,6 +26,7 @@ def spell_scale(factor: Any) -> list[str]:
         f"math.sqrt({times and f'{times} * '}head_dim)",
         f"√({times}·head_dim)" if times else "√head_dim",
         rf"\top}}{{\sqrt{{{times}d}}}}",
+        f"SCORES_SCALE = {factor:g}",
     ]
 
 
@@ -60,7 +61,12 @@ SETTINGS = [
         default=1,
         others=(0.5, 2, 4),
         spell=spell_scale,
-        files=("solution_src/model.py", "autograder/discourse/*attention.*", *TEXTS),
+        files=(
+            "solution_src/model.py",
+            "solution_src/pretrained/published.py",
+            "autograder/discourse/*attention.*",
+            *TEXTS,
+        ),
         find=lambda factor: r"sqrt|\*\* *\(?-? *(0?\.5|1 */ *2)",
     ),
     Setting(

@@ -1,29 +1,13 @@
 """Reads SQuAD's files and predictions, and scores one against the other. It needs no torch."""
 
-import gzip
-import json
-import zlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+
+from toolbox.json_files import MOST_MEGABYTES as MOST_MEGABYTES
+from toolbox.json_files import read_json as read_json
 
 from .errors import RunError
 from .metrics import exact_match, f1_score
-
-MOST_MEGABYTES = 200
-
-
-def read_json(path: Path) -> Any:
-    try:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
-            content = file.read(MOST_MEGABYTES * 2**20 + 1)
-        if len(content) > MOST_MEGABYTES * 2**20:
-            raise RunError(f"{path} is over the limit of {MOST_MEGABYTES} MB.")
-        return json.loads(content)
-    except json.JSONDecodeError as error:
-        raise RunError(f"{path}, line {error.lineno}: this is not JSON: {error.msg}.") from None
-    except (OSError, EOFError, ValueError, RecursionError, zlib.error) as error:
-        raise RunError(f"{path} cannot be read: {error}") from None
 
 
 def read_answers(path: Path) -> list[tuple[str, list[str]]]:

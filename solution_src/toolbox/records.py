@@ -1,10 +1,8 @@
 """The folder of a run of run.py: best.pt to answer with, and record.json to hand in."""
 
-import hashlib
 import io
 import json
 import pickle
-from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
@@ -12,18 +10,14 @@ import torch
 from torch import nn
 
 from .errors import RunError
-from .files import write_atomically
+from .files import run_folder, write_atomically
 from .splits import Data
 
 RECORD_VERSION = 1
 
 
 def default_out(config: Any, data: Data) -> Path:
-    """Name a folder that no run with other settings or other data shares."""
-    settings, defaults = asdict(config), {each.name: each.default for each in fields(config)}
-    changed = [f"{key}={value}" for key, value in settings.items() if value != defaults[key]]
-    tag = hashlib.sha256(json.dumps([settings, data.source]).encode("utf-8")).hexdigest()[:8]
-    return Path("runs") / "-".join([data.source["name"], *changed, tag])
+    return run_folder(Path("runs"), config, data.source)
 
 
 def save_run(out: Path, record: dict[str, Any], model: nn.Module, data: Data) -> None:

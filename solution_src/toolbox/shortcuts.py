@@ -62,18 +62,13 @@ def try_bfloat16(model: MiniTransformerEncoder, classify: Classify, trial: Tenso
     return speed.try_bfloat16(model, lambda: classify(trial).sum())
 
 
-def query_from_sos(_: nn.Module, args: Any, named: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
-    """Cut the attention block's `query` down to position 0."""
-    if "query" in named:
-        return args, {**named, "query": named["query"][:, :1]}
-    return (*args[:2], args[2][:, :1], *args[3:]), named
-
-
 def skip_unread_tokens(model: MiniTransformerEncoder, classify: Classify, trial: Tensor) -> None:
     """Only [SOS] is classified, so other tokens are needed as keys and values, and no further."""
     with _as_if_trained(model):
         expected = classify(trial)
-        cut = model.multihead_attn_block.register_forward_pre_hook(query_from_sos, with_kwargs=True)
+        cut = model.multihead_attn_block.register_forward_pre_hook(
+            speed.query_from_sos, with_kwargs=True
+        )
         if not _gives(expected, lambda: classify(trial)):
             speed.warn("Running every token, which is slower, since this model needs them all.")
             cut.remove()

@@ -1,4 +1,4 @@
-"""A real Transformer on your own attention. Write bert.py, then tuning.py. The rest is given.
+"""A real Transformer on your own attention. `python -m pretrained.run --help` lists what it does.
 
-Axes: B batch, L length, H hidden size, C classes. A mask is boolean, and True means a real token.
+You write bert.py and tuning.py. The other files are given.
 """

@@ -14,9 +14,8 @@ gradients must reach every weight, and every float argument.
 from dataclasses import dataclass
 
 import torch
-from torch import Tensor, nn
-
 from model import MultiHeadSelfAttention
+from torch import Tensor, nn
 
 PAD_ID = 0
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from toolbox import batching
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
@@ -14,7 +15,7 @@ from .data import Example
 from .settings import Config
 
 WORD_BYTES = 16
-POOL_BATCHES = 50  # Sorting within pools, and not all at once, keeps batches varied.
+POOL_BATCHES = batching.POOL_BATCHES
 SCORING_TOKENS = 16_000
 
 
@@ -71,13 +72,7 @@ def subset(examples: Sequence[Example], size: int) -> list[Example]:
 
 def training_groups(examples: Sequence[Example], size: int, seed: str) -> list[list[Example]]:
     """Shuffle into batches whose paragraphs are of like length, so that little is padding."""
-    shuffler = random.Random(seed)
-    shuffled = shuffler.sample(examples, len(examples))
-    groups = []
-    for start in range(0, len(shuffled), size * POOL_BATCHES):
-        pool = sorted(shuffled[start : start + size * POOL_BATCHES], key=length_of)
-        groups += [pool[first : first + size] for first in range(0, len(pool), size)]
-    return shuffler.sample(groups, len(groups))
+    return batching.shuffled_groups(examples, length_of, size, seed)
 
 
 def scoring_groups(examples: Sequence[Example]) -> Iterator[list[Example]]:

@@ -14,8 +14,8 @@ from .errors import task
 from .files import write_atomically
 from .relations import GET_THE_CORPUS, HERE, SPLITS, find_data, without_inserted_connective
 from .settings import flag
-from .shortcuts import CPU_CHUNK_ROWS, query_from_sos
-from .speed import choose_device, has_native_bfloat16
+from .shortcuts import CPU_CHUNK_ROWS
+from .speed import choose_device, has_native_bfloat16, query_from_sos
 from .splits import PAD_ID, Split, read_data
 
 __all__ = [

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from .errors import RunError
 
 DEVICES = ("auto", "cpu", "cuda", "mps")
+PRECISIONS = ("auto", "float32")
 Result = TypeVar("Result")
 
 
@@ -72,6 +73,13 @@ def try_bfloat16(model: nn.Module, compute_loss: Callable[[], Tensor]) -> str:
     finally:
         model.zero_grad()
     return "bfloat16"
+
+
+def query_from_sos(_: nn.Module, args: Any, named: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """A hook that cuts an attention block's `query` down to position 0."""
+    if "query" in named:
+        return args, {**named, "query": named["query"][:, :1]}
+    return (*args[:2], args[2][:, :1], *args[3:]), named
 
 
 def warn(message: str) -> None:
