@@ -1,8 +1,10 @@
 """The last look at what students get: no solution, no hidden check and no staff guide."""
 
 import gzip
+import io
 import json
 import re
+import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 
 from pa4.errors import UserError
@@ -11,14 +13,15 @@ from pa4.release.student_files import given_tasks
 from pa4.spec.part import Part
 from pa4.spec.starter import regions, strip_solutions
 
-SHORTEST_CODE = 20  # A shorter line, such as `return out`, gives nothing away.
 SHORTEST_PROSE = 60
+SHORTEST_CODE = 20  # A shorter line, such as `return out`, gives nothing away.
+BARE_CALL = re.compile(r"[\w.]+\(\)")  # Nor does `optimizer.zero_grad()`, which any loop has.
 
 
 def refuse_leaks(files: Mapping[str, bytes], parts: Sequence[Part]) -> None:
     secrets = dict(_secrets(parts))
     for name, content in files.items():
-        text = _squeezed(_text_of(name, content))
+        text = _squeezed(text_of(name, content))
         for secret, what in secrets.items():
             if _squeezed(secret) in text:
                 raise UserError(
@@ -30,7 +33,10 @@ def _squeezed(text: str) -> str:
     return "".join(text.split())
 
 
-def _text_of(name: str, content: bytes) -> str:
+def text_of(name: str, content: bytes) -> str:
+    if name.endswith(".pyz"):
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            return "\n".join(text_of(inner, archive.read(inner)) for inner in archive.namelist())
     if name.endswith(".ipynb"):
         return "\n".join("".join(cell["source"]) for cell in json.loads(content)["cells"])
     return (gzip.decompress(content) if name.endswith(".gz") else content).decode(errors="ignore")
@@ -45,7 +51,8 @@ def _secrets(parts: Sequence[Part]) -> Iterator[tuple[str, str]]:
         for region in regions(lines, file):
             for line in lines[region.begin : region.end - 1] if region.task else ():
                 code = re.sub(r"(^|\s)#.*", "", line).strip()
-                if len(code) >= SHORTEST_CODE and _squeezed(code) not in given:
+                is_telling = len(code) >= SHORTEST_CODE and not BARE_CALL.fullmatch(code)
+                if is_telling and _squeezed(code) not in given:
                     yield code, f"a line of the solution to {region.task}"
 
     for part in parts:
