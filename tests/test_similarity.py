@@ -67,6 +67,12 @@ def test_names_order_comments_and_layout_change_no_shape_but_an_axis_does():
     assert own == disguised != other
 
 
+def test_a_given_file_that_few_import_makes_no_pair(tmp_path, part):
+    given = {**RIGHT, "toolbox/speed.py": part.starter_of("toolbox/speed.py")}
+    pairs = ranked(graded(tmp_path, {**CROWD, "ann": given, "bo": given}), "--top", 100)
+    assert pairs["ann", "bo"]["score"] == pairs["s0", "s1"]["score"]
+
+
 def test_a_disguised_copy_ranks_far_above_identical_common_answers(tmp_path):
     pairs = ranked(
         graded(tmp_path, {**CROWD, "ann": adding(OWN), "bo": adding(DISGUISED)}), "--top", 2

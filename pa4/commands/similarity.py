@@ -7,7 +7,7 @@ from pa4.classroom.similarity.export import write_code
 from pa4.classroom.similarity.ranking import Comparison
 from pa4.classroom.similarity.report import write_page, write_pairs
 from pa4.classroom.similarity.shapes import Reader
-from pa4.classroom.similarity.works import earlier_works, graded_works
+from pa4.classroom.similarity.works import earlier_works, graded_works, without_given
 from pa4.classroom.store import Store
 from pa4.commands import chosen_part
 from pa4.errors import UserError
@@ -43,6 +43,7 @@ def run(args: argparse.Namespace) -> int:
         works = graded_works(store)
         for path in terms.values():
             works += earlier_works(path, part, args.folder)
+        works = without_given(works, part)
         comparison = Comparison([work for work in works if work.sources], Reader(part.starter))
         pairs = comparison.top(args.top)
         write_code(out / "code", part.starter, comparison.works)

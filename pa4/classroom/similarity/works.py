@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 
 from pa4.classroom.people import Person
@@ -76,6 +76,15 @@ def earlier_works(path: Path, part: Part, out: Path) -> list[Work]:
                 sources = take_in(partial(upload.list_files, opened), part).sources
             works.append(Work(upload.entry.key, upload.entry.people, _code(sources), (), str(path)))
     return works
+
+
+def without_given(works: Sequence[Work], part: Part) -> list[Work]:
+    """Drop the untouched given files that a work imports. Few may, so they would look rare."""
+    given = cache(lambda file: None if file in part.files else part.starter_of(file))
+    return [
+        replace(work, sources={f: text for f, text in work.sources.items() if text != given(f)})
+        for work in works
+    ]
 
 
 def _code(sources: Mapping[str, str]) -> dict[str, str]:
