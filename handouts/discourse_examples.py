@@ -40,7 +40,7 @@ def dataset(reference: Program, pictures: Path) -> dict[str, str]:
     axes = figure.subplots()
     kinds = (texts > 0).int() + ((texts >= vocab["[SOS]"]) & (texts <= vocab["[EOS]"])).int()
     labels = [[f"{tokens[index]}\n{index}" for index in row] for row in texts.tolist()]
-    heat_map(axes, kinds / 4, labels)
+    heat_map(axes, kinds.numpy() / 4, labels)
     axes.set(yticks=[0, 1], yticklabels=["Item 0", "Item 1"], xticks=range(12))
     save(figure, pictures / "dataset.png")
     return {
@@ -110,7 +110,7 @@ def draw_heads(path: Path, length: int = 3, heads: int = 2, head_dim: int = 3) -
         panels.append((axes, f"Head {head}: (L, d)", slice(head * head_dim, (head + 1) * head_dim)))
     for axes, title, columns in panels:
         labels = [[str(entry) for entry in row] for row in whole[:, columns].tolist()]
-        heat_map(axes, shades[:, columns], labels)
+        heat_map(axes, shades[:, columns].numpy(), labels)
         axes.set_title(title, size=9)
         axes.set(xticks=[], yticks=[])
     left.set_yticks(range(length), [f"token {token}" for token in range(length)], size=8)

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import make_dataclass
 from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
-from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec
 from types import CodeType, ModuleType
 from typing import Any
@@ -112,6 +112,9 @@ RETIRED: dict[str, dict[str, Any]] = {
         "CORPUS": "pdtb",
         "FETCH": "Students get the sample, and can fetch GDTB with `python get_data.py gdtb`.",
     },
+    "release.student_files": {
+        "IMPORTER": ("errors.py", "files.py", "corpora/**/*.py", "corpora/*.sha256"),
+    },
     # The plugin now registers these two hooks by itself, so a conftest's copies have nothing to do.
     "kit.student.home_plugin": {
         "pytest_collection_modifyitems": lambda items: None,
@@ -154,8 +157,8 @@ class _Finder(MetaPathFinder):
             return ModuleSpec(name, _Alias(f"{ROOT}.{MODULES[module]}"))
         has_changed = any(module in table for table in (NAMES, RETIRED, KEYWORDS, ATTRIBUTES))
         spec = PathFinder.find_spec(name, path) if has_changed else None
-        if spec and spec.origin:
-            spec.loader = _WithOldNames(name, spec.origin)
+        if spec and spec.loader:
+            spec.loader = _WithOldNames(spec.loader)
         return spec
 
 
@@ -171,23 +174,31 @@ class _Alias(Loader):
     def get_code(self, name: str) -> CodeType | None:
         """`python -m` asks for this."""
         spec = find_spec(self._new_name)
-        assert spec is not None and isinstance(spec.loader, SourceFileLoader)
-        return spec.loader.get_code(self._new_name)
+        loader: Any = spec and spec.loader
+        code: CodeType | None = loader.get_code(self._new_name)
+        return code
 
 
-class _WithOldNames(SourceFileLoader):
+class _WithOldNames(Loader):
     """Loads a module as usual, and then gives it back what the tables say that it has lost."""
 
+    def __init__(self, usual: Loader) -> None:
+        self._usual = usual
+
+    def __getattr__(self, name: str) -> Any:
+        """Tracebacks and `python -m` ask a loader for more."""
+        return getattr(self._usual, name)
+
     def exec_module(self, module: ModuleType) -> None:
-        super().exec_module(module)
-        path = self.name.partition(".")[2]
+        self._usual.exec_module(module)
+        path = module.__name__.partition(".")[2]
 
         def old_name(name: str) -> Any:
             if name in NAMES.get(path, ()):
                 return getattr(import_module(f"{ROOT}.{NAMES[path][name]}"), name)
             if name in RETIRED.get(path, ()):
                 return RETIRED[path][name]
-            raise AttributeError(f"module {self.name!r} has no attribute {name!r}")
+            raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
 
         vars(module)["__getattr__"] = old_name
         for owner, keywords in KEYWORDS.get(path, {}).items():

@@ -1,4 +1,3 @@
-import gzip
 import io
 import os
 import re
@@ -9,7 +8,7 @@ from support import POINTS, edited, python, solved, write
 
 from pa4.kit.judge.examining import public_cases, study_cases
 from pa4.kit.judge.recorded import case_key
-from pa4.release import home_checks
+from pa4.release import home_checks, leaks
 
 
 @pytest.fixture(scope="module")
@@ -59,11 +58,7 @@ def test_what_would_stop_training_shows_at_home(at_home):
 
 
 def test_they_hold_no_hidden_check_and_no_edit(checks, part):
-    text = "\n".join(
-        (gzip.decompress(content) if name.endswith(".gz") else content).decode()
-        for name, content in checks.items()
-        if not name.endswith(".zip")
-    )
+    text = "\n".join(leaks.text_of(*file) for file in checks.items())
     public = {check.title for _, check in part.checks if check.public}
     for _, check in part.checks:
         assert (check.title in text) == (check.title in public)

@@ -2,6 +2,7 @@ import base64
 import getpass
 import json
 import os
+import re
 import shutil
 import sys
 import sysconfig
@@ -16,7 +17,7 @@ from pa4.commands.cli import main
 from pa4.errors import UserError
 from pa4.intake import packing, read_submission
 from pa4.release import corpus_files, handouts, notebooks, student_files
-from pa4.release.archive import write_zip
+from pa4.release.archive import write_zip, zipped
 from pa4.release.build import missing_texts
 from pa4.release.extras import can_release_notebooks
 from pa4.release.leaks import refuse_leaks
@@ -153,6 +154,17 @@ def test_the_student_zip_has_what_students_need_and_nothing_of_staff(home):
     names = {path.relative_to(home).as_posix() for path in home.rglob("*")}
     assert {"README.md", "requirements.txt", "pack.py", "handout-discourse.pdf"} <= names
     assert not [name for name in names if "staff" in name or "catalogue" in name or "bonus" in name]
+    assert {path.name for path in home.iterdir() if path.is_dir()} == {"checks", "data", "toolbox"}
+    assert "forged" not in "".join(path.read_text("utf-8") for path in home.rglob("*.md"))
+
+
+def test_the_zipped_engine_has_its_data_and_its_lines_in_a_traceback(home):
+    code = "from checks.corpora.gdtb import *; print(len(read_checksums(CHECKSUMS)))\n"
+    code += "import traceback, checks.kit.notebook as old\n"
+    code += "try: old.numbered_cells('')\nexcept ValueError: traceback.print_exc()"
+    done = python("-c", code, cwd=home)
+    assert int(done.stdout) > 400
+    assert re.search(r'engine.pyz.kit.student.notebook.py", line \d+, in \w+\n {4}\w', done.stderr)
 
 
 @pytest.mark.slow
@@ -193,6 +205,8 @@ def test_a_handout_and_a_zip_do_not_depend_on_the_time_or_the_order(built, part,
 def test_a_leak_stops_the_build(part, source, what):
     with pytest.raises(UserError, match=f"notes.txt would give students {what}"):
         refuse_leaks({"notes.txt": (ROOT / source).read_bytes()}, [part])
+    with pytest.raises(UserError, match=what):
+        refuse_leaks({"inner.pyz": zipped({"notes.txt": (ROOT / source).read_bytes()})}, [part])
 
 
 def test_licensed_data_needs_the_flag(course_copy):
@@ -345,7 +359,7 @@ def test_the_set_up_cell_unpacks_the_assignment_on_colab(built, tmp_path, monkey
     monkeypatch.chdir(tmp_path)
     exec(notebooks.COLAB.replace("/content", tmp_path.as_posix()).replace("%pip", "# pip"), {})
     assert len(mounted) == 1 and Path.cwd() == Path(mounted[0], "MyDrive/pa4")
-    assert Path("checks/kit/student/in_notebook.py").exists()
+    assert Path("checks/engine.pyz").exists()
 
 
 @needs_nbgrader

@@ -7,7 +7,7 @@ import pytest
 from support import POINTS, ROOT, python, write
 
 from pa4.corpora.squad.tagging import PIECE
-from pa4.release import student_files
+from pa4.release import home_checks, student_files
 from pa4.spec.starter import starter_files
 
 SPAWNING = """
@@ -29,11 +29,11 @@ print("done")
 @pytest.fixture
 def home(part, tmp_path):
     files = starter_files(ROOT, keep=POINTS) | student_files.tools([part])
+    files |= home_checks.shared_files()
     return write(tmp_path / "home", files)
 
 
 def test_no_script_does_its_work_again_in_a_new_process(home):
-    write(home, {"checks/intake/packing.py": "main = print"})
     scripts = sorted(path.name for path in home.glob("*.py"))
     assert {"get_data.py", "pack.py", "run.py", "experiments.py", "report.py"} <= set(scripts)
     done = python("-c", REIMPORT, *scripts, cwd=home)

@@ -3,11 +3,15 @@
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pooch
 from tqdm import tqdm
 
 from ..errors import UserError
+
+if TYPE_CHECKING:
+    from importlib.resources.abc import Traversable
 
 CONNECTIONS = 4
 RETRIES = 2
@@ -18,7 +22,7 @@ def default_cache() -> Path:
     return Path(pooch.os_cache("pa4"))
 
 
-def read_checksums(path: Path) -> dict[str, str]:
+def read_checksums(path: "Traversable") -> dict[str, str]:
     """Each file's SHA-256 by its name, from a list in the format of `sha256sum`."""
     rows = (line.split() for line in path.read_text(encoding="utf-8").splitlines())
     return {name: checksum for checksum, name in rows}

@@ -1,5 +1,6 @@
 """GDTB, the open PDTB-style annotation of the GUM corpus."""
 
+from importlib import resources
 from pathlib import Path
 
 from .discourse import Corpus
@@ -11,7 +12,7 @@ from .textfile import numbered_lines, read_text
 COMMIT = "72ce5ac14978a324c2fd18d49484e65292cbe316"
 RELEASE = f"GUM V11.1.0 (commit {COMMIT[:7]})"
 URL = f"https://raw.githubusercontent.com/amir-zeldes/gum/{COMMIT}"
-CHECKSUMS = Path(__file__).with_name("gdtb.sha256")
+CHECKSUMS = resources.files(str(__package__)) / "gdtb.sha256"  # Students have it in a zip.
 GOLD, RAW = "rst/gdtb/pdtb/gold/00", "rst/gdtb/pdtb/raw/00"
 
 CREDIT = f"""\

@@ -17,7 +17,7 @@ from .listing import Refused, list_path
 
 NOT_STARTED = re.compile(r"Task (\S+) is not started")
 PROMPT = re.compile(r"^\*Your name\*$|^\*[^*]+\?\*$", re.MULTILINE)
-GIVEN_TOOLS = ("importer/", "pack.py", "get_data.py")
+GIVEN_TOOLS = ("importer/", "pack.py", "get_data.py")  # Older releases have an importer/.
 EXTRAS = ("*.pdf", "report.md", "results/records.json", "runs/**/record.json")
 
 

@@ -7,6 +7,7 @@ from collections.abc import Collection
 from pa4.grading.grader import Grader
 from pa4.kit.judge import recorded
 from pa4.kit.runtime.importing import SHARED
+from pa4.release.archive import zipped
 from pa4.release.recording import record, record_pools
 from pa4.spec.layout import PACKAGE
 
@@ -17,7 +18,22 @@ CONFTEST = '''"""Runs the public checks. `pytest -m TASK` runs one task's."""
 
 from .kit.student.home_plugin import *
 '''
-PACKAGE_INIT = "from . import moved\n\nmoved.install()\n"
+# It is no .zip, so that nobody unpacks it, and the grader does not look for work in it.
+ENGINE = "engine.pyz"
+ENGINE_FILES = (
+    *("errors.py", "files.py", "moved.py", "kit/**/*.py", "corpora/**/*.py", "corpora/*.sha256"),
+    *(f"intake/{name}.py" for name in INTAKE_MODULES),
+)
+PACKAGE_INIT = f'''"""The public checks. What runs them is Python source, zipped in {ENGINE}."""
+
+from pathlib import Path
+
+__path__.insert(0, str(Path(__file__).with_name("{ENGINE}")))
+
+from . import moved
+
+moved.install()
+'''
 PYTEST_INI = """[pytest]
 testpaths = checks
 addopts = -p no:cacheprovider -q -rs
@@ -27,9 +43,9 @@ faulthandler_timeout = 30
 
 
 def shared_files() -> dict[str, bytes]:
-    kit = [*PACKAGE.glob("kit/**/*.py"), PACKAGE / "moved.py"]
-    kit += (PACKAGE / "intake" / f"{name}.py" for name in INTAKE_MODULES)
-    files = {f"checks/{path.relative_to(PACKAGE).as_posix()}": path.read_bytes() for path in kit}
+    paths = (path for pattern in ENGINE_FILES for path in PACKAGE.glob(pattern))
+    engine = {path.relative_to(PACKAGE).as_posix(): path.read_bytes() for path in paths}
+    files = {f"checks/{ENGINE}": zipped({**engine, "intake/__init__.py": b""})}
     texts = {
         "checks/__init__.py": PACKAGE_INIT,
         "checks/conftest.py": CONFTEST,

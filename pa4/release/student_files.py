@@ -4,12 +4,10 @@ from collections.abc import Sequence
 
 from pa4.release.texts import fill_in
 from pa4.spec.declaration import read_declaration
-from pa4.spec.layout import PACKAGE
 from pa4.spec.part import Part
 from pa4.spec.settings import Course
 from pa4.spec.starter import SOLUTION_FOLDER, read_sources, starter_files
 
-IMPORTER = ("errors.py", "files.py", "corpora/**/*.py", "corpora/*.sha256")
 PACK = '''"""Pack your work into a zip to upload, and say what is missing."""
 
 from pathlib import Path
@@ -23,7 +21,7 @@ GET_DATA = '''"""Download or import a corpus into data/."""
 
 from pathlib import Path
 
-from importer.corpora.command import main
+from checks.corpora.command import main
 
 if __name__ == "__main__":  # On macOS and Windows, each process that tags text imports this file.
     main(Path(__file__).resolve().parent / "data")
@@ -61,12 +59,9 @@ def starter(course: Course) -> dict[str, bytes]:
 
 def tools(parts: Sequence[Part]) -> dict[str, bytes]:
     handouts = parts[0].course.root / "handouts"
-    importer = [path for pattern in IMPORTER for path in PACKAGE.glob(pattern)]
     return {
         "README.md": fill_in(handouts / "student-readme.md", parts[0], parts=parts).encode(),
         "requirements.txt": (handouts / "requirements.txt").read_bytes(),
         "pack.py": PACK.encode(),
         "get_data.py": GET_DATA.encode(),
-        "importer/__init__.py": b"",
-        **{f"importer/{p.relative_to(PACKAGE).as_posix()}": p.read_bytes() for p in importer},
     }

@@ -13,7 +13,8 @@ from .home import WORK_VARIABLE, read_work
 from .recorded_part import RecordedPart
 from .standing import names_of_task
 
-CHECKS = Path(__file__).resolve().parents[2]
+# This file is in a zip, so the folder is found from the top package.
+CHECKS = Path(str(sys.modules[__name__.partition(".")[0]].__file__)).resolve().parent
 ROOT = CHECKS.parent
 LAST_WRITTEN = ROOT / ".written-by-notebook.json"
 CHECK_SECONDS = 90
