@@ -24,6 +24,7 @@ class Visit:
 
     place: Place
     is_idle: bool  # It can have no effect, as when it names a method and does not call it.
+    inside: int | None  # the line of the loop or the `if` that decides whether it runs
     before: Any
     after: Any = None
     calls: set[str] = field(default_factory=set)  # Python functions, other than the program's own
@@ -71,7 +72,8 @@ class _Follower:
             file, line = frame.f_code.co_filename, frame.f_lineno
             statement = statements_of(self._sources[file]).get(line)
             is_idle = statement is not None and _is_idle(statement.node)
-            self._running = Visit((file, line), is_idle, reading)
+            inside = statement.inside.node.lineno if statement and statement.inside else None
+            self._running = Visit((file, line), is_idle, inside, reading)
             self.visits.append(self._running)
 
 

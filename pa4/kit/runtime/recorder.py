@@ -20,7 +20,7 @@ from torch.overrides import TorchFunctionMode
 
 from .contents import contents, tensors_in
 from .loader import Program
-from .statements import Statement, statements_of
+from .statements import CHANGING_METHODS, Statement, statements_of
 from .trace import (
     ASSIGN,
     CONDITION,
@@ -247,7 +247,10 @@ class Recorder(TorchFunctionMode):
             parts = returned[:8] if isinstance(returned, tuple) else [returned]
             for part in parts:
                 tensors = [self._node_of(each) for each in tensors_in(part)]
-                self._add(RETURN, [*tensors, *([] if tensors else self._read_everything())], part)
+                if part is not returned and (stacked := _stacked(part)) is not None:
+                    self._add(RETURN, [*tensors, *self._read()], stacked, flags=["list"])
+                else:
+                    self._add(RETURN, tensors or self._read_everything(), part)
         elif len(self._calls) > 1 and call.is_recorded and returned is not None:
             if not [self._node_of(each) for each in tensors_in(returned)]:
                 self._calls[-2].made.append(self._add(ASSIGN, self._read_everything(), returned))
@@ -266,8 +269,11 @@ class Recorder(TorchFunctionMode):
         elif isinstance(statement.node, ast.If | ast.While | ast.For):
             flags = ["test" if isinstance(statement.node, ast.If) else "loop"]
             call.conditions[statement] = self._add(CONDITION, self._read_everything(), flags=flags)
-        elif call.made and self.records[call.made[-1]]["operation"] == statement.bare_call:
-            self.records[call.made[-1]]["flags"].append("discarded")
+        elif call.made and statement.bare_call:
+            last = self.records[call.made[-1]]
+            is_own = last["operation"] == STAND_IN and statement.bare_call not in CHANGING_METHODS
+            if is_own or last["operation"] == statement.bare_call:
+                last["flags"].append("discarded")
         for name in statement.writes:
             self._assign(name, call.value_of(name), statement.fills)
 
@@ -373,6 +379,14 @@ class Recorder(TorchFunctionMode):
 
     def _places(self) -> list[Place]:
         return [(call.frame.f_code.co_filename, call.line) for call in reversed(self._calls)]
+
+
+def _stacked(value: Any) -> Tensor | None:
+    """Give a list of tensors as one, so that it can be compared like any other result."""
+    if not isinstance(value, list | tuple) or not all(isinstance(each, Tensor) for each in value):
+        return None
+    is_regular = len({each.shape for each in value}) == 1 and value[0].ndim > 0
+    return torch.stack(list(value)) if is_regular else None
 
 
 def _memory(tensor: Tensor) -> int:

@@ -18,6 +18,7 @@ Rule = Callable[[Search, Node], Node | None]
 
 RULES: Sequence[tuple[Cause, Rule]] = (
     (Cause.DISCARDED, steps.discarded),
+    (Cause.RESULT, loops.wrong_collection),
     (Cause.MISFIT, layouts.wrong_type),
     (Cause.KEPT, inputs.kept_from_earlier_call),
     (Cause.FEEDS, layouts.moved_before_view),

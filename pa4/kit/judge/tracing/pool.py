@@ -20,6 +20,7 @@ FAMILIES = {
     "scale": "div mul truediv rdiv rmul divide",
     "fill": "masked_fill where",
 }
+LOOKUP = zlib.crc32(b"embedding")
 _FAMILY = {name: family for family, names in FAMILIES.items() for name in names.split()}
 
 
@@ -163,12 +164,18 @@ class Pool:
         if not whole and len(distinct) < 8 and _is_constant(node):
             # So few numbers may be among the right ones by chance.
             return Match(Likeness.STRANGE, is_telling=True)
+        if not whole and all(map(self._is_looked_up, sharing)):
+            # These are rows of a table, and no right solution looks them all up.
+            return Match(Likeness.STRANGE, is_telling=True)
         is_reordered = any(k.numbers.shape == numbers.shape for k in whole or sharing)
         finest = sorted(whole or sharing, key=lambda k: -k.numbers.ndim)[:6]
         is_intact = not is_reordered and any(keeps_axes(numbers, k.numbers, k.gap) for k in finest)
         is_intact |= _only_splits(numbers, finest[0])
         is_intact = not self._tables(numbers) if is_table(node) else is_intact
         return Match(Likeness.PLAUSIBLE if is_intact else Likeness.SCRAMBLED, finest, True)
+
+    def _is_looked_up(self, known: Known) -> bool:
+        return any(child.made_by == LOOKUP for child in self.children(known))
 
     def _match_fill(self, node: Node, numbers: Array, written: Array) -> Match:
         """A tensor that is filled piece by piece is judged by the piece that was just written."""

@@ -10,7 +10,7 @@ from ...runtime.trace import ASSIGN, MOVES, RESHAPES, RETURN, STAND_IN, Node, Pl
 from ...runtime.values import printable
 from .findings import RANDOM, Cause, Finding
 from .numbers import HUGE, levelled, same
-from .pool import Known, Likeness
+from .pool import Known, Likeness, family
 from .search import Search
 
 SIGNS = {"sub": "-", "rsub": "-", "add": "+", "mul": "*", "div": "/", "invert": "~", "matmul": "@"}
@@ -159,7 +159,8 @@ class _Explanation:
             equal = [k for each in operands for k in self._search.match(each).known]
             return [c for k in equal if k.in_reference for c in self._pool.children(k)][:1]
         size = int(np.prod(node.shape))
-        return [known for known in self._following(operands) if np.prod(known.shape) == size][:8]
+        fitting = [known for known in self._following(operands) if np.prod(known.shape) == size]
+        return sorted(fitting, key=lambda known: known.made_by != family(node))[:8]
 
     def _difference(self, node: Node, neighbours: Sequence[Known]) -> str:
         subject = _subject(node)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ....runtime.trace import CONDITION, FILL, GIVEN, MOST_VISITS, RETURN, Node, Place
+from ....runtime.trace import CONDITION, FILL, GIVEN, MOST_VISITS, RETURN, STAND_IN, Node, Place
 from ....runtime.values import Array
 from ..numbers import are_among, levelled, same
 from ..pool import Known
@@ -74,12 +74,21 @@ def enclosing(node: Node) -> Iterator[Node]:
 def varies_by_round(search: Search, symptom: Node) -> Node | None:
     """If a line was right in an earlier round of its loop, blame the slice that it now gets."""
     earlier = (node for node in search.nodes[: symptom.number] if node.places == symptom.places)
-    if not any(node.operation == symptom.operation and search.is_right(node) for node in earlier):
+    right = [n for n in earlier if n.operation == symptom.operation and search.is_right(n)]
+    if not right:
         return None
     line = [symptom, *(node for node in symptom.operands if node.places == symptom.places)]
     read = [each for node in line for each in node.parents if each.places != symptom.places]
+    if symptom.operation == STAND_IN:  # What an earlier round was handed too has not varied.
+        read = [node for node in read if node.number > right[0].number]
     pieces = (node for node in read if node.kind == "slice" or node.operation == "getitem")
     return next((node for node in pieces if node.places[1:] == symptom.places[1:]), None)
+
+
+def wrong_collection(search: Search, symptom: Node) -> Node | None:
+    """If a list of right values is the wrong result, blame the line that last filled it."""
+    lists = (node for node in symptom.parents if node.kind in ("list", "tuple"))
+    return next(lists, symptom) if "list" in symptom.flags else None
 
 
 def never_reset(search: Search, symptom: Node) -> Node | None:

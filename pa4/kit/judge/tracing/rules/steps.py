@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Sequence
 
-from ....runtime.trace import COPIES, GIVEN, IDLE, REARRANGING, RETURN, Node
+from ....runtime.trace import COPIES, GIVEN, IDLE, REARRANGING, RETURN, STAND_IN, Node
 from ..pool import Known, Likeness, family
 from ..search import Search
 from .inputs import is_mask
@@ -88,10 +88,22 @@ def late_step(search: Search, symptom: Node) -> Node | None:
     return None
 
 
+def _leads_into_a_call(search: Search, call: Node, due: Sequence[Known]) -> bool:
+    """Whether the reference does what is due and such a call in one step, so likely on one line."""
+    return any(
+        user.in_reference and user.made_by == family(call) and user.step == known.step != ""
+        for known in due
+        if known.in_reference
+        for user in search.pool.children(known)
+    )
+
+
 def before_gap(search: Search, symptom: Node) -> Node | None:
     """Blame the last right value before a missing step. Steps done early are passed over."""
     last, due = _skipped(search, symptom) or (None, ())
     if symptom.operation == RETURN or _takes_mask(search, due):
+        return None
+    if symptom.operation == STAND_IN and _leads_into_a_call(search, symptom, due):
         return None
     usual = {known.made_by for known in search.pool.known if known.in_reference}
     while last and last.operands and family(last) in usual:
