@@ -64,24 +64,31 @@ def encode(
     **how: Any,
 ) -> dict[str, Any]:
     """With `own`, the program's embeddings and blocks are used, and only attention stands in."""
-    bert = _build(program, "Bert", sizes, ATTENTION if own else IN_THE_STACK)
-    architecture = _architecture(program, sizes)
-    # A slip in __init__ has a check of its own, so forward gets the blocks that it was promised.
-    is_sound = _survey(bert) == {"is_registered": True, "blocks": len(blocks), "is_shared": False}
-    if not is_sound or not (own or all(type(each) is StandInBlock for each in bert.blocks)):
-        made = (
-            _build(program, "Block", sizes, ATTENTION) if own else StandInBlock(architecture)
-            for _ in blocks
-        )
-        bert.blocks = nn.ModuleList(made)
-    if not own:
-        _replace(bert, ("embeddings",), StandInEmbeddings, architecture)
+    bert = _stack(program, sizes, own)
     parameters = {f"embeddings.{k}": v for k, v in inject(bert.embeddings, weights).items()}
     for number, (block, values) in enumerate(zip(bert.blocks, blocks, strict=True)):
-        _replace(block, ("attention",), StandInAttention, sizes["hidden_size"], sizes["heads"])
         parameters |= {f"blocks.{number}.{k}": v for k, v in inject(block, values).items()}
     bert.register_forward_hook(_with_weights_stacked)
     return _exercise(bert, {"ids": ids, "segment_ids": segment_ids}, parameters, **how)
+
+
+def follow_forward(
+    program: Program, sizes: Sizes, ids: Tensor, segment_ids: Tensor, **unused: Any
+) -> list[dict[str, Any]]:
+    """Give the lines of `Bert.forward` that run, each with the numbers of the blocks it calls."""
+    bert, called = _stack(program, sizes, own=False), list[int]()
+    for number, block in enumerate(bert.blocks):
+        block.register_forward_hook(lambda *call, number=number: called.append(number))
+    with from_scratch(), following(program, lambda: len(called)) as visits:
+        bert.eval()(ids, segment_ids)
+    return [
+        {
+            "place": list(each.place),
+            "inside": each.inside,
+            "blocks": called[each.before : each.after],
+        }
+        for each in visits
+    ]
 
 
 def survey(program: Program, sizes: Sizes) -> dict[str, Any]:
@@ -115,6 +122,27 @@ def _build(program: Program, name: str, sizes: Sizes, stand_ins: Mapping[str, An
     module_class = program.find(FILE, name)
     with standing_in(module_class, stand_ins):
         return module_class(_architecture(program, sizes))
+
+
+def _stack(program: Program, sizes: Sizes, own: bool) -> Any:
+    bert = _build(program, "Bert", sizes, ATTENTION if own else IN_THE_STACK)
+    architecture = _architecture(program, sizes)
+    # A slip in __init__ has a check of its own, so forward gets the blocks that it was promised.
+    is_sound = _survey(bert) == {
+        "is_registered": True,
+        "blocks": sizes["layers"],
+        "is_shared": False,
+    }
+    if not is_sound or not (own or all(type(each) is StandInBlock for each in bert.blocks)):
+        bert.blocks = nn.ModuleList(
+            _build(program, "Block", sizes, ATTENTION) if own else StandInBlock(architecture)
+            for _ in range(architecture.layers)
+        )
+    if not own:
+        _replace(bert, ("embeddings",), StandInEmbeddings, architecture)
+    for block in bert.blocks:
+        _replace(block, ("attention",), StandInAttention, sizes["hidden_size"], sizes["heads"])
+    return bert
 
 
 def _replace(module: nn.Module, names: Sequence[str], stand_in: type, *arguments: Any) -> None:

@@ -1,0 +1,35 @@
+"""What tells one mistake in `Block` from another."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from pa4.kit import Code
+from pa4.kit.signs import result_of
+
+from ...shared.signs import pair_symptoms
+from ..cases.block import BLOCK, block_case, with_telling_activation
+from ..cases.model import in_training
+from .signs import squeeze_symptoms
+
+PADDED = block_case(np.random.default_rng(0))
+TELLING, TRAINING = with_telling_activation(PADDED), in_training(PADDED)
+UNMASKED = PADDED.but("mask=None", mask=None)
+ONE_ROW = block_case(np.random.default_rng(0), batch=1)
+
+
+def clues(code: Code) -> list[Any]:
+    return [BLOCK.got(code, PADDED), *(result_of(code, BLOCK, c) for c in (TELLING, TRAINING))]
+
+
+def symptoms(code: Code) -> Iterator[str]:
+    yield from pair_symptoms(code, BLOCK, PADDED)
+    yield from squeeze_symptoms(code, BLOCK, PADDED, ONE_ROW)
+    reply = code.attempt(PADDED)
+    if not reply.trouble and code.attempt(UNMASKED).trouble:
+        yield "crashes-without-mask"
+    if "not GELU" in reply.error:
+        yield "activation-not-built"
+    if "argument 'input' (position 1) must be Tensor, not tuple" in reply.error:
+        yield "attention-not-unpacked"
