@@ -12,7 +12,7 @@ from types import FrameType
 from typing import Any
 
 from .runtime.loader import Program
-from .runtime.statements import statements_of
+from .runtime.statements import Statement, statements_of
 from .runtime.trace import Place
 
 MOST_VISITS = 2000
@@ -23,15 +23,36 @@ class Visit:
     """One run of one line of the graded code."""
 
     place: Place
-    is_idle: bool  # It can have no effect, as when it names a method and does not call it.
-    inside: int | None  # the line of the loop or the `if` that decides whether it runs
+    statement: Statement | None
     before: Any
     after: Any = None
     calls: set[str] = field(default_factory=set)  # Python functions, other than the program's own
 
+    @property
+    def reads(self) -> list[str]:
+        return self.statement.reads if self.statement else []
+
+    @property
+    def inside(self) -> int | None:
+        """The line of the loop or the `if` that decides whether it runs."""
+        outer = self.statement and self.statement.inside
+        return outer.node.lineno if outer else None
+
+    @property
+    def is_loop(self) -> bool:
+        return self.statement is not None and isinstance(self.statement.node, ast.For)
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether it can have no effect, as when it names a method and does not call it."""
+        match self.statement and self.statement.node:
+            case ast.Pass() | ast.Expr(value=ast.Name() | ast.Attribute()):
+                return True
+        return False
+
 
 @contextmanager
-def following(program: Program, read: Callable[[], Any]) -> Iterator[list[Visit]]:
+def following(program: Program, read: Callable[[], Any] = lambda: None) -> Iterator[list[Visit]]:
     """Give a list that fills with the lines that run. Each has `read()` from before and after."""
     follower, earlier_tracer = _Follower(program.sources, read), sys.gettrace()
     sys.settrace(follower.on_event)
@@ -71,12 +92,5 @@ class _Follower:
         if frame and len(self.visits) < MOST_VISITS:
             file, line = frame.f_code.co_filename, frame.f_lineno
             statement = statements_of(self._sources[file]).get(line)
-            is_idle = statement is not None and _is_idle(statement.node)
-            inside = statement.inside.node.lineno if statement and statement.inside else None
-            self._running = Visit((file, line), is_idle, inside, reading)
+            self._running = Visit((file, line), statement, reading)
             self.visits.append(self._running)
-
-
-def _is_idle(node: ast.AST) -> bool:
-    is_bare_name = isinstance(node, ast.Expr) and isinstance(node.value, ast.Name | ast.Attribute)
-    return is_bare_name or isinstance(node, ast.Pass)

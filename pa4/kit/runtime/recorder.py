@@ -7,7 +7,7 @@ Python's line tracer sees each variable, which is where numbers and NumPy's arra
 import ast
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from types import FrameType
@@ -225,7 +225,8 @@ class Recorder(TorchFunctionMode):
                 if isinstance(binding.tensor, nn.Parameter) and not self._is_as_made(binding):
                     del self._bindings[key]
         passed = self._read() if self._calls else []
-        for name, value in frame.f_locals.items():
+        arguments = frame.f_locals.items()
+        for name, value in arguments if self._calls else _with_fields(arguments):
             if isinstance(value, Tensor) and not self._calls:
                 self._arguments.setdefault(_memory(value), name)
                 self._add(GIVEN, [], value, name=name)
@@ -379,6 +380,13 @@ class Recorder(TorchFunctionMode):
 
     def _places(self) -> list[Place]:
         return [(call.frame.f_code.co_filename, call.line) for call in reversed(self._calls)]
+
+
+def _with_fields(arguments: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
+    """Yield the arguments, with each named tuple's fields in its place."""
+    for name, value in arguments:
+        is_record = isinstance(value, tuple) and hasattr(value, "_fields")
+        yield from zip(value._fields, value, strict=False) if is_record else [(name, value)]
 
 
 def _stacked(value: Any) -> Tensor | None:

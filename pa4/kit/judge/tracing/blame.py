@@ -63,7 +63,11 @@ def wrong_result(search: Search) -> Iterator[Finding]:
     is_indirect = cause in (Cause.FEEDS, Cause.MISFIT)
     behind = [*loops.enclosing(culprit)] if "loop" in culprit.flags else behind
     near = [*behind[:1], symptom] if "loop" in culprit.flags else [symptom, *behind[:is_indirect]]
-    suspects = [culprit, *near, *_runners_up(search, symptom)]
+    # A test may have kept the code from a step, or sent it down the wrong branch.
+    tests = [node for node in search.nodes[: symptom.number][::-1] if "test" in node.flags]
+    if cause is Cause.SKIPPED:
+        near += [node for node in tests[:1] if node.number > culprit.number]
+    suspects = [culprit, *near, *_runners_up(search, symptom), *tests]
     yield Finding(cause, culprit, symptom, _places(search, suspects))
 
 

@@ -86,9 +86,15 @@ def varies_by_round(search: Search, symptom: Node) -> Node | None:
 
 
 def wrong_collection(search: Search, symptom: Node) -> Node | None:
-    """If a list of right values is the wrong result, blame the line that last filled it."""
-    lists = (node for node in symptom.parents if node.kind in ("list", "tuple"))
-    return next(lists, symptom) if "list" in symptom.flags else None
+    """If a list of right values is the wrong result, blame the line that last filled it.
+
+    A line that starts the list anew, round after round, is likelier still.
+    """
+    if "list" not in symptom.flags:
+        return None
+    filled = next((node for node in symptom.parents if node.kind in ("list", "tuple")), symptom)
+    starts = [n for n in search.nodes if n.name and n.name == filled.name and not n.operands]
+    return starts[-1] if len(starts) > 1 else filled
 
 
 def never_reset(search: Search, symptom: Node) -> Node | None:
