@@ -40,6 +40,9 @@ def from_scratch() -> Iterator[None]:
     try:
         with _watching_the_library():
             yield
+    except Forbidden:
+        reached.clear()  # This one goes on as it is, since its traceback has the student's line.
+        raise
     finally:
         hook.remove()
         _watches.pop()

@@ -65,6 +65,11 @@ class Journal:
     def places(self, *deeds: str) -> list[Any]:
         return [self._places[time] for deed in deeds for time in self.times(deed)]
 
+    def around_clipping(self) -> list[Any]:
+        """The lines that run between backward and the update, the last one first."""
+        start, stop = self.times("backward")[-1:], self.times("update")[:1]
+        return self._places[stop[0] - 1 : start[0] : -1] if start and stop and start < stop else []
+
     def at(self, time: int) -> Any:
         return self._places[time]
 
@@ -110,7 +115,7 @@ def blame(code: Code, case: Case) -> Blame | None:
             words = (
                 "The loss has the right gradients, but the optimiser gets other ones than are due."
             )
-            return Blame(words, journal.places("clip", "clear", "update"))
+            return Blame(words, [*journal.places("clip"), *journal.around_clipping()])
         if not close(joined(got), joined(due)):
             words = "The optimiser gets the right gradients, and yet the weights end up wrong."
             return Blame(words, journal.places("edit", "update"))
@@ -187,6 +192,10 @@ def _missing(journal: Journal, deed: str) -> Fault:
     earlier, later = order[: order.index(deed)], order[order.index(deed) + 1 :]
     before, after = journal.places(*earlier)[-1:], journal.places(*later)[:1]
     words = f"No line {DEEDS[deed]}. That is due {'before' if after else 'after'} this one."
-    if idle := journal.places("idle"):
+    suspects = journal.places("idle")
+    if suspects:
         words = f"This line does nothing, and no other {DEEDS[deed]}."
-    return Fault(MISSING[deed], Blame(words, [*idle, *after, *before]))
+    elif deed == "clip" and len(journal.around_clipping()) > 1:  # It was tried by hand.
+        suspects = journal.around_clipping()
+        words = "After this line the gradients are still as backward left them."
+    return Fault(MISSING[deed], Blame(words, [*suspects, *after, *before]))

@@ -35,6 +35,14 @@ def normalise(
         return exercise(norm, {"x": x}, inject(norm, weights), **how)
 
 
+def follow_eps(program: Program, x: Tensor, eps: float, **unused: Any) -> list[list[Any]]:
+    """Give the lines of `LayerNorm.forward` that read `self.eps`, the last one first."""
+    norm = program.find(FILE, "LayerNorm")(x.shape[-1], eps)
+    with following(program) as visits:
+        norm(x)
+    return [list(visit.place) for visit in visits[::-1] if "self.eps" in visit.reads]
+
+
 def embed(
     program: Program, sizes: Sizes, weights: Weights, ids: Tensor, segment_ids: Tensor, **how: Any
 ) -> dict[str, Any]:

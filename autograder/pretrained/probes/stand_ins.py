@@ -27,7 +27,12 @@ class StandInEmbeddings(nn.Module):
 
     def __init__(self, architecture: Any, *extra: Any, **named: Any) -> None:
         super().__init__()
-        self.words = nn.Embedding(architecture.vocab_size, architecture.hidden_size)
+        size, segments = architecture.hidden_size, architecture.segments
+        self.words = nn.Embedding(architecture.vocab_size, size)
+        # These are unused here, but code around it may look at them.
+        self.positions = nn.Embedding(architecture.max_positions, size)
+        self.segments = nn.Embedding(segments, size) if segments else None
+        self.norm, self.dropout = StandInNorm(size), nn.Dropout(architecture.dropout)
 
     def forward(self, ids: Tensor, segment_ids: Tensor, *extra: Any, **named: Any) -> Tensor:
         places = torch.ones_like(ids).cumsum(dim=-1)

@@ -74,7 +74,7 @@ class Run:
         )
         self.schedule = torch.optim.lr_scheduler.LambdaLR(self.optimizer, lambda n: 4 / (n + 2))
         self.counts = dict.fromkeys(("backward", "update"), 0)
-        self.optimizer.register_step_pre_hook(self._on_update)
+        self.optimizer.register_step_post_hook(self._on_update)
         for number, parameter in enumerate(self.trained):
             parameter.register_hook(partial(self._on_gradient, number))
 
@@ -129,7 +129,8 @@ def _deeds(visit: Visit) -> list[str]:
         "edit": not deeds and not after["weights"].allclose(before["weights"], 0, 0, True),
         "idle": visit.is_idle,
     }
-    return [*(name for name, is_done in others.items() if is_done), *deeds]
+    done = [*(name for name, is_done in others.items() if is_done), *deeds]
+    return done or ["other"] * (not visit.is_loop)
 
 
 def _joined(tensors: Iterable[Tensor]) -> Tensor:

@@ -1,0 +1,183 @@
+"""Part pretrained is graded apart from model.py, and points at faults that change no value."""
+
+import importlib.util
+import re
+from contextlib import closing
+
+import pytest
+from support import ROOT, feedback, named, replace_in, scores, write
+
+from pa4.grading.grader import Grader
+from pa4.intake import Submission, read_submission
+from pa4.kit.judge.tracing.locating import locate_blame
+from pa4.kit.signs import Blame
+from pa4.spec.catalogue import apply_edit
+from pa4.spec.part import Part
+from pa4.spec.settings import load_course
+from pa4.spec.starter import starter_files
+
+# One process pays for the grader's start.
+pytestmark = pytest.mark.xdist_group("pretrained")
+
+POINTS = {"layer-norm": 5, "embeddings": 8, "block": 15, "stack": 7, "fine-tune": 15}
+BERT, TUNING = "pretrained/bert.py", "pretrained/tuning.py"
+NORM = "return normalised * self.gain + self.bias"
+IMPORT = "from model import MultiHeadSelfAttention"
+
+
+@pytest.fixture(scope="module")
+def grader(graders):
+    return graders("pretrained")
+
+
+@pytest.fixture(scope="module")
+def grade(grader):
+    """Grades the reference, after an edit."""
+
+    def graded(edit, file=BERT):
+        sources = {**grader.part.reference, file: apply_edit(grader.part.reference[file], edit)}
+        return grader.grade(Submission(sources)), sources[file]
+
+    return graded
+
+
+def first_line(results, text):
+    places = next(filter(None, (test["extra_data"].get("lines") for test in results["tests"])))
+    return text.split("\n")[places[0]["line"] - 1].strip()
+
+
+def test_the_reference_scores_in_full_and_gets_no_note(grade):
+    results, _ = grade({})
+    assert scores(results) == POINTS
+    assert not any(test["output"] for test in results["tests"])
+    assert "GPU" not in results["output"]
+
+
+def test_the_starter_scores_nothing_and_reads_not_started(grader):
+    results = grader.grade(Submission(starter_files(ROOT)))
+    assert results["score"] == 0
+    assert {test["output"] for test in results["tests"]} == {"This task is not started."}
+
+
+@pytest.mark.parametrize("task", POINTS)
+def test_one_task_alone_earns_exactly_its_points(grader, task):
+    results = grader.grade(Submission(starter_files(ROOT, keep=[task])))
+    assert scores(results) == {**dict.fromkeys(POINTS, 0), task: POINTS[task]}
+
+
+@pytest.mark.parametrize(
+    "model",
+    [None, "", "def broken(:\n", "raise SystemExit\n", "class MultiHeadSelfAttention: pass\n"],
+    ids=["missing", "empty", "syntax error", "exits", "wrong"],
+)
+def test_model_py_costs_nothing(grader, tmp_path, model):
+    files = {file: grader.part.reference[file] for file in (BERT, TUNING)}
+    write(tmp_path, files | ({} if model is None else {"model.py": model}))
+    assert grader.grade(read_submission(tmp_path, grader.part))["score"] == 50
+
+
+@pytest.mark.parametrize("model", ["def broken(:\n", "class MultiHeadSelfAttention: pass\n"])
+@pytest.mark.parametrize(
+    ("statement", "name"),
+    [(f"{IMPORT} as Attention", "Attention"), ("import model", "model.MultiHeadSelfAttention")],
+)
+def test_model_py_costs_nothing_under_another_name(grader, model, statement, name):
+    edit = {IMPORT: statement, "= MultiHeadSelfAttention(": f"= {name}("}
+    sources = {**grader.part.reference, "model.py": model}
+    sources[BERT] = apply_edit(sources[BERT], edit)
+    assert grader.grade(Submission(sources))["score"] == 50
+
+
+@pytest.mark.slow
+def test_a_variant_changes_no_grade(grader, course_copy):
+    replace_in(course_copy / "course.toml", "# [variant]", "[variant]\nscores-scale = 2")
+    with closing(Grader(Part(load_course(course_copy), "pretrained"))) as other:
+        assert other.part.reference != grader.part.reference
+        assert other.grade(Submission(grader.part.reference))["score"] == 50
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "nn.LayerNorm(x.shape[-1])(x)",
+        "torch.ops.aten.native_layer_norm(x, x.shape[-1:], None, None, 1e-5)",
+        *(
+            pytest.param(call, marks=pytest.mark.slow)
+            for call in (
+                "torch.group_norm(x.reshape(-1, x.shape[-1]), 1)",
+                "nn.functional.instance_norm(x.reshape(1, -1, x.shape[-1]))",
+                "nn.functional.batch_norm(x.reshape(-1, 1), None, None, training=True)",
+                "nn.functional.rms_norm(x, x.shape[-1:])",
+            )
+        ),
+    ],
+)
+def test_a_ready_made_norm_costs_layer_norm_only(grade, call):
+    results, _ = grade({NORM: f"{call}\n{NORM}"})
+    assert scores(results) == {**POINTS, "layer-norm": 0}
+    assert re.search(rf"from scratch.*\n.*{re.escape(call)}", feedback(results))
+
+
+def test_a_ready_made_transformer_costs_its_task(grade):
+    layer = "nn.TransformerEncoderLayer(x.shape[-1], 1)(x)"
+    results, _ = grade({"return out, weights": f"{layer}\nreturn out, weights"})
+    assert scores(results) == {**POINTS, "block": 0}
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not importlib.util.find_spec("transformers"), reason="needs transformers")
+def test_a_function_of_transformers_costs_its_task_and_the_import_is_free(grade):
+    edit = {"from torch import": "import transformers\nfrom torch import"}
+    assert grade(edit, TUNING)[0]["score"] == 50
+    edit["schedule.step()"] = "transformers.utils.is_torch_available; transformers.get_scheduler"
+    results, _ = grade(edit, TUNING)
+    assert scores(results) == {**POINTS, "fine-tune": 0}
+    assert "Your code runs transformers" in feedback(results)
+
+
+def test_dropout_by_hand_is_right_whichever_draws_it_keeps(grade):
+    kept = "(torch.rand_like(change) > self.dropout.p * self.training)"
+    scale = "(1 - self.dropout.p * self.training)"
+    edit = {f"self.dropout({x})": f"{x} * {kept} / {scale}" for x in ("change", "attended")}
+    edit = {old: new.replace("like(change)", "like(x)") for old, new in edit.items()}
+    assert grade(edit)[0]["score"] == 50
+
+
+def test_the_schedule_stepped_first_gets_its_line_and_its_name(grade):
+    edit = {"    schedule.step()\n": "", "optimizer.step()": "schedule.step()\noptimizer.step()"}
+    results, text = grade(edit, TUNING)
+    assert named(results) == {"schedule-stepped-first"}
+    assert first_line(results, text) == "schedule.step()"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("old", "new", "name"),
+    [
+        ("Block(architecture) for _ in range(", "[Block(architecture)] * (", "block-reused"),
+        ("in self.blocks:", "in self.blocks[1:]:", "skips-a-block"),
+        ("attentions.append(weights)", "attentions.insert(0, weights)", "weights-reversed"),
+        (
+            "block(hidden, mask)",
+            "block(hidden, None if attentions else mask)",
+            "mask-first-block-only",
+        ),
+        ("arange(ids.shape[1],", "arange(1, ids.shape[1] + 1,", "positions-from-one"),
+        ("normalised = self.norm(summed)", "self.norm(normalised := summed)", "no-norm"),
+        ("x + self.dropout(attended)", "self.dropout(attended)", "no-residual"),
+        ("(variance + self.eps)", "(variance + 0 * self.eps + 1e-12)", "hard-coded-eps"),
+        ("x + self.dropout(attended)", "self.dropout(x + attended)", "dropout-on-residual"),
+    ],
+)
+def test_a_slip_gets_its_line_and_its_name(grade, old, new, name):
+    results, text = grade({old: new})
+    assert named(results) == {name}
+    assert new in first_line(results, text)
+    assert sum(scores(results)[task] < POINTS[task] for task in POINTS) == 1
+
+
+def test_a_blame_shows_only_lines_that_exist():
+    places = [["elsewhere.py", 1], ["work.py", 99], ["work.py", 2], ["work.py", 2]]
+    location = locate_blame(Blame("Too late.", places), {"work.py": "a = 1\nb = 2\n"})
+    assert location.text == "work.py, line 2:  b = 2\nToo late."
+    assert not locate_blame(Blame("Too late.", places), {}).lines
