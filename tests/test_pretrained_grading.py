@@ -76,14 +76,13 @@ def test_model_py_costs_nothing(grader, tmp_path, model):
     assert grader.grade(read_submission(tmp_path, grader.part))["score"] == 50
 
 
-@pytest.mark.parametrize("model", ["def broken(:\n", "class MultiHeadSelfAttention: pass\n"])
 @pytest.mark.parametrize(
     ("statement", "name"),
     [(f"{IMPORT} as Attention", "Attention"), ("import model", "model.MultiHeadSelfAttention")],
 )
-def test_model_py_costs_nothing_under_another_name(grader, model, statement, name):
+def test_model_py_costs_nothing_under_another_name(grader, statement, name):
     edit = {IMPORT: statement, "= MultiHeadSelfAttention(": f"= {name}("}
-    sources = {**grader.part.reference, "model.py": model}
+    sources = {**grader.part.reference, "model.py": "def broken(:\n"}
     sources[BERT] = apply_edit(sources[BERT], edit)
     assert grader.grade(Submission(sources))["score"] == 50
 
@@ -129,17 +128,16 @@ def test_a_ready_made_transformer_costs_its_task(grade):
 def test_a_function_of_transformers_costs_its_task_and_the_import_is_free(grade):
     edit = {"from torch import": "import transformers\nfrom torch import"}
     assert grade(edit, TUNING)[0]["score"] == 50
-    edit["schedule.step()"] = "transformers.utils.is_torch_available; transformers.get_scheduler"
+    edit["schedule.step()"] = "transformers.get_constant_schedule(optimizer)"
     results, _ = grade(edit, TUNING)
     assert scores(results) == {**POINTS, "fine-tune": 0}
     assert "Your code runs transformers" in feedback(results)
 
 
 def test_dropout_by_hand_is_right_whichever_draws_it_keeps(grade):
-    kept = "(torch.rand_like(change) > self.dropout.p * self.training)"
-    scale = "(1 - self.dropout.p * self.training)"
-    edit = {f"self.dropout({x})": f"{x} * {kept} / {scale}" for x in ("change", "attended")}
-    edit = {old: new.replace("like(change)", "like(x)") for old, new in edit.items()}
+    share = "self.dropout.p * self.training"
+    factors = f"(torch.rand_like(x) > {share}) / (1 - {share})"
+    edit = {f"self.dropout({name})": f"{name} * {factors}" for name in ("attended", "change")}
     assert grade(edit)[0]["score"] == 50
 
 

@@ -1,7 +1,7 @@
 """For probes: ways to call a module or a function, for its results and for its gradients."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import torch
@@ -78,14 +78,19 @@ def differentiate(
     return {"returned": snapshot(returned), "gradients": gradients}
 
 
-@contextmanager
-def standing_in(module_class: Any, stand_ins: Mapping[str, Any]) -> Iterator[None]:
+def standing_in(module_class: Any, stand_ins: Mapping[str, Any]) -> AbstractContextManager[None]:
     """For a while, give some names another meaning in the file that defines a class."""
     methods = (getattr(module_class, name, None) for name in ("__init__", "forward"))
     files = (getattr(method, "__globals__", {}) for method in methods)
     names: dict[str, Any] = next(
         (f for f in files if f.get("__name__") != nn.Module.__module__), {}
     )
+    return rebound(names, stand_ins)
+
+
+@contextmanager
+def rebound(names: dict[str, Any], stand_ins: Mapping[str, Any]) -> Iterator[None]:
+    """For a while, give some of a file's names another meaning."""
     own = {name: names[name] for name in stand_ins if name in names}
     names.update(stand_ins)
     try:

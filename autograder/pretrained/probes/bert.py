@@ -3,15 +3,16 @@
 The student's `MultiHeadSelfAttention` is never built, so nothing in model.py is graded here.
 """
 
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from pa4.kit.following import following
-from pa4.kit.modules import exercise, standing_in
+from pa4.kit.modules import exercise, rebound, standing_in
 from pa4.kit.probing import Program, inject
 
 from ...shared.scratch import from_scratch, norm_from_scratch
@@ -113,7 +114,7 @@ def follow_init(program: Program, sizes: Sizes) -> list[dict[str, Any]]:
     def read() -> dict[str, Any] | None:
         return _survey(bert) if hasattr(bert, "embeddings") else None
 
-    with standing_in(bert_class, IN_THE_STACK), following(program, read) as visits:
+    with _standing_in(program, bert_class, IN_THE_STACK), following(program, read) as visits:
         bert.__init__(architecture)
     return [
         {"place": list(visit.place), "changes_blocks": visit.before != visit.after}
@@ -128,8 +129,19 @@ def _architecture(program: Program, sizes: Sizes) -> Any:
 
 def _build(program: Program, name: str, sizes: Sizes, stand_ins: Mapping[str, Any]) -> Any:
     module_class = program.find(FILE, name)
-    with standing_in(module_class, stand_ins):
+    with _standing_in(program, module_class, stand_ins):
         return module_class(_architecture(program, sizes))
+
+
+@contextmanager
+def _standing_in(
+    program: Program, module_class: Any, stand_ins: Mapping[str, Any]
+) -> Iterator[None]:
+    """The attention is replaced however it was imported: by its name, an alias or its file."""
+    aliases = re.findall(r"\bMultiHeadSelfAttention as (\w+)", program.sources.get(FILE, ""))
+    names = {**stand_ins, **dict.fromkeys(aliases, StandInAttention)}
+    with standing_in(module_class, names), rebound(vars(program.load("model.py")), ATTENTION):
+        yield
 
 
 def _stack(program: Program, sizes: Sizes, own: bool) -> Any:
