@@ -155,7 +155,8 @@ def test_the_student_zip_has_what_students_need_and_nothing_of_staff(home):
     assert {"README.md", "requirements.txt", "pack.py", "handout-discourse.pdf"} <= names
     assert not [name for name in names if "staff" in name or "catalogue" in name or "bonus" in name]
     assert {path.name for path in home.iterdir() if path.is_dir()} == {"checks", "data", "toolbox"}
-    assert "forged" not in "".join(path.read_text("utf-8") for path in home.rglob("*.md"))
+    texts = (path for kind in ("md", "py", "ipynb") for path in home.rglob(f"*.{kind}"))
+    assert not [path for path in texts if re.search("(?i)staff|forged", path.read_text("utf-8"))]
 
 
 def test_the_zipped_engine_has_its_data_and_its_lines_in_a_traceback(home):

@@ -323,8 +323,9 @@ def test_the_sample_is_a_last_resort_and_says_so(load, tmp_path, capsys):
     assert "pa4 data gdtb" in capsys.readouterr().err
 
     write_corpus(tmp_path / "student" / "data" / "sample")
-    assert train(run)["data"]["sample"]
-    assert "pa4 data gdtb" in capsys.readouterr().out
+    Path("get_data.py").touch()  # Students have this, and no pa4.
+    assert train(load())["data"]["sample"]
+    assert "run `python get_data.py gdtb`." in capsys.readouterr().out
 
     write_corpus(tmp_path / "data" / "pdtb")
     assert not train(run)["data"]["sample"]

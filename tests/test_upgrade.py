@@ -161,7 +161,7 @@ def test_the_starter_follows_the_merged_reference_and_keeps_edits_by_hand(course
     replace_in(course / MODEL, "Nothing is learned.", "Mine.")
     replace_in(course / "starter_src/run.py", "This file is given", "By hand")
     later.change(MODEL, "A small Transformer", "A little Transformer")
-    later.change("solution_src/run.py", "Turn the error", "Ours: turn the error")
+    later.change("solution_src/run.py", "Learn from one batch", "Ours: learn from one batch")
     said = upgrade()
     assert "Mine." in text_of(course / STARTER) and "A little" in text_of(course / STARTER)
     assert "BEGIN SOLUTION" not in text_of(course / STARTER)

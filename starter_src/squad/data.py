@@ -19,9 +19,8 @@ from .scoring import read_json
 
 FORMAT = 1
 HOME = Path(__file__).resolve().parents[1]
-GET_THE_CORPUS = (
-    "unpack data-squad.zip, or run `python get_data.py squad` (staff: `pa4 data squad`)"
-)
+GET_DATA = "python get_data.py" if (HOME / "get_data.py").exists() else "pa4 data"
+GET_THE_CORPUS = f"unpack data-squad.zip, or run `{GET_DATA} squad`"
 RANDOM_VECTOR_SIZE = 32
 
 

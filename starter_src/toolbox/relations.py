@@ -17,7 +17,8 @@ from .errors import RunError
 
 HERE = Path(__file__).resolve().parents[1]  # the folder of your code
 SPLITS = ("train", "dev", "test")
-GET_THE_CORPUS = "run `python get_data.py gdtb` (staff: `pa4 data gdtb`)"
+GET_DATA = "python get_data.py" if (HERE / "get_data.py").exists() else "pa4 data"
+GET_THE_CORPUS = f"run `{GET_DATA} gdtb`"
 
 
 @dataclass(frozen=True)
