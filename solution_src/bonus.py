@@ -4,7 +4,6 @@
 import torch
 from torch import Tensor, nn
 
-# isort: split
 from model import PAD_ID, MiniTransformerEncoder
 
 ACTIVATIONS = {"elu": nn.ELU, "relu": nn.ReLU, "gelu": nn.GELU}

@@ -12,7 +12,6 @@ from pathlib import Path
 
 import torch
 
-# isort: split
 import run
 from corpus import PDTBRelation
 from toolbox.errors import RunError, plain_errors

@@ -10,7 +10,6 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-# isort: split
 from analysis import Finished, Runs, confusions, gains, short_rows
 
 WIDTH = 7  # inches, the width of a page's text

@@ -19,7 +19,6 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from statistics import mean
 
-# isort: split
 import run
 from analysis import Finished, Runs
 from figures import draw_figures

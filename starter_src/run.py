@@ -58,7 +58,7 @@ class Config:
     seed: int = setting(0, "seed of the weights and the batches", low=0, high=2**32 - 1)
 
     device: str = setting("auto", "where to train", *speed.DEVICES)
-    precision: str = setting("auto", "auto is bfloat16 where that is faster", "auto", "float32")
+    precision: str = setting("auto", "auto is bfloat16 where that is faster", *speed.PRECISIONS)
 
     def __post_init__(self) -> None:
         check_limits(self)

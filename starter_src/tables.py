@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import mean, stdev
 
-# isort: split
 from analysis import Finished, Runs, gains, short_rows
 
 Table = list[list[str]]  # The first row is the header.

@@ -7,6 +7,7 @@ import shutil
 import sys
 import sysconfig
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -315,6 +316,17 @@ def test_a_task_that_the_course_drops_is_given(own_course, grade, task):
     (given,) = (c for c in json.loads(own["tasks.ipynb"])["cells"] if "# Given" in c["source"])
     assert given["source"].partition("\n")[2] in sources[part.given[task]]
     assert not list(missing_texts(part))
+
+
+@pytest.mark.parametrize("part_id", PARTS)
+def test_no_cell_needs_a_name_from_the_cells_of_a_dropped_task(part_id, tmp_path):
+    course = load_course(ROOT)
+    for task in course.points[part_id]:
+        kept = {name: 1 for name in course.points[part_id] if name != task}
+        part = Part(replace(course, points={**course.points, part_id: kept}), part_id)
+        write(tmp_path / task, notebooks.sources(part))
+    done = python("-m", "ruff", "check", "--isolated", "--select=F821", tmp_path)
+    assert (done.returncode, done.stderr) == (0, ""), done.stdout
 
 
 def test_the_build_names_a_task_that_a_text_lacks(own_course):

@@ -138,7 +138,7 @@ def test_the_suites_hold_and_the_reference_trains(course_copy, monkeypatch, vari
 
     folder = write(course_copy / "solution", student_files.solution(load_course(course_copy)))
     shutil.copytree(ROOT / "data/sample", folder / "data/sample")
-    done = python("run.py", "--epochs", "8", "--lr", "1e-3", "--out", "run", cwd=folder)
+    done = python("run.py", "--epochs=8", "--batch-size=32", "--lr=1e-3", "--out=run", cwd=folder)
     assert done.returncode == 0, done.stderr
     curves = json.loads((folder / "run/record.json").read_bytes())["curves"]
     assert curves[-1]["train_loss"] < 0.9 * curves[0]["train_loss"]

@@ -41,7 +41,7 @@ def fill_in(path: Path, part: Part, **extra: Any) -> str:
             possible=course.possible(part.id),
             forgiven=[
                 f"`{mistake.id}`, in task `{task}`: {_as_text(mistake.summary)}"
-                for task, catalogue in part.catalogues.items()
+                for task, catalogue in (part.catalogues if course.forgive else {}).items()
                 for mistake in catalogue.mistakes
                 if mistake.id in course.forgive
             ],

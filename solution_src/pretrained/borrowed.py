@@ -7,8 +7,9 @@ from statistics import mean
 from typing import Any
 
 import torch
-from toolbox.errors import RunError
 from torch import Tensor
+
+from toolbox.errors import RunError
 
 SpanFinder = Callable[[Tensor, Tensor, int], tuple[int, int]]
 

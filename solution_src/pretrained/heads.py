@@ -1,7 +1,8 @@
 """The heads: small layers that turn your `Bert`'s vectors into a task's answer."""
 
-from toolbox.speed import in_precision
 from torch import Tensor, nn
+
+from toolbox.speed import in_precision
 
 from .bert import Bert
 from .published import randomise

@@ -11,9 +11,10 @@ from huggingface_hub import errors, hf_hub_download
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 from tokenizers import Tokenizer
+from torch import Tensor, nn
+
 from toolbox.errors import RunError
 from toolbox.json_files import read_json
-from torch import Tensor, nn
 
 from .bert import PAD_ID, Architecture, Bert
 from .families import FAMILIES, Family

@@ -8,9 +8,10 @@ python -m pretrained.run discourse
 import argparse
 import sys
 from collections.abc import Sequence
+from importlib.util import find_spec
 from pathlib import Path
 
-from toolbox.errors import RunError
+from toolbox.errors import RunError, plain_errors
 from toolbox.settings import add_flags
 from toolbox.speed import DEVICES, PRECISIONS
 
@@ -61,24 +62,17 @@ def count(text: str) -> int:
     return int(text)
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+@plain_errors(if_stopped="Interrupted before the run was saved.")
+def main(argv: Sequence[str] | None = None) -> None:
     args = make_parser().parse_args(argv)
-    try:
-        from . import commands  # Only these need the libraries, which the checks do without.
+    if not all(map(find_spec, LIBRARIES)):
+        raise RunError(f"This needs three libraries: pip install {' '.join(LIBRARIES)}")
+    from . import commands  # Only these import the libraries.
 
+    try:
         getattr(commands, args.command)(args)
-    except ModuleNotFoundError as error:
-        if error.name not in LIBRARIES:
-            raise
-        print(f"This needs three libraries: pip install {' '.join(LIBRARIES)}", file=sys.stderr)
-        return 1
-    except (RunError, OSError, NotImplementedError) as error:
-        print(error, file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        print("Interrupted before the run was saved.", file=sys.stderr)
-        return 130
-    return 0
+    except NotImplementedError as error:
+        raise RunError(str(error) or "A task is not started. `pytest` shows which.") from None
 
 
 if __name__ == "__main__":

@@ -8,15 +8,16 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+from torch.optim.lr_scheduler import LambdaLR
+from tqdm import tqdm
+
 from corpus import PDTBRelation
 from toolbox.batching import shuffled_groups
 from toolbox.errors import RunError
 from toolbox.relations import Relations, baselines
 from toolbox.speed import on_best_device, try_bfloat16
-from torch import Tensor
-from torch.nn.functional import cross_entropy
-from torch.optim.lr_scheduler import LambdaLR
-from tqdm import tqdm
 
 from .heads import Classifier
 from .padding import padded

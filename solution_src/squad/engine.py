@@ -4,10 +4,11 @@ import platform
 from collections.abc import Sequence
 
 import torch
-from toolbox import speed
 from torch import Tensor
 from torch.nn.functional import nll_loss
 from tqdm import tqdm
+
+from toolbox import speed
 
 from .batches import make_batch, scoring_groups
 from .data import Corpus, Example

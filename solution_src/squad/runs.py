@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+
 from toolbox.files import write_atomically
 
 from .data import Corpus

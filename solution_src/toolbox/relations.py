@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-# isort: split
 from corpus import PDTBRelation, load_data
 
 from .errors import RunError

@@ -2,7 +2,6 @@
 
 import random
 
-# isort: split
 from corpus import PDTBRelation
 
 from .relations import Relations

@@ -14,8 +14,9 @@ gradients must reach every weight, and every float argument.
 from dataclasses import dataclass
 
 import torch
-from model import MultiHeadSelfAttention
 from torch import Tensor, nn
+
+from model import MultiHeadSelfAttention
 
 PAD_ID = 0
 

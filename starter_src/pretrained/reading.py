@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import torch
-from toolbox.errors import RunError
-from toolbox.speed import on_best_device, try_bfloat16
 from torch import Tensor
 from tqdm import tqdm
+
+from toolbox.errors import RunError
+from toolbox.speed import on_best_device, try_bfloat16
 
 from .borrowed import span_finder
 from .heads import SpanPointer

@@ -6,8 +6,9 @@ from functools import partial
 from typing import Any
 
 import torch
-from toolbox.speed import query_from_sos, warn
 from torch import Tensor, nn
+
+from toolbox.speed import query_from_sos, warn
 
 from .bert import Bert, LayerNorm
 from .heads import Classifier
@@ -36,10 +37,11 @@ def fused_norms(bert: Bert) -> Iterator[None]:
 @contextmanager
 def first_token_only(bert: Bert) -> Iterator[None]:
     """Only [CLS] is classified, so the last block needs the others as keys and values alone."""
-    last: Any = bert.blocks[-1]
+    last = bert.get_submodule(f"blocks.{bert.architecture.layers - 1}")
+    attention, norm = map(last.get_submodule, ("attention", "attention_norm"))
     with (
-        last.attention.register_forward_pre_hook(query_from_sos, with_kwargs=True),
-        last.attention_norm.register_forward_hook(lambda _, __, tokens: tokens[:, :1]),
+        attention.register_forward_pre_hook(query_from_sos, with_kwargs=True),
+        norm.register_forward_hook(lambda _, __, tokens: tokens[:, :1]),
     ):
         yield
 

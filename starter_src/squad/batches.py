@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from toolbox import batching
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
+
+from toolbox import batching
 
 from .corpus import FEATURES, Token, context_features
 from .data import Example

@@ -6,7 +6,6 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-# isort: split
 from model import MiniTransformerEncoder
 
 from .errors import task

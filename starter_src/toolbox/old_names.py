@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor
 
-# isort: split
 from corpus import PDTBDataset, PDTBRelation, build_vocab, load_data
 from model import MiniTransformerEncoder
 

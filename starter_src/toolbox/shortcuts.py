@@ -13,7 +13,6 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-# isort: split
 from model import MiniTransformerEncoder
 
 from . import speed

@@ -8,7 +8,6 @@ from typing import Any, Protocol
 import torch
 from torch import Tensor
 
-# isort: split
 from corpus import PDTBDataset, PDTBRelation, build_vocab
 
 from .errors import task
