@@ -117,10 +117,17 @@ def test_a_ready_made_norm_costs_layer_norm_only(grade, call):
     assert re.search(rf"from scratch.*\n.*{re.escape(call)}", feedback(results))
 
 
-def test_a_ready_made_transformer_costs_its_task(grade):
-    layer = "nn.TransformerEncoderLayer(x.shape[-1], 1)(x)"
-    results, _ = grade({"return out, weights": f"{layer}\nreturn out, weights"})
-    assert scores(results) == {**POINTS, "block": 0}
+@pytest.mark.parametrize(
+    ("old", "new", "task"),
+    [
+        ("return out,", "return nn.TransformerEncoderLayer(x.shape[-1], 1)(x),", "block"),
+        ("= MultiHeadSelfAttention(", "= nn.MultiheadAttention(", "block"),
+        ("Block(architecture) for", "nn.TransformerEncoderLayer(12, 1, 8) for", "stack"),
+    ],
+)
+def test_a_ready_made_transformer_costs_its_task(grade, old, new, task):
+    results, _ = grade({old: new})
+    assert scores(results) == {**POINTS, task: 0}
 
 
 @pytest.mark.slow

@@ -57,6 +57,7 @@ def test_repeatable(code: Code) -> None:
     STACK.expect_repeatable(code, case := stack_case(code.rng))
     if STACK.is_right(code, case):
         STACK.expect_values(code, case.but("called a second time", earlier=[cases.inputs(case)]))
+        STACK.expect_values(code, in_training(case), WEIGHTS)
     STACK.expect_same(code, case, in_training(case), OUTPUT)
 
 

@@ -61,6 +61,12 @@ def norm_from_scratch() -> Iterator[None]:
         library._destroy()
 
 
+def refuse_ready_made(module: object) -> None:
+    """Call this before a stand-in takes the place of a module that would have run."""
+    with from_scratch():
+        _watch_module(module, ())
+
+
 @contextmanager
 def _watching_the_library() -> Iterator[None]:
     """Its functions may never reach torch. Only code that has imported it pays for this watch."""
@@ -93,7 +99,7 @@ def _report(name: str) -> None:
         raise _forbidden(name)
 
 
-def _watch_module(module: nn.Module, inputs: object) -> None:
+def _watch_module(module: object, inputs: object) -> None:
     kind = type(module)
     if not kind.__module__.startswith(OWN_MODULES) and READY_MADE_CLASS.search(kind.__name__):
         _report(kind.__name__)

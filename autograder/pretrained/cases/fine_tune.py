@@ -12,7 +12,7 @@ from pa4.kit.tensors import linear, normal
 from .model import VOCAB_SIZE, tokens
 
 WIDTH, CLASSES = 6, 4
-# The norm of the gradients is always between these two.
+# In the public cases, the norm of the gradients lies between these two.
 TIGHT, LOOSE = 0.25, 1000.0
 Call = Sequence[int]  # the step, the warm-up's steps, and all the steps
 

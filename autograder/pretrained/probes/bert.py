@@ -15,7 +15,7 @@ from pa4.kit.following import following
 from pa4.kit.modules import exercise, rebound, standing_in
 from pa4.kit.probing import Program, inject
 
-from ...shared.scratch import from_scratch, norm_from_scratch
+from ...shared.scratch import from_scratch, norm_from_scratch, refuse_ready_made
 from ...shared.stand_ins import StandInAttention
 from .stand_ins import StandInBlock, StandInEmbeddings, StandInNorm
 from .steady import SteadyDraws
@@ -154,6 +154,8 @@ def _stack(program: Program, sizes: Sizes, own: bool) -> Any:
         "is_shared": False,
     }
     if not is_sound or not (own or all(type(each) is StandInBlock for each in bert.blocks)):
+        for block in _listed(bert) or ():
+            refuse_ready_made(block)
         bert.blocks = nn.ModuleList(
             _build(program, "Block", sizes, ATTENTION) if own else StandInBlock(architecture)
             for _ in range(architecture.layers)
@@ -168,19 +170,32 @@ def _stack(program: Program, sizes: Sizes, own: bool) -> Any:
 def _replace(module: nn.Module, names: Sequence[str], stand_in: type, *arguments: Any) -> None:
     """An __init__ may have reached the student's own piece under another name."""
     for name in names:
-        if type(getattr(module, name, None)) is not stand_in:
+        if type(own := getattr(module, name, None)) is not stand_in:
+            refuse_ready_made(own)
             setattr(module, name, stand_in(*arguments))
 
 
-def _survey(bert: nn.Module) -> dict[str, Any]:
+def _listed(bert: nn.Module) -> list[Any] | None:
     blocks = getattr(bert, "blocks", None)
-    is_registered = isinstance(blocks, nn.ModuleList | nn.Sequential)
-    if not isinstance(blocks, nn.ModuleList | nn.Sequential | list | tuple):
+    return (
+        list(blocks) if isinstance(blocks, nn.ModuleList | nn.Sequential | list | tuple) else None
+    )
+
+
+def _survey(bert: nn.Module) -> dict[str, Any]:
+    blocks = _listed(bert)
+    if blocks is None or not all(map(_is_block, blocks)):
         return {"is_registered": False, "blocks": None, "is_shared": False}
-    modules = [each for each in blocks if isinstance(each, nn.Module)]
-    weights = [id(weight) for each in modules for weight in each.parameters()]
-    is_shared = len(set(weights)) < len(weights)
-    return {"is_registered": is_registered, "blocks": len(blocks), "is_shared": is_shared}
+    weights = [id(weight) for block in blocks for weight in block.parameters()]
+    return {
+        "is_registered": isinstance(bert.blocks, nn.Module),
+        "blocks": len(blocks),
+        "is_shared": len(set(weights)) < len(weights),
+    }
+
+
+def _is_block(entry: object) -> bool:
+    return any(kind is StandInBlock or kind.__name__ == "Block" for kind in type(entry).__mro__)
 
 
 def _with_weights_stacked(bert: nn.Module, inputs: object, returned: Any) -> Any:
