@@ -107,6 +107,10 @@ class _Explanation:
 
     def _result(self) -> Iterator[str]:
         node = self._symptom
+        if node.operation == RETURN and node.kind == "float" and node.values is not None:
+            # Arithmetic on plain numbers leaves no trace inside a line, so nothing is known of it.
+            yield f"The result, {float(node.values):.6g}, is not the number that is due."
+            return
         yield "Every value that the trace could follow is one that right solutions compute too."
         if node.operation == RETURN and node.is_tensor:
             yield f"Yet the result, {self._described(node)}, is not the one that is due there."
