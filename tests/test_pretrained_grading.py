@@ -181,6 +181,11 @@ def test_a_slip_gets_its_line_and_its_name(grade, old, new, name):
     assert sum(scores(results)[task] < POINTS[task] for task in POINTS) == 1
 
 
+def test_a_case_that_only_builds_a_module_has_no_pool(grader):
+    case = grader.part.import_from(grader.part.folder, "cases.stack").init_case(2)
+    assert grader.answers.pool("stack", case) is None
+
+
 def test_a_blame_shows_only_lines_that_exist():
     places = [["elsewhere.py", 1], ["work.py", 99], ["work.py", 2], ["work.py", 2]]
     location = locate_blame(Blame("Too late.", places), {"work.py": "a = 1\nb = 2\n"})

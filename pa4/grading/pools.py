@@ -147,7 +147,8 @@ class _Collection:
         step_at: StepAt,
         is_reference: bool = False,
     ) -> None:
-        if nodes[-1].error:
+        # A probe that only builds a module has no result to compare.
+        if nodes[-1].error or all(node.operation != RETURN for node in nodes):
             return
         places: dict[Node, int] = {}
         for node in nodes:
