@@ -74,9 +74,11 @@ def encode(
 ) -> dict[str, Any]:
     """With `own`, the program's embeddings and blocks are used, and only attention stands in."""
     bert = _stack(program, sizes, own)
-    parameters = {f"embeddings.{k}": v for k, v in inject(bert.embeddings, weights).items()}
+    pieces = {"the embeddings": inject(bert.embeddings, weights)}
     for number, (block, values) in enumerate(zip(bert.blocks, blocks, strict=True)):
-        parameters |= {f"blocks.{number}.{k}": v for k, v in inject(block, values).items()}
+        pieces[f"block {number}"] = inject(block, values)
+    # One weight speaks for each piece, since a stand-in's own names would mean nothing.
+    parameters = {name: next(iter(piece.values())) for name, piece in pieces.items()}
     bert.register_forward_hook(_with_weights_stacked)
     return _exercise(bert, {"ids": ids, "segment_ids": segment_ids}, parameters, **how)
 
