@@ -73,10 +73,10 @@ def take_shortcuts(model: Classifier, trial: Batch) -> ExitStack:
 
 def _logits_and_gradients(model: Classifier, batch: Batch) -> tuple[Tensor, Tensor]:
     """The gradients also show a layer that has no effect yet, such as one behind a gate of 0."""
-    logits = model(batch.ids, batch.segment_ids)
+    ids, segment_ids, _ = batch
+    logits = model(ids, segment_ids)
     weights = [weight for weight in model.parameters() if weight.requires_grad]
-    loss = nn.functional.cross_entropy(logits, batch.labels)
-    gradients = torch.autograd.grad(loss, weights, materialize_grads=True)
+    gradients = torch.autograd.grad(logits.square().sum(), weights, materialize_grads=True)
     return logits.detach(), torch.cat([gradient.flatten() for gradient in gradients])
 
 
