@@ -42,7 +42,7 @@ def make_parser() -> argparse.ArgumentParser:
     ask.add_argument("question")
 
     about = "Answer SQuAD's dev questions, with no training."
-    squad = add_reader("squad", about, "runs/pretrained/squad")
+    squad = add_reader("squad", about, "runs/pretrained/answers")
     about = "SQuAD's dev file, or its folder [data/squad, or else the sample]"
     squad.add_argument("--data", type=Path, help=about)
     about = "how many to answer; 0 is all [%(default)s]"

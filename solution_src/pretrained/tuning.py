@@ -5,6 +5,7 @@ Axes: B batch, L length, C classes. Write both functions yourself, without `tran
 
 from typing import NamedTuple
 
+import torch
 from torch import Tensor, nn
 from torch.optim import Optimizer
 from torch.optim.lr_scheduler import LRScheduler
@@ -75,7 +76,7 @@ def training_step(
     # Step 3, the gradients.
     loss.backward()
     # Step 4, the clipping.
-    nn.utils.clip_grad_norm_(model.parameters(), max_norm)
+    torch.nn.utils.clip_grad_norm_(model.parameters(), max_norm)
     # Step 5, the update.
     optimizer.step()
     # Step 6, the schedule.

@@ -5,6 +5,7 @@ Axes: B batch, L length, C classes. Write both functions yourself, without `tran
 
 from typing import NamedTuple
 
+import torch
 from torch import Tensor, nn
 from torch.optim import Optimizer
 from torch.optim.lr_scheduler import LRScheduler
