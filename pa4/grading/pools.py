@@ -180,6 +180,7 @@ class _Collection:
                     "step": step_at(*node.places[-1]) if node.places else "",
                     "in_reference": is_reference,
                     "has_gradient": node.has_gradient,
+                    "gradient": node.gradient,
                     "made_by": family(node),
                     "parents": [],
                 }

@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 from types import FrameType
 from typing import Any
 
+from torch import Tensor, nn
+
 from .runtime.loader import Program
 from .runtime.statements import Statement, statements_of
 from .runtime.trace import Place
@@ -18,7 +20,7 @@ from .runtime.trace import Place
 MOST_VISITS = 2000
 
 
-@dataclass
+@dataclass(eq=False)
 class Visit:
     """One run of one line of the graded code."""
 
@@ -27,6 +29,20 @@ class Visit:
     before: Any
     after: Any = None
     calls: set[str] = field(default_factory=set)  # Python functions, other than the program's own
+    # These are the earlier visits that set the variables which it reads, or decided that it runs.
+    feeders: list["Visit"] = field(default_factory=list, repr=False)
+    made: float | None = None  # the number that it gave a variable, or the length of the list
+
+    def upstream(self) -> list["Visit"]:
+        """Give all the visits that it depends on, the nearest first."""
+        queue = [self]
+        for visit in queue:
+            queue += [each for each in visit.feeders if each not in queue]
+        return queue[1:]
+
+    @property
+    def writes(self) -> list[str]:
+        return self.statement.writes if self.statement else []
 
     @property
     def reads(self) -> list[str]:
@@ -37,6 +53,10 @@ class Visit:
         """The line of the loop or the `if` that decides whether it runs."""
         outer = self.statement and self.statement.inside
         return outer.node.lineno if outer else None
+
+    @property
+    def chooses(self) -> bool:
+        return self.statement is not None and self.statement.chooses
 
     @property
     def is_loop(self) -> bool:
@@ -68,12 +88,15 @@ class _Follower:
         self._sources = sources
         self._read = read
         self._running: Visit | None = None
+        self._setters: dict[tuple[FrameType, str | Statement | None], Visit] = {}
 
     def on_event(self, frame: FrameType, event: str, argument: Any) -> Any:
         if frame.f_code.co_filename not in self._sources:
             if self._running:
                 self._running.calls.add(frame.f_code.co_name)
             return None
+        if self._running and event in ("line", "return"):
+            self._note_writes(self._running, frame)
         if event == "line":
             self._move_to(frame)
         elif event == "return":
@@ -94,3 +117,20 @@ class _Follower:
             statement = statements_of(self._sources[file]).get(line)
             self._running = Visit((file, line), statement, reading)
             self.visits.append(self._running)
+            keys = [*statement.reads, statement.inside] if statement else []
+            setters = (self._setters.get((frame, key)) for key in dict.fromkeys(keys) if key)
+            self._running.feeders = list(filter(None, setters))
+
+    def _note_writes(self, visit: Visit, frame: FrameType) -> None:
+        for key in (*visit.writes, visit.statement):
+            self._setters[frame, key] = visit
+        if visit.statement:
+            visit.made = _measure(frame.f_locals.get(visit.statement.target))
+
+
+def _measure(value: Any) -> float | None:
+    if isinstance(value, list | tuple | range | nn.ModuleList):
+        return len(value)
+    if isinstance(value, Tensor) and value.numel() == 1:
+        value = value.item()
+    return value if type(value) in (int, float) else None

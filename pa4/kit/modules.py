@@ -22,12 +22,16 @@ def exercise(
     training: bool = False,
     signals: Sequence[Tensor] = (),
     earlier: Sequence[Arguments] = (),
+    seasoned: bool = False,
 ) -> dict[str, Any]:
     """Call a module in the way that a case asks for. A `Layer` reads the reply.
 
     It is called with each of `earlier` first. `signals` are the gradients of its first results, and
-    bring back those of the float arguments and of `parameters`.
+    bring back those of the float arguments and of `parameters`. A `seasoned` module has been
+    called before in both modes, while its weights were different.
     """
+    if seasoned and isinstance(module, nn.Module):
+        _season(module, arguments, list(parameters.values()), training)
     if isinstance(module, nn.Module):
         module.train(training)
     for earlier_arguments in earlier:
@@ -37,6 +41,20 @@ def exercise(
         return call_module(module, {**arguments, **floats}, twice)
     watched = {name: tensor.requires_grad_() for name, tensor in floats.items()}
     return differentiate(module, {**arguments, **floats}, {**watched, **parameters}, signals)
+
+
+def _season(
+    module: nn.Module, arguments: Arguments, weights: Sequence[Tensor], training: bool
+) -> None:
+    def negate() -> None:
+        with torch.no_grad():
+            for each in weights:
+                each.neg_()
+
+    negate()
+    for mode in (not training, training):
+        module.train(mode)(*_copies(arguments).values())
+    negate()
 
 
 def call_module(

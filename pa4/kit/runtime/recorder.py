@@ -7,15 +7,17 @@ Python's line tracer sees each variable, which is where numbers and NumPy's arra
 import ast
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from types import FrameType
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.autograd.function import FunctionCtx
 from torch.overrides import TorchFunctionMode
 
 from .contents import contents, tensors_in
@@ -26,6 +28,7 @@ from .trace import (
     CONDITION,
     FILL,
     GIVEN,
+    HOOK,
     IDLE,
     MOST_NODES,
     MOST_VISITS,
@@ -78,6 +81,11 @@ class Call:
     variables: dict[str, int] = field(default_factory=dict)  # those that hold no tensor
     conditions: dict[Statement, int] = field(default_factory=dict)
 
+    @cached_property
+    def has_own_backward(self) -> bool:
+        """Whether it is the forward of an autograd `Function`, whose gradient is given apart."""
+        return any(isinstance(each, FunctionCtx) for each in self.frame.f_locals.values())
+
     def value_of(self, name: str) -> Any:
         owner, _, attribute = name.partition(".")
         value = self.frame.f_locals.get(owner)
@@ -87,6 +95,21 @@ class Call:
         own = getattr(value, "__dict__", {})
         stores = (own, own.get("_buffers", {}), own.get("_parameters", {}))
         return next((store[attribute] for store in stores if attribute in store), None)
+
+    def settings(self, handed: Sequence[Any]) -> list[int]:
+        """The nodes of the variables that are among `handed`, or that this line is now calling."""
+        names = self.statement.reads if self.statement else []
+        values = {self.variables[n]: self.value_of(n) for n in names if n in self.variables}
+        if any(map(callable, values.values())):
+            callee = sys._getframe()
+            while callee.f_back and callee.f_back is not self.frame:
+                callee = callee.f_back
+            handed = [*handed, callee.f_code, callee.f_locals.get("self")]
+        return [
+            node
+            for node, value in values.items()
+            if any(each is value or each is getattr(value, "__code__", value) for each in handed)
+        ]
 
 
 class Recorder(TorchFunctionMode):
@@ -144,6 +167,8 @@ class Recorder(TorchFunctionMode):
         except Exception as error:
             self._crash(name, error, [self._node_of(each) for each in operands])
             raise
+        if name == HOOK:
+            self._add(HOOK, parents)
         if name in UNSET:
             # `empty` leaves whatever the memory held, which would look like a fault.
             result.data.zero_()
@@ -157,6 +182,9 @@ class Recorder(TorchFunctionMode):
                 continue
             node = self._add(name, [*parents, *self._read(is_in_place)], tensor)
             self.records[node]["constants"] = [each for each in args if type(each) is float]
+            if any(each.has_own_backward for each in self._calls):
+                self.records[node]["has_gradient"] = True
+            self.records[node]["settings"] = call.settings([function, *args, *kwargs.values()])
             if is_in_place:
                 self._last_writes[_memory(tensor)] = node
                 self.records[node]["flags"] += ["in place", *["parameter"] * is_parameter]
@@ -251,7 +279,8 @@ class Recorder(TorchFunctionMode):
                 if part is not returned and (stacked := _stacked(part)) is not None:
                     self._add(RETURN, [*tensors, *self._read()], stacked, flags=["list"])
                 else:
-                    self._add(RETURN, tensors or self._read_everything(), part)
+                    flags = ["early"] if call.statement and call.statement.inside else []
+                    self._add(RETURN, tensors or self._read_everything(), part, flags=flags)
         elif len(self._calls) > 1 and call.is_recorded and returned is not None:
             if not [self._node_of(each) for each in tensors_in(returned)]:
                 self._calls[-2].made.append(self._add(ASSIGN, self._read_everything(), returned))
@@ -269,6 +298,7 @@ class Recorder(TorchFunctionMode):
             self._add(IDLE, [])
         elif isinstance(statement.node, ast.If | ast.While | ast.For):
             flags = ["test" if isinstance(statement.node, ast.If) else "loop"]
+            flags += ["choice"] * statement.chooses
             call.conditions[statement] = self._add(CONDITION, self._read_everything(), flags=flags)
         elif call.made and statement.bare_call:
             last = self.records[call.made[-1]]
@@ -289,6 +319,8 @@ class Recorder(TorchFunctionMode):
                 if isinstance(value, np.ndarray) and name in variables and is_filled:
                     operation, parents = FILL, [variables[name], *parents]
                 variables[name] = self._add(operation, parents, value, name=name)
+                if call.statement and call.statement.is_literal:
+                    self.records[variables[name]]["flags"].append("literal")
             return
         variables.pop(name, None)
         if id(value) not in self._bindings:
@@ -313,12 +345,15 @@ class Recorder(TorchFunctionMode):
             self._last_nodes[self._calls[-1].statement] = node
         if isinstance(value, Tensor) and operation != RETURN:
             self._bind(value, node, value._version)
-            if value.grad_fn is not None:
+            if value.grad_fn is not None or (operation == GIVEN and value.requires_grad):
                 value.register_hook(lambda gradient: self._on_gradient(node, gradient))
         return node
 
     def _on_gradient(self, node: int, gradient: Tensor | None) -> None:
-        if gradient is not None and not gradient.isfinite().all():
+        if gradient is None or gradient.is_sparse:
+            return
+        self.records[node]["gradient"] = gradient.norm().item()
+        if self.records[node]["operation"] != GIVEN and not gradient.isfinite().all():
             self.records[node]["flags"].append("bad gradient")
 
     def _crash(self, operation: str, error: BaseException, parents: list[int]) -> None:

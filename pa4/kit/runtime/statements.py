@@ -49,6 +49,28 @@ class Statement:
         return any(isinstance(each, ast.Call) for each in self._parts)
 
     @cached_property
+    def chooses(self) -> bool:
+        """Whether it is an `if` that asks more than whether something is None, or the mode."""
+        is_about_presence = any(isinstance(each, ast.Is | ast.IsNot) for each in self._parts)
+        is_compound = any(isinstance(each, ast.BoolOp) for each in self._parts)
+        is_routine = is_about_presence or "self.training" in self.reads
+        return isinstance(self.node, ast.If) and (is_compound or not is_routine)
+
+    @cached_property
+    def is_literal(self) -> bool:
+        """Whether it only gives a name to something typed in, as `axis = -1` does."""
+        value = self.node.value if isinstance(self.node, ast.Assign) else None
+        return value is not None and not any(map(_variable, ast.walk(value)))
+
+    @cached_property
+    def target(self) -> str:
+        """The variable that it sets, if that is a single one."""
+        match self.node:
+            case ast.Assign(targets=[one]) | ast.AugAssign(target=one) | ast.AnnAssign(target=one):
+                return _variable(one)
+        return ""
+
+    @cached_property
     def converts(self) -> bool:
         """Whether it makes a tensor by a call that a `TorchFunctionMode` does not see."""
         return any(isinstance(each, ast.Attribute) and each.attr in UNSEEN for each in self._parts)

@@ -15,7 +15,7 @@ MOST_VALUES = 5000  # Of a larger tensor, only the first rows are kept.
 
 # Besides torch's operations, a node may be one of these.
 GIVEN, ASSIGN, CONDITION, IDLE, RETURN, STAND_IN = "given", "=", "if", "pass", "return", "stand-in"
-FILL = "setitem"
+FILL, HOOK = "setitem", "register_hook"
 # These give the numbers that they were given, and compute nothing.
 RESHAPES = ("view", "reshape", "flatten", "unflatten", "view_as", "reshape_as")
 MOVES = ("transpose", "permute", "swapaxes", "movedim", "mT", "T", "t", "expand", "expand_as")
@@ -49,10 +49,13 @@ class Node:
     values: Array | None = None
     name: str = ""  # of the variable that took it
     has_gradient: bool = False
+    gradient: float | None = None  # the norm of the one that a backward pass gave it
     error: str = ""  # The operation raised this, and so it has no value.
     changes: str = ""  # It overwrote this argument of the graded function.
     flags: frozenset[str] = frozenset()
     constants: tuple[float, ...] = ()  # the operation's arguments that are plain numbers
+    # These are the variables that the operation got as they are: its settings, or what ran it.
+    settings: list["Node"] = field(default_factory=list)
     children: list["Node"] = field(default_factory=list)
 
     @cached_property
@@ -98,9 +101,11 @@ def read_trace(records: Any, sources: Mapping[str, str]) -> list[Node]:
             values=values if is_usable else None,
             name=_word(record.get("name", "")),
             has_gradient=bool(record.get("has_gradient")),
+            gradient=float(record["gradient"]) if "gradient" in record else None,
             error=printable(record["error"], 300) if "error" in record else "",
             changes=_word(record.get("changes", "")),
             constants=tuple(map(float, record.get("constants", ())[:4])),
+            settings=[nodes[index] for index in record.get("settings", ())[:4]],
             flags=frozenset(map(str, record.get("flags", ())[:8])),
         )
         for parent in node.parents:

@@ -36,11 +36,14 @@ RULES: Sequence[tuple[Cause, Rule]] = (
     (Cause.FEEDS, inputs.wrong_mask),
     (Cause.FEEDS, inputs.strange_input),
     (Cause.FEEDS, inputs.wrong_size),
+    (Cause.FEEDS, inputs.wrong_setting),
     (Cause.FEEDS, layouts.wrong_extent),
     (Cause.SKIPPED, steps.renamed),
     (Cause.FEEDS, inputs.other_way),
     (Cause.LATE, steps.late_step),
+    (Cause.BRANCH, steps.wrong_turn),
     (Cause.SKIPPED, steps.before_gap),
+    (Cause.SKIPPED, steps.unfinished),
     (Cause.REPEATED, steps.repeated),
     (Cause.RESULT, loops.never_reset),
     (Cause.RESULT, loops.innermost_loop),
@@ -58,6 +61,9 @@ def wrong_result(search: Search) -> Iterator[Finding]:
     cause = Cause.CRASH if symptom.error else Cause.STRANGE if search.faulty else Cause.RESULT
     blamed = ((cause, rule(search, symptom)) for cause, rule in RULES)
     cause, culprit = next(((c, n) for c, n in blamed if n and n.places), (cause, symptom))
+    is_made_wrong = cause in (Cause.STRANGE, Cause.FEEDS, Cause.MISFIT)
+    if is_made_wrong and (number := inputs.typed_in(search, culprit)):
+        cause, culprit = Cause.FEEDS, number
     behind = sorted(culprit.parents, key=lambda node: (node.is_tensor, node.kind == "int"))
     behind = [node for node in behind if "." not in node.name and node.places != culprit.places]
     is_indirect = cause in (Cause.FEEDS, Cause.MISFIT)
@@ -67,6 +73,8 @@ def wrong_result(search: Search) -> Iterator[Finding]:
     tests = [node for node in search.nodes[: symptom.number][::-1] if "test" in node.flags]
     if cause is Cause.SKIPPED:
         near += [node for node in tests[:1] if node.number > culprit.number]
+    if cause is Cause.BRANCH:
+        near = [*tests[:1], *near]
     suspects = [culprit, *near, *_runners_up(search, symptom), *tests]
     yield Finding(cause, culprit, symptom, _places(search, suspects))
 

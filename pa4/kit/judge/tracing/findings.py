@@ -16,6 +16,7 @@ class Cause(Enum):
     FEEDS = "it decides the first such value, as a mask, an index or a divisor does"
     MISFIT = "it has not the shape or the type that the next step needs"
     SKIPPED = "it is right, and a step is missing after it"
+    BRANCH = "it decides which way the code goes, and that way lacks a step"
     LATE = "it does a step that was due earlier"
     REPEATED = "it works out again what an earlier line did, in place of something else"
     KEPT = "it is kept from one call to the next"
@@ -24,6 +25,8 @@ class Cause(Enum):
     RESULT = "all that was computed is right, and yet the result is not"
     CHANGED = "it overwrites an argument"
     CUT = "no gradient passes through it"
+    HOOKED = "it sets a hook on a gradient"
+    BENT = "its result gets the right gradient, and its operand does not"
     LEARNED = "it takes a gradient, and should not"
     BAD_GRADIENT = "its gradient is not finite"
 

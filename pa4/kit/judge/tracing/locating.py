@@ -1,5 +1,6 @@
 """Traces a failed case, and gives the lines to show."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -9,7 +10,7 @@ from ...runtime.source import excerpt, is_seen, place_record
 from ...runtime.trace import Node, read_trace
 from ...signs import Blame
 from .blame import wrong_result
-from .effects import bad_gradient, changed_argument, cut_gradient, unwanted_gradient
+from .effects import bad_gradient, changed_argument, cut_gradient, unwanted_gradient, wrong_gradient
 from .findings import MOST_LINES, Cause, Finding
 from .search import Search
 from .wording import explain, point_at
@@ -49,6 +50,7 @@ def find_faults(search: Search, trusts_values: bool = True) -> list[Finding]:
         in_values = []
     found = [*in_values, *changed, *cut_gradient(search, search.results[:1])]
     found += [*unwanted_gradient(search), *bad_gradient(search)]
+    found = found or [*itertools.islice(wrong_gradient(search), 1)]
     # A later result, such as the weights, may be only for show, and then needs no gradient.
     return [each for each in found or cut_gradient(search, search.results) if each.places]
 

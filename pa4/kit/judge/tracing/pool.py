@@ -20,7 +20,7 @@ FAMILIES = {
     "scale": "div mul truediv rdiv rmul divide",
     "fill": "masked_fill where",
 }
-LOOKUP = zlib.crc32(b"embedding")
+LOOKUP, LINEAR = zlib.crc32(b"embedding"), zlib.crc32(b"linear")
 _FAMILY = {name: family for family, names in FAMILIES.items() for name in names.split()}
 
 
@@ -44,6 +44,7 @@ class Known:
     step: str = ""  # such as "step 3, the scores"
     in_reference: bool = False
     has_gradient: bool = False
+    gradient: float | None = None  # the norm of the one that a backward pass gave it
     made_by: int = 0  # the family of its operation
     parents: list[int] = field(default_factory=list)  # by their places in the pool
 

@@ -46,6 +46,9 @@ class _Explanation:
                 yield from self._strange()
             case Cause.FEEDS if not symptom.error:
                 yield "This line decides the part of the result that is wrong."
+            case Cause.BRANCH:
+                yield "Your values are right up to here. This line decides which way the code goes."
+                yield f"On the way that it takes, a step is missing before {self._line(symptom)}."
             case Cause.LATE:
                 yield f"This step comes too late. It is due before {self._line(symptom)}."
             case Cause.KEPT:
@@ -82,6 +85,10 @@ class _Explanation:
             case Cause.CUT:
                 yield "The values here are right, but no gradient can pass back through them."
                 yield "What went into this line took gradients, and what comes out does not."
+            case Cause.HOOKED:
+                yield "Your values are right. The hook that this line sets can change a gradient."
+            case Cause.BENT:
+                yield "The values are right. Going back through this line, the gradient goes wrong."
             case Cause.LEARNED:
                 yield "From this line on the values take a gradient, so training would change them."
             case Cause.BAD_GRADIENT:

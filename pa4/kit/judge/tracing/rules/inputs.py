@@ -81,6 +81,45 @@ def wrong_size(search: Search, symptom: Node) -> Node | None:
     return None
 
 
+def wrong_setting(search: Search, symptom: Node) -> Node | None:
+    """Blame the line that made a layer, an option or a count, if that meets a right operand.
+
+    An operation that right solutions do on other values only has got the wrong operand instead.
+    """
+    if not symptom.settings or symptom.operation in REARRANGING or not symptom.operands:
+        return None
+    operand = symptom.operands[0]
+    alike = [known for known in search.pool.known if known.made_by == family(symptom)]
+    due = [k for k in alike if not {*search.kin(operand)}.isdisjoint(search.pool.parents(k))]
+    if not (search.is_right(operand) or operand.operation == GIVEN) or (alike and not due):
+        return None
+    loops = [node.places for node in search.nodes if "loop" in node.flags]
+    for node in symptom.settings:
+        if node.kind == "int" and node.values is not None:
+            is_count = (operand.operation, symptom.operation) == ("sum", "div")
+            is_axis = bool(due) and all(k.numbers.shape != _squeezed(symptom) for k in due)
+            is_suspect = is_count or is_axis or not search.pool.is_usual(float(node.values))
+        else:
+            is_suspect = node.kind == "bool" or node.values is None
+        if is_suspect and node.places not in loops:
+            return node
+    return None
+
+
+def _squeezed(node: Node) -> tuple[int, ...]:
+    return tuple(size for size in node.shape if size != 1)
+
+
+def typed_in(search: Search, culprit: Node) -> Node | None:
+    """Give an offset or an id that was typed in only for this faulty value to be made from."""
+    for node in culprit.parents if search.match(culprit).is_faulty else ():
+        is_local = "literal" in node.flags and "." not in node.name and node.kind == "int"
+        if is_local and sum(each.name == node.name for each in search.nodes) == 1:
+            is_private = len({child.places[0] for child in node.children if child.places}) == 1
+            return node if is_private and node.values in (1, 2) else None
+    return None
+
+
 def pieces_mixed_up(search: Search, symptom: Node) -> Node | None:
     """Blame the line that splits a tensor, if two of its pieces go wrong when first used.
 

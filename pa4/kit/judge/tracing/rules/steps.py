@@ -3,8 +3,8 @@
 import itertools
 from collections.abc import Sequence
 
-from ....runtime.trace import COPIES, GIVEN, IDLE, REARRANGING, RETURN, STAND_IN, Node
-from ..pool import Known, Likeness, family
+from ....runtime.trace import ASSIGN, COPIES, GIVEN, IDLE, REARRANGING, RETURN, STAND_IN, Node
+from ..pool import LINEAR, Known, Likeness, family
 from ..search import Search
 from .inputs import is_mask
 from .layouts import rebinding
@@ -98,12 +98,50 @@ def _leads_into_a_call(search: Search, call: Node, due: Sequence[Known]) -> bool
     )
 
 
+def _is_inside_a_formula(search: Search, symptom: Node, due: Sequence[Known]) -> bool:
+    """Whether the gap lies within what the reference does in one operation, and others spell out.
+
+    The line that makes the formula's input is then complete, and the formula itself is wrong.
+    """
+    later = [known for known in search.pool.descendants(due) if known.made_by == family(symptom)]
+    is_next = any(user in later for known in due for user in search.pool.children(known))
+    return is_next and not any(known.in_reference for known in later)
+
+
+def wrong_turn(search: Search, symptom: Node) -> Node | None:
+    """If a step is missing just after an `if`, blame that, or the line that set its flag."""
+    last, _ = _skipped(search, symptom) or (None, ())
+    between = search.nodes[last.number : symptom.number] if last else ()
+    test = next((node for node in reversed(between) if "choice" in node.flags), None)
+    flags = (node for node in test.parents if node.kind == "bool") if test else ()
+    return next((n for n in flags if n.name and (n.operation == ASSIGN or n.is_tensor)), test)
+
+
+def unfinished(search: Search, symptom: Node) -> Node | None:
+    """Blame the line that made a result which lacks its last step, and not a bare `return`.
+
+    If the code went on from that value, or has a way out of its own, the `return` is at fault. So
+    it is if a whole linear layer is missing, since that is no part of the line before.
+    """
+    if symptom.operation != RETURN or "early" in symptom.flags:
+        return None
+    last, following = _skipped(search, symptom) or (None, ())
+    if any(known.made_by == LINEAR for known in following):
+        return None
+    is_last = last and last.children == [symptom] and last.places != symptom.places
+    due = set(search.due(symptom))
+    is_at_hand = any(due.intersection(search.equals(node)) for node in search.nodes if is_last)
+    return last if is_last and not is_at_hand else None
+
+
 def before_gap(search: Search, symptom: Node) -> Node | None:
     """Blame the last right value before a missing step. Steps done early are passed over."""
     last, due = _skipped(search, symptom) or (None, ())
     if symptom.operation == RETURN or _takes_mask(search, due):
         return None
     if symptom.operation == STAND_IN and _leads_into_a_call(search, symptom, due):
+        return None
+    if _is_inside_a_formula(search, symptom, due):
         return None
     usual = {known.made_by for known in search.pool.known if known.in_reference}
     while last and last.operands and family(last) in usual:
