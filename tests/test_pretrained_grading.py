@@ -181,6 +181,24 @@ def test_a_slip_gets_its_line_and_its_name(grade, old, new, name):
     assert sum(scores(results)[task] < POINTS[task] for task in POINTS) == 1
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("file", "old", "new"),
+    [
+        (BERT, "self.words(ids)", "nn.functional.embedding(ids, self.words.weight, 0)"),
+        (BERT, "# Step 5, the dropout.", "torch.manual_seed(0)"),
+        (BERT, "# Step 1, the attention.", "self.dropout.eval()"),
+        (BERT, "# Step 3, the division.", "variance.requires_grad and variance.register_hook(abs)"),
+        (TUNING, "# Step 3, the gradients.", "optimizer.state.clear()"),
+        (TUNING, "# Step 3, the gradients.", "max_norm = max_norm / 2"),
+        (TUNING, "if step < warmup_steps:", "if step < warmup_steps - 2:"),
+    ],
+)
+def test_a_slip_that_nobody_listed_gets_its_line(grade, file, old, new):
+    results, text = grade({old: new}, file)
+    assert new in first_line(results, text)
+
+
 def test_a_case_that_only_builds_a_module_has_no_pool(grader):
     case = grader.part.import_from(grader.part.folder, "cases.stack").init_case(2)
     assert grader.answers.pool("stack", case) is None

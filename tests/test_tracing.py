@@ -292,12 +292,19 @@ def test_a_task_without_clues_or_a_catalogue_gets_lines(course_copy):
     assert scores(results)["encoder"] == POINTS["encoder"]
 
 
-@pytest.mark.parametrize("part_id", ["discourse", pytest.param("squad", marks=pytest.mark.slow)])
-def test_submissions_in_other_styles_get_their_lines(graders, part_id):
-    """Every seventh of the former blind sets. benchmarks/lines.py scores them all."""
+@pytest.mark.parametrize(
+    ("part_id", "stride"),
+    [
+        ("discourse", 7),
+        pytest.param("squad", 7, marks=pytest.mark.slow),
+        pytest.param("pretrained", 1, marks=pytest.mark.slow),
+    ],
+)
+def test_submissions_in_other_styles_get_their_lines(graders, part_id, stride):
+    """A sample of the former blind sets. benchmarks/lines.py scores them all."""
     stored = json.loads(lzma.decompress((ROOT / "tests/other_styles.json.xz").read_bytes()))
     grader, ranks, is_named = graders(part_id), [], []
-    for entry in [each for each in stored if each["part"] == part_id][::7]:
+    for entry in [each for each in stored if each["part"] == part_id][::stride]:
         with closing(Grading(grader, Submission(entry["sources"]))) as grading:
             for suite, check in grader.part.checks:
                 if suite.task.id == entry["task"]:
@@ -310,7 +317,7 @@ def test_submissions_in_other_styles_get_their_lines(graders, part_id):
             assert is_named[-1] or not named(results), entry["name"]
         due = [{"file": entry["file"], "line": line} for line in entry["lines"] or ()]
         ranks += [[place in due for place in lines_of(results)]] * (not is_full)
-    assert np.mean(is_named) >= 0.9
+    assert sum(is_named) >= 0.9 * len(is_named)
     assert np.mean([each[:1] == [True] for each in ranks]) >= 0.8
     assert np.mean([any(each) for each in ranks]) >= 0.9
 

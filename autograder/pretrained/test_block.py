@@ -14,9 +14,16 @@ from .cases.block import (
     WEIGHTS,
     block_case,
     expect_real_work,
+    with_large_activations,
     with_telling_activation,
 )
-from .cases.model import expect_dropout
+from .cases.model import (
+    expect_draws,
+    expect_dropout,
+    expect_no_traces,
+    expect_values_in_any_setting,
+    in_training,
+)
 
 TASK = Task("block", "The block", "pretrained/bert.py")
 
@@ -51,14 +58,16 @@ def test_exact_gelu(code: Code) -> None:
 
 @check(weight=1.5, public=True, needs=expect_real_work)
 def test_dropout(code: Code) -> None:
-    """In training mode, dropout acts in its two places only."""
-    expect_dropout(code, BLOCK, block_case(code.rng, padded=False))
+    """In training mode, dropout acts in its two places only, with a draw for each number."""
+    expect_dropout(code, BLOCK, case := block_case(code.rng, padded=False))
+    expect_draws(code, case, 2 * case["x"].size)
 
 
 @check(weight=1, public=True, needs=expect_real_work)
 def test_repeatable(code: Code) -> None:
-    """A call changes no argument, and gives the same result twice in eval mode."""
-    BLOCK.expect_repeatable(code, block_case(code.rng))
+    """A call changes no argument, weight or earlier result, and repeats itself in eval mode."""
+    BLOCK.expect_repeatable(code, case := block_case(code.rng))
+    expect_no_traces(code, case)
 
 
 @check(weight=1.5, public=True, needs=expect_real_work)
@@ -73,14 +82,16 @@ def test_gradients(code: Code) -> None:
 def test_values_at_many_sizes(code: Code) -> None:
     """Values are right at many sizes, with no mask, and after other calls."""
     shapes = ((1, 5, 2, 10, 7), (4, 4, 4, 16, 16), (3, 1, 1, 10, 40), (2, 70, 3, 18, 24))
-    for batch, length, heads, width, inner in shapes:
+    for batch, length, heads, width, inner in (*shapes, (1, 270, 1, 6, 4), (35, 2, 2, 8, 9)):
         sizes = {"heads": heads, "hidden_size": width, "inner_size": inner}
         BLOCK.expect_values(code, block_case(code.rng, batch, length, False, **sizes))
     case = block_case(code.rng, padded=False)
     BLOCK.expect_values(code, case.but("mask=None", mask=None))
     BLOCK.expect_values(code, case.but("then x 8 times as large", x=8 * case["x"]))
+    BLOCK.expect_values(code, with_large_activations(case))
     earlier = [{"x": case["x"][::-1], "mask": block_case(code.rng)["mask"]}]
-    BLOCK.expect_values(code, case.but("after a call on other inputs", earlier=earlier))
+    BLOCK.expect_values(code, case := case.but("after a call on other inputs", earlier=earlier))
+    BLOCK.expect_values(code, case.but("mask=None", mask=None))
 
 
 @check(weight=2, needs=expect_real_work)
@@ -98,3 +109,16 @@ def test_padding_changes_nothing(code: Code) -> None:
 def test_other_dropout(code: Code) -> None:
     """The share that is dropped is the architecture's."""
     expect_dropout(code, BLOCK, block_case(code.rng, 3, 4, dropout=0.6))
+    if BLOCK.is_right(code, case := block_case(code.rng, dropout=0)):
+        BLOCK.expect_values(code, in_training(case))
+
+
+@check(weight=0.5, needs=expect_real_work)
+def test_any_setting(code: Code) -> None:
+    """All stays right under no_grad, in both modes, and after the weights have changed."""
+    case = with_telling_activation(block_case(code.rng))
+    expect_values_in_any_setting(code, BLOCK, case)
+    if BLOCK.is_right(code, case):
+        expect_dropout(code, BLOCK, case)
+    if not code.attempt(unmasked := case.but("mask=None", mask=None)).trouble:
+        expect_dropout(code, BLOCK, unmasked)

@@ -38,9 +38,9 @@ def test_edges(code: Code) -> None:
 
 @check(weight=1, public=True)
 def test_loss(code: Code) -> None:
-    """training_step returns the loss from before the update, and leaves the batch alone."""
+    """training_step returns the loss before the update, and leaves batch and mode alone."""
     cases.expect_loss(code, case := training_case(code.rng, 1))
-    expect(not code.run(case)[0]["changed"], "The call changed its batch.")
+    cases.expect_left_alone(code.run(case)[0])
 
 
 @check(weight=2, public=True)
@@ -96,6 +96,10 @@ def test_other_schedules(code: Code) -> None:
     total = warmup + int(code.rng.integers(10_000, 50_000))
     steps = (1, warmup - 1, warmup + 1, total // 2, total - 1, total + 1)
     expect_shares(code, [(step, warmup, total) for step in steps])
+    short = [(warmup, total) for total in (1, 2, 3, 6) for warmup in range(total)]
+    cases.expect_many_shares(code, cases.every_step(*short, (10, 100), (90, 100)))
+    steps = (1, 70_000, 100_000, 654_321, 999_990, 10**7)
+    cases.expect_many_shares(code, [(step, 100_000, 1_000_000) for step in steps])
 
 
 @check(weight=1.5)
@@ -112,3 +116,19 @@ def test_other_runs(code: Code) -> None:
     norm = float(np.linalg.norm(code.reference(case := training_case(code.rng, 1))[0]["found"]))
     for limit in (0.9 * norm, 1.1 * norm):
         expect_weights(code, case.but(f"then max_norm={limit:.3g}", max_norm=limit))
+
+
+@check(weight=0.5, needs=expect_real_work)
+def test_unusual_runs(code: Code) -> None:
+    """Each step is right from a rate of 0, on a large batch, and at a very low or high loss."""
+    case = training_case(code.rng, 2)
+    runs = [
+        training_case(code.rng, 12, TIGHT).but("one group, whose rate starts at 0", from_rest=True),
+        training_case(code.rng, 1, batch=37, length=140),
+        cases.with_sure_model(case, label=0, lead=7),
+        cases.with_sure_model(training_case(code.rng, 1), label=1, lead=14),
+        cases.with_steep_loss(training_case(code.rng, 1, max_norm=3)),
+        cases.with_frozen_layer(cases.with_stale_gradients(case)),
+    ]
+    for each in runs:
+        cases.expect_whole_steps(code, each)

@@ -8,7 +8,7 @@ from pa4.kit.tensors import with_more_padding
 
 from .cases import stack as cases
 from .cases.embeddings import with_padding_inside
-from .cases.model import in_training
+from .cases.model import expect_draws, expect_no_traces, expect_values_in_any_setting, in_training
 from .cases.stack import OUTPUT, STACK, WEIGHTS, expect_real_work, stack_case
 
 TASK = Task("stack", "The stack", "pretrained/bert.py")
@@ -53,18 +53,21 @@ def test_mask(code: Code) -> None:
 
 @check(weight=0.5, public=True, needs=expect_real_work)
 def test_repeatable(code: Code) -> None:
-    """A call changes no argument, and a second gives the same, in training mode too."""
+    """A call changes no argument or earlier result, and a second gives the same, in either mode."""
     STACK.expect_repeatable(code, case := stack_case(code.rng))
     if STACK.is_right(code, case):
         STACK.expect_values(code, case.but("called a second time", earlier=[cases.inputs(case)]))
         STACK.expect_values(code, in_training(case), WEIGHTS)
     STACK.expect_same(code, case, in_training(case), OUTPUT)
+    expect_no_traces(code, case)
+    expect_draws(code, case, 0)
 
 
 @check(weight=0.5, public=True, needs=expect_real_work)
 def test_gradients(code: Code) -> None:
-    """Finite gradients reach the embeddings and every block, and your own pieces fit together."""
+    """The right gradients reach the embeddings and each block, and your own pieces fit."""
     STACK.expect_training(code, case := stack_case(code.rng))
+    STACK.expect_gradient_values(code, case, [])
     if cases.has_sound_pieces(code):
         code.run(cases.with_own_pieces(code.rng, case))
 
@@ -73,9 +76,17 @@ def test_gradients(code: Code) -> None:
 def test_values_at_many_sizes(code: Code) -> None:
     """Values are right at many sizes, and whatever the model was given before."""
     shapes = ((1, 5, 2, 2), (4, 4, 4, 4), (3, 1, 1, 1), (2, 6, 3, 7), (1, 40, 2, 1))
-    for batch, length, heads, layers in shapes:
+    for batch, length, heads, layers in (*shapes, (35, 3, 1, 2), (1, 3, 1, 13)):
         sizes = {"heads": heads, "layers": layers, "max_positions": 40}
         STACK.expect_values(code, stack_case(code.rng, batch, length, True, **sizes))
+    STACK.expect_values(code, stack_case(code.rng, vocab_size=2000))
+    long = stack_case(code.rng, 1, 270, heads=1, layers=1, max_positions=270)
+    STACK.expect_values(code, long)
+    full = stack_case(code.rng, 3, padded=False)
+    for row, token in ((0, 3), (2, 0)):
+        ids = full["ids"].copy()
+        ids[row, token] = 0
+        STACK.expect_values(code, full.but(f"then id 0 at row {row}, token {token}", ids=ids))
     case = stack_case(code.rng)
     earlier = [{name: each[::-1] for name, each in cases.inputs(case).items()}]
     STACK.expect_values(code, case.but("after a call on other ids", earlier=earlier))
@@ -88,3 +99,9 @@ def test_assembled(code: Code) -> None:
     if cases.has_sound_pieces(code):
         case = cases.with_own_pieces(code.rng, case)
     STACK.expect_values(code, case)
+
+
+@check(weight=0.25, needs=expect_real_work)
+def test_any_setting(code: Code) -> None:
+    """All stays right under no_grad, in both modes, and after the weights have changed."""
+    expect_values_in_any_setting(code, STACK, stack_case(code.rng))

@@ -7,8 +7,9 @@ From scratch means that your code does not run `nn.Transformer*`, a ready-made a
 group, instance, batch or RMS norm. A task that runs one scores 0. A self-test of your own may.
 
 Keep the given names and signatures, since the published weights are loaded by those names. You
-may add helpers, and arguments that have defaults. No `forward` may change its arguments, and
-gradients must reach every weight, and every float argument.
+may add helpers, and arguments that have defaults. No `forward` may change its arguments, the
+module's weights or mode, or what an earlier call returned. The formula's gradients must reach every
+weight, and every float argument. Dropout draws anew for each number, each time that it is applied.
 """
 
 from dataclasses import dataclass
@@ -58,7 +59,7 @@ class LayerNorm(nn.Module):
 
         Args:
             x: (..., H), with one axis or more. A vector's numbers may all be equal, or lie close
-                together around a mean of up to 100.
+                together around a mean of up to 100. The gradients must be finite there too.
 
         Returns:
             float32, in the shape of `x`.
@@ -91,7 +92,7 @@ class Embeddings(nn.Module):
         """Add up three learned vectors for each token. Nothing is scaled, and nothing is masked.
 
         Steps:
-            1. Look up the ids in `self.words`.
+            1. Look up the ids in `self.words`. Id 0 is read, and learns, like any other.
             2. Add `self.positions` of the positions 0 to L-1, padded or not.
             3. Add `self.segments` of the segment ids. DistilBERT has no segments: where
                `self.segments` is None, ignore `segment_ids`.
@@ -150,9 +151,9 @@ class Block(nn.Module):
                default, and not the approximation with tanh.
             4. Apply dropout, add the result of step 2, and normalise.
 
-        Dropout does nothing in eval mode, and is applied in those two places only. The results at
-        padded tokens are never scored. This task is graded with stand-ins for the attention and
-        the norms, so a slip in those is not charged again.
+        Dropout does nothing in eval mode, and is applied in those two places only, each with draws
+        of its own. The results at padded tokens are never scored. This task is graded with
+        stand-ins for the attention and the norms, so a slip in those is not charged again.
 
         Args:
             x: (B, L, H).
@@ -207,8 +208,8 @@ class Bert(nn.Module):
             segment_ids: (B, L).
 
         Returns:
-            The last block's output (B, L, H), and a list of the blocks' attention weights, each
-            (B, heads, L, L), the first block's first. A tuple is accepted too, and so is one
+            The last block's output (B, L, H), and a new list of the blocks' attention weights,
+            each (B, heads, L, L), the first block's first. A tuple is accepted too, and so is one
             tensor (layers, B, heads, L, L).
         """
         # BEGIN SOLUTION stack

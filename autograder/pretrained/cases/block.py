@@ -59,6 +59,12 @@ def with_telling_activation(case: Case) -> Case:
     return case.but(words, weights={**case["weights"], **layers})
 
 
+def with_large_activations(case: Case) -> Case:
+    layers = {"expand": [100 * each for each in case["weights"]["expand"]]}
+    words = "weights that give the activation numbers in the hundreds"
+    return case.but(words, weights={**case["weights"], **layers})
+
+
 @once
 def expect_real_work(code: Code) -> None:
     case = block_case(np.random.default_rng(0), padded=False)

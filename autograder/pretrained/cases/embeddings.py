@@ -23,7 +23,7 @@ def embeddings_case(
     rng: Generator, batch: int = 2, length: int = 7, padded: bool = True, **changes: float
 ) -> Case:
     sizes = architecture(**changes)
-    width, given = sizes["hidden_size"], tokens(rng, batch, length, padded)
+    width, given = sizes["hidden_size"], tokens(rng, batch, length, padded, sizes["vocab_size"])
     weights = {name: [normal(rng, sizes[n], width)] for name, n in TABLES.items() if sizes[n]}
     weights["norm"] = norm_weights(rng, width)
     tried = f"Embeddings of width {width}, with {sizes['max_positions']} positions and "

@@ -1,6 +1,7 @@
 """Inputs for `rate_share` and `training_step`, and what is expected of them."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from .model import VOCAB_SIZE, tokens
 WIDTH, CLASSES = 6, 4
 # In the public cases, the norm of the gradients lies between these two.
 TIGHT, LOOSE = 0.25, 1000.0
+LOSS_TOLERANCE = 2e-5
 Call = Sequence[int]  # the step, the warm-up's steps, and all the steps
 
 
@@ -36,6 +38,30 @@ def expect_shares(code: Code, calls: Iterable[Call]) -> None:
     for call in calls:
         case = share_case([call])
         _expect_number(code.run(case)[0], code.reference(case)[0], "the share", 1e-6)
+
+
+def are_shares_right(code: Code, calls: Sequence[Call]) -> bool:
+    reply, due = code.attempt(case := share_case(calls)), code.reference(case)
+    return not reply.trouble and all(map(partial(is_near, tolerance=1e-6), reply.value, due))
+
+
+def expect_many_shares(code: Code, calls: Sequence[Call]) -> None:
+    """All the calls are one case. If that fails, it is halved down to as few calls as still do."""
+    if are_shares_right(code, calls):
+        return
+    while calls[1:]:
+        halves = calls[: len(calls) // 2], calls[len(calls) // 2 :]
+        if not (failing := next((h for h in halves if not are_shares_right(code, h)), None)):
+            break
+        calls = failing
+    case = share_case(calls)
+    for call, got, due in zip(calls, code.run(case), code.reference(case), strict=True):
+        _expect_number(got, due, f"rate_share{tuple(call)}", 1e-6)
+
+
+def every_step(*schedules: tuple[int, int]) -> list[Call]:
+    """A schedule is its warm-up's steps and all its steps. The calls go on well past its end."""
+    return [(step, *each) for each in schedules for step in range(2 * each[1] + 2)]
 
 
 def training_case(
@@ -63,6 +89,21 @@ def with_frozen_layer(case: Case) -> Case:
     return case.but("one layer frozen", frozen=["middle"])
 
 
+def with_sure_model(case: Case, label: int, lead: float) -> Case:
+    """Every row has this label, and class 0 gets a logit that is higher by `lead`."""
+    matrix, bias = case["weights"]["head"]
+    head = [matrix, (bias + lead * (np.arange(CLASSES) == 0)).astype(np.float32)]
+    batches = [[*given, 0 * labels + label] for *given, labels in case["batches"]]
+    words = f"a model that is sure of class 0, where every label is {label}"
+    return case.but(words, weights={**case["weights"], "head": head}, batches=batches)
+
+
+def with_steep_loss(case: Case) -> Case:
+    middle, (matrix, bias) = case["weights"]["middle"], case["weights"]["head"]
+    layers = {"middle": [each / 1000 for each in middle], "head": [1000 * matrix, bias]}
+    return case.but("gradients in the hundreds", weights={**case["weights"], **layers})
+
+
 def joined(state: Any) -> Any:
     return np.concatenate([each.ravel() for each in state["weights"].values()])
 
@@ -78,6 +119,20 @@ def expect_weights(code: Code, case: Case) -> None:
         for name, values in due["weights"].items():
             axes = ("row", "column")[: values.ndim]
             expect_close(got["weights"][name], values, f"{name} after step {number}", axes)
+
+
+def expect_whole_steps(code: Code, case: Case) -> None:
+    """Each step also returns its loss, sets the next rate, and leaves the batch and the mode."""
+    expect_weights(code, case)
+    for number, (got, due) in enumerate(zip(code.run(case), code.reference(case), strict=True), 1):
+        _expect_number(got["loss"], due["loss"], f"the loss of step {number}", LOSS_TOLERANCE)
+        expect(np.allclose(got["rates"], due["rates"]), f"The rate after step {number} is wrong.")
+        expect_left_alone(got)
+
+
+def expect_left_alone(state: Any) -> None:
+    expect(not state["changed"], "The call changed its batch.")
+    expect(state["is_training"], "After the call, the model is not in training mode.")
 
 
 def has_right_weights(code: Code, case: Case) -> bool:

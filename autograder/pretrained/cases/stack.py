@@ -12,7 +12,7 @@ from pa4.kit.tensors import linear, normal
 
 from .block import block_weights
 from .embeddings import embeddings_case
-from .model import TOKEN_AXES, VOCAB_SIZE, WEIGHT_AXES, architecture, shown, tokens
+from .model import TOKEN_AXES, WEIGHT_AXES, architecture, shown, tokens
 
 OUTPUT, WEIGHTS = range(2)
 
@@ -33,8 +33,8 @@ def stack_case(
     rng: Generator, batch: int = 2, length: int = 7, padded: bool = True, **changes: float
 ) -> Case:
     sizes = architecture(**changes)
-    width, given = sizes["hidden_size"], tokens(rng, batch, length, padded)
-    weights = {"words": [normal(rng, VOCAB_SIZE, width)]}
+    width, given = sizes["hidden_size"], tokens(rng, batch, length, padded, sizes["vocab_size"])
+    weights = {"words": [normal(rng, sizes["vocab_size"], width)]}
     blocks = [{"mix": linear(rng, width, width)} for _ in range(sizes["layers"])]
     tried = f"Bert with layers={len(blocks)} and heads={sizes['heads']} on {shown(given['ids'])}"
     return Case("bert.encode", tried, sizes=sizes, weights=weights, blocks=blocks, **given)
@@ -69,6 +69,10 @@ def init_faults(found: Any, case: Case) -> Iterator[tuple[str, str]]:
         yield "wrong-block-count", f"The length of self.blocks is {count:d}, and should be {due}."
     if found["is_shared"]:
         yield "block-reused", "Two entries of self.blocks have the very same weights."
+    if found["is_frozen"]:
+        yield "frozen-in-init", "After __init__, some of the weights take no gradient."
+    if found["is_altered"]:
+        yield "other-architecture", "A block is built from another architecture than the model's."
 
 
 @once

@@ -17,3 +17,7 @@ BARE_SQUEEZE = """
     Your code goes wrong only when an axis has size 1, as in a batch of one row. A squeeze with no
     argument removes every such axis, so name the axis that you mean.
 """
+SHARED_DROPOUT_MASK = """
+    You use the same random draws more than once: in two places, for several tokens or rows, or in
+    every call. Dropout decides anew for each number, each time that it is applied.
+"""

@@ -22,6 +22,9 @@ LOOSE = training_case(np.random.default_rng(0), 1)
 CLIPPED = LOOSE.but("", max_norm=TIGHT)
 STALE, FROZEN = cases.with_stale_gradients(CLIPPED), cases.with_frozen_layer(CLIPPED)
 
+EVAL = "This line puts the model in eval mode."
+SAMPLE = [*cases.every_step((0, 3), (1, 2), (3, 8)), *SHARES["calls"]]
+
 # What a step does, in order, with the words for each. The probe's journal uses these names.
 DEEDS = {
     "clear": "clears the gradients",
@@ -45,6 +48,7 @@ MISPLACED = (
     ("cleared-too-late", "clear", "after", "update"),
     ("schedule-stepped-first", "schedule", "before", "update"),
 )
+Rows = Sequence[Sequence[Any]]  # each ends in a file and a line
 
 
 class Fault(NamedTuple):
@@ -55,7 +59,8 @@ class Fault(NamedTuple):
 class Journal:
     """What the lines of one call did, in order."""
 
-    def __init__(self, entries: Sequence[Sequence[Any]]) -> None:
+    def __init__(self, entries: Rows, feeds: Rows, losses: Rows) -> None:
+        self._feeds, self._losses = feeds, losses
         self.deeds = [deed for deed, *_ in entries]
         self._places = [place for _, *place in entries]
 
@@ -69,6 +74,27 @@ class Journal:
         """The lines that run between backward and the update, the last one first."""
         start, stop = self.times("backward")[-1:], self.times("update")[:1]
         return self._places[stop[0] - 1 : start[0] : -1] if start and stop and start < stop else []
+
+    def choices_between(self, earlier: Sequence[str], later: Sequence[str]) -> list[Any]:
+        """The tests that run after some deeds and before others, the last one first."""
+        start = max((time for deed in earlier for time in self.times(deed)), default=-1)
+        stop = min((time for deed in later for time in self.times(deed)), default=len(self.deeds))
+        return [self.at(time) for time in self.times("choice")[::-1] if start < time < stop]
+
+    def odd_feeds(self, case: Case, gradients: Array) -> list[Any]:
+        """The lines that hand the clipping a number, or a list, which no right clipping has."""
+        norm, limit = float(np.linalg.norm(gradients)), case["max_norm"]
+        counts = {name: len(layer) for name, layer in case["weights"].items()}
+        trained = sum(n for name, n in counts.items() if name not in case.inputs.get("frozen", ()))
+        usual = [0, 1, norm, norm**2, limit, limit / norm, norm / limit]
+        usual += [limit**2 for made, *_ in self._feeds if np.isclose(made, norm**2, 1e-3)]
+        usual += [trained, sum(counts.values())]
+        odd = ((made, at) for made, *at in self._feeds if not np.isclose(usual, made, 1e-3).any())
+        return [place for made, place in odd if abs(made) > 1e-5]  # A tiny one guards a division.
+
+    def other_losses(self, loss: float) -> list[Any]:
+        """The lines that hand the backward pass another number than the loss."""
+        return [place for made, *place in self._losses if not is_near(made, loss)]
 
     def at(self, time: int) -> Any:
         return self._places[time]
@@ -86,7 +112,7 @@ def clues(code: Code) -> list[Any]:
 
 
 def symptoms(code: Code) -> Iterator[str]:
-    yield from (fault.mistake for fault in _faults(code, STALE))
+    yield from (fault.mistake for fault in _faults(code, STALE) if fault.mistake)
     if not code.attempt(SHARES).trouble and "ZeroDivisionError" in code.attempt(NO_WARM_UP).error:
         yield "divides-by-zero"
     if not (reply := code.attempt(CLIPPED)).trouble:
@@ -99,23 +125,30 @@ def symptoms(code: Code) -> Iterator[str]:
 def blame(code: Code, case: Case) -> Blame | None:
     """Find the first thing in a step that goes wrong. A wrong first loss is left to the trace."""
     if case.probe != LOOSE.probe:
-        return None
+        return _blame_share(code, case)
     if fault := next(_faults(code, case), None) or next(_faults(code, STALE), None):
         return fault.blame
-    journals = map(Journal, code.run(case.but("", "tuning.follow")))
+    journals = [Journal(**each) for each in code.run(case.but("", "tuning.follow"))]
     for got, due, journal in zip(code.run(case), code.reference(case), journals, strict=True):
-        if not is_near(got["loss"], due["loss"]):
+        if not is_near(got["loss"], due["loss"], cases.LOSS_TOLERANCE):
             return None
+        if not got["is_training"]:
+            return Blame(EVAL, journal.places("eval"))
+        if journal.times("meddle"):
+            words = "This line changes the optimiser's settings or state, or what is frozen."
+            return Blame(words, journal.places("meddle"))
+        for deed in ("backward", "update", "schedule"):
+            if not journal.times(deed):
+                return _missing(journal, deed).blame
         if not close(got["found"], due["found"]):
-            words = (
-                "The loss that you return is right, but the gradients that this line finds are not."
-            )
-            return Blame(words, journal.places("backward"))
+            words = "The loss that you return is right, but the gradients that are found are not."
+            return Blame(words, [*journal.other_losses(due["loss"]), *journal.places("backward")])
         if not close(got["used"], due["used"]):
             words = (
                 "The loss has the right gradients, but the optimiser gets other ones than are due."
             )
-            return Blame(words, [*journal.places("clip"), *journal.around_clipping()])
+            odd = journal.odd_feeds(case, due["found"])
+            return Blame(words, [*odd, *journal.places("clip"), *journal.around_clipping()])
         if not close(joined(got), joined(due)):
             words = "The optimiser gets the right gradients, and yet the weights end up wrong."
             return Blame(words, journal.places("edit", "update"))
@@ -123,6 +156,17 @@ def blame(code: Code, case: Case) -> Blame | None:
             words = "The weights are right, but the rate that is left for the next call is not."
             return Blame(words, journal.places("schedule"))
     return None
+
+
+def _blame_share(code: Code, case: Case) -> Blame | None:
+    """Find the lines in which one small change makes every share right."""
+    sample = share_case([*case["calls"][:8], *SAMPLE])
+    due, tried = code.reference(sample), code.run(sample.but("", "tuning.vary"))
+    mends = sorted(mend for *mend, shares in tried if np.allclose(shares, due, 0, 1e-6))
+    if not mends or cases.are_shares_right(code, sample["calls"]):
+        return None
+    words = "One small change to this line makes all the shares right that were tried."
+    return Blame(words, [place for _, place in mends])
 
 
 def _shares(reply: Any, case: Case) -> Array | None:
@@ -146,16 +190,16 @@ def _faults(code: Code, case: Case) -> Iterator[Fault]:
     got, due = read(code, case, lambda reply, _: reply[0]), code.reference(case)[0]
     if got is None or (close(joined(got), joined(due)) and got["rates"] == due["rates"]):
         return
-    journal = Journal(code.run(case.but("", "tuning.follow"))[0])
+    journal = Journal(**code.run(case.but("", "tuning.follow"))[0])
     if journal.times("eval") and not close(got["found"], due["found"]):
-        words = "This line puts the model in eval mode."
-        yield Fault("trains-in-eval-mode", Blame(words, journal.places("eval")))
+        yield Fault("trains-in-eval-mode", Blame(EVAL, journal.places("eval")))
     for deed in ("update", "schedule"):
         if len(places := journal.places(deed)) > 1:
             yield Fault("stepped-twice", Blame(f"This line {DEEDS[deed]} again.", places[::-1]))
     needed = _needed(code, case, got, journal)
     yield from _misplaced(journal, needed)
-    yield from (_missing(journal, deed) for deed in needed if not journal.times(deed))
+    odd = journal.odd_feeds(case, due["found"])
+    yield from (_missing(journal, deed, odd) for deed in needed if not journal.times(deed))
 
 
 def _needed(code: Code, case: Case, got: Any, journal: Journal) -> list[str]:
@@ -186,7 +230,7 @@ def _misplaced(journal: Journal, needed: Sequence[str]) -> Iterator[Fault]:
                     return
 
 
-def _missing(journal: Journal, deed: str) -> Fault:
+def _missing(journal: Journal, deed: str, odd_feeds: Sequence[Any] = ()) -> Fault:
     """Point at a line that does nothing, or else at the lines on either side of the gap."""
     order = list(DEEDS)
     earlier, later = order[: order.index(deed)], order[order.index(deed) + 1 :]
@@ -196,6 +240,10 @@ def _missing(journal: Journal, deed: str) -> Fault:
     if suspects:
         words = f"This line does nothing, and no other {DEEDS[deed]}."
     elif deed == "clip" and len(journal.around_clipping()) > 1:  # It was tried by hand.
-        suspects = journal.around_clipping()
-        words = "After this line the gradients are still as backward left them."
+        suspects = [*odd_feeds, *journal.around_clipping()]
+        words = "This line is part of a clipping that leaves the gradients as they were."
+    elif choices := journal.choices_between(earlier, later):
+        # The step may well be there, in a branch that is not taken. So no mistake is named.
+        words = f"On the way that this line takes, no line {DEEDS[deed]}."
+        return Fault("", Blame(words, [*choices, *after, *before]))
     return Fault(MISSING[deed], Blame(words, [*suspects, *after, *before]))

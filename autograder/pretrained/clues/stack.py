@@ -11,8 +11,9 @@ from pa4.kit.signs import Blame, read, result_of, shape_of, unchecked
 
 from ..cases import stack as cases
 from ..cases.embeddings import with_padding_inside
+from ..cases.model import with_later_call
 from ..cases.stack import STACK, WEIGHTS, init_case, init_faults, stack_case
-from .signs import squeeze_symptoms
+from .signs import blame_calls, squeeze_symptoms
 
 PADDED = with_padding_inside(stack_case(np.random.default_rng(0)))
 AGAIN = PADDED.but("", earlier=[cases.inputs(PADDED)])
@@ -42,11 +43,15 @@ def symptoms(code: Code) -> Iterator[str]:
     again = unchecked(code, STACK, AGAIN, WEIGHTS)
     if is_tensor(weights) and shape_of(again) == (2 * len(weights), *stacked[1:]):
         yield "weights-pile-up"
+    elif read(code, with_later_call(PADDED), lambda reply, _: reply["changed"] == ["result"]):
+        yield "result-overwritten"
 
 
 def blame(code: Code, case: Case) -> Blame | None:
     """A trace sees neither what __init__ builds, nor which block a call goes to."""
-    return _blame_init(code, case) if case.probe == INIT.probe else _blame_loop(code, case)
+    if case.probe == INIT.probe:
+        return _blame_init(code, case)
+    return blame_calls(code, case, PADDED) or _blame_loop(code, case)
 
 
 def _blame_loop(code: Code, case: Case) -> Blame | None:
@@ -64,6 +69,8 @@ def _blame_loop(code: Code, case: Case) -> Blame | None:
     last = [visit for visit in visits if visit["inside"] or visit["place"] == [file, header]][-1]
     if last["inside"]:
         places.insert(0, last["place"])
+    if len(order) != len(due):
+        places = [*_miscounts([call], case), *places]
     return Blame(f"The blocks that run are {order}, counted from 0, where {due} are due.", places)
 
 
@@ -73,8 +80,20 @@ def _blame_init(code: Code, case: Case) -> Blame:
     latest_first = [visit["place"] for visit in visits[::-1]]
     changing = [visit["place"] for visit in visits if visit["changes_blocks"]]
     # A loop's header runs last and sets the count. The list is made first, and filled later.
-    likeliest = {"wrong-block-count": latest_first, "block-reused": changing[::-1]}
+    showing = [v["place"] for v in visits if name in dict(init_faults(v["found"], case))]
+    likeliest = {
+        "wrong-block-count": [*_miscounts(visits, case), *latest_first],
+        "block-reused": changing[::-1],
+        "frozen-in-init": showing,
+        "other-architecture": showing,
+    }
     return Blame(words, [*likeliest.get(name, changing), *latest_first])
+
+
+def _miscounts(visits: list[Any], case: Case) -> list[Any]:
+    """Give the lines that set a number or a list for these, and not to the number of layers."""
+    counts = (count for visit in visits for count in visit["counts"][::-1])
+    return [place for made, *place in counts if made != case["sizes"]["layers"]]
 
 
 def _init_faults(code: Code, case: Case) -> list[tuple[str, str]]:

@@ -8,15 +8,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from pa4.kit.following import following
+from pa4.kit.following import Visit, following
 from pa4.kit.modules import exercise, rebound, standing_in
 from pa4.kit.probing import Program, inject
 
 from ...shared.scratch import from_scratch, norm_from_scratch, refuse_ready_made
 from ...shared.stand_ins import StandInAttention
+from .calls import two_calls
 from .stand_ins import StandInBlock, StandInEmbeddings, StandInNorm
 from .steady import SteadyDraws
 
@@ -26,6 +28,9 @@ Weights = Mapping[str, Sequence[Tensor]]
 ATTENTION = {"MultiHeadSelfAttention": StandInAttention}
 IN_A_BLOCK = {**ATTENTION, "LayerNorm": StandInNorm}
 IN_THE_STACK = {**IN_A_BLOCK, "Embeddings": StandInEmbeddings, "Block": StandInBlock}
+NO_BLOCKS = {"blocks": None} | dict.fromkeys(
+    ("is_registered", "is_shared", "is_frozen", "is_altered"), False
+)
 
 
 def normalise(
@@ -33,7 +38,7 @@ def normalise(
 ) -> dict[str, Any]:
     norm = program.find(FILE, "LayerNorm")(x.shape[-1], *([] if eps is None else [eps]))
     with norm_from_scratch():
-        return exercise(norm, {"x": x}, inject(norm, weights), **how)
+        return _exercise(program, norm, {"x": x}, inject(norm, weights), **how)
 
 
 def follow_eps(program: Program, x: Tensor, eps: float, **unused: Any) -> list[list[Any]]:
@@ -50,7 +55,7 @@ def embed(
     module = _build(program, "Embeddings", sizes, IN_A_BLOCK)
     _replace(module, ("norm",), StandInNorm, sizes["hidden_size"])
     given = {"ids": ids, "segment_ids": segment_ids}
-    return _exercise(module, given, inject(module, weights), **how)
+    return _exercise(program, module, given, inject(module, weights), **how)
 
 
 def transform(
@@ -59,7 +64,7 @@ def transform(
     block = _build(program, "Block", sizes, IN_A_BLOCK)
     _replace(block, ("attention_norm", "output_norm"), StandInNorm, x.shape[-1])
     _replace(block, ("attention",), StandInAttention, x.shape[-1], sizes["heads"])
-    return _exercise(block, {"x": x, "mask": mask}, inject(block, weights), **how)
+    return _exercise(program, block, {"x": x, "mask": mask}, inject(block, weights), **how)
 
 
 def encode(
@@ -79,8 +84,8 @@ def encode(
         pieces[f"block {number}"] = inject(block, values)
     # One weight speaks for each piece, since a stand-in's own names would mean nothing.
     parameters = {name: next(iter(piece.values())) for name, piece in pieces.items()}
-    bert.register_forward_hook(_with_weights_stacked)
-    return _exercise(bert, {"ids": ids, "segment_ids": segment_ids}, parameters, **how)
+    reply = _exercise(program, bert, {"ids": ids, "segment_ids": segment_ids}, parameters, **how)
+    return reply | {key: _stacked(reply[key]) for key in ("returned", "again") if key in reply}
 
 
 def follow_forward(
@@ -96,6 +101,7 @@ def follow_forward(
         {
             "place": list(each.place),
             "inside": each.inside,
+            "counts": _counts(each),
             "blocks": called[each.before : each.after],
         }
         for each in visits
@@ -119,10 +125,17 @@ def follow_init(program: Program, sizes: Sizes) -> list[dict[str, Any]]:
     with _standing_in(program, bert_class, IN_THE_STACK), following(program, read) as visits:
         bert.__init__(architecture)
     return [
-        {"place": list(visit.place), "changes_blocks": visit.before != visit.after}
+        {"place": list(visit.place), "counts": _counts(visit), "found": visit.after}
+        | {"changes_blocks": visit.before != visit.after}
         for visit in visits
         if visit.before
     ]
+
+
+def _counts(visit: Visit) -> list[list[Any]]:
+    """Give the lines outside any loop that set a number or a list on which a line depends."""
+    feeders = (each for each in visit.upstream() if each.made and not each.inside)
+    return [[each.made, *each.place] for each in feeders]
 
 
 def _architecture(program: Program, sizes: Sizes) -> Any:
@@ -150,11 +163,7 @@ def _stack(program: Program, sizes: Sizes, own: bool) -> Any:
     bert = _build(program, "Bert", sizes, ATTENTION if own else IN_THE_STACK)
     architecture = _architecture(program, sizes)
     # A slip in __init__ has a check of its own, so forward gets the blocks that it was promised.
-    is_sound = _survey(bert) == {
-        "is_registered": True,
-        "blocks": sizes["layers"],
-        "is_shared": False,
-    }
+    is_sound = _survey(bert) == {**NO_BLOCKS, "is_registered": True, "blocks": sizes["layers"]}
     if not is_sound or not (own or all(type(each) is StandInBlock for each in bert.blocks)):
         for block in _listed(bert) or ():
             refuse_ready_made(block)
@@ -187,12 +196,18 @@ def _listed(bert: nn.Module) -> list[Any] | None:
 def _survey(bert: nn.Module) -> dict[str, Any]:
     blocks = _listed(bert)
     if blocks is None or not all(map(_is_block, blocks)):
-        return {"is_registered": False, "blocks": None, "is_shared": False}
-    weights = [id(weight) for block in blocks for weight in block.parameters()]
+        return NO_BLOCKS
+    weights = [weight for block in blocks for weight in block.parameters()]
+    stand_ins = [block for block in blocks if isinstance(block, StandInBlock)]
+    # The attention's stand-in has no weights, so it counts as one.
+    owned = [*weights, *(block.attention for block in stand_ins)]
+    architecture = getattr(bert, "architecture", None)
     return {
         "is_registered": isinstance(bert.blocks, nn.Module),
         "blocks": len(blocks),
-        "is_shared": len(set(weights)) < len(weights),
+        "is_shared": len(set(map(id, owned))) < len(owned),
+        "is_frozen": not all(each.requires_grad for each in (*weights, *bert.parameters())),
+        "is_altered": any(architecture not in (None, each.architecture) for each in stand_ins),
     }
 
 
@@ -200,24 +215,29 @@ def _is_block(entry: object) -> bool:
     return any(kind is StandInBlock or kind.__name__ == "Block" for kind in type(entry).__mro__)
 
 
-def _with_weights_stacked(bert: nn.Module, inputs: object, returned: Any) -> Any:
+def _stacked(returned: Any) -> Any:
     """A list, a tuple and one tensor are all accepted, so checks see one tensor."""
     match returned:
-        case (output, [Tensor() as first, *_] as layers):
-            if all(isinstance(each, Tensor) and each.shape == first.shape for each in layers):
-                return output, torch.stack(list(layers))
+        case (output, [np.ndarray() as first, *_] as layers):
+            if all(isinstance(each, np.ndarray) and each.shape == first.shape for each in layers):
+                return [output, np.stack(layers)]
     return returned
 
 
 def _exercise(
+    program: Program,
     module: nn.Module,
     given: Mapping[str, Tensor | None],
     parameters: Mapping[str, Tensor],
     mirrored: bool = False,
+    no_grad: bool = False,
     **how: Any,
 ) -> dict[str, Any]:
     draws: AbstractContextManager[Any] = nullcontext()
-    if how.get("training"):
+    if how.get("training") or how.get("seasoned"):
         draws = SteadyDraws(mirrored)
-    with from_scratch(), draws:
-        return exercise(module, given, parameters, **how)
+    with from_scratch(), torch.set_grad_enabled(not no_grad):
+        if "later" in how:
+            return two_calls(program, module, given, **how)
+        with draws:
+            return exercise(module, given, parameters, **how)

@@ -45,6 +45,7 @@ class StandInBlock(nn.Module):
 
     def __init__(self, architecture: Any, *extra: Any, **named: Any) -> None:
         super().__init__()
+        self.architecture = architecture
         self.attention = StandInAttention(architecture.hidden_size, architecture.heads)
         self.mix = nn.Linear(architecture.hidden_size, architecture.hidden_size)
 
