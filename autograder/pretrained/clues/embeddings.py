@@ -37,14 +37,14 @@ def blame(code: Code, case: Case) -> Blame | None:
 def _blame_branch(code: Code, case: Case) -> Blame | None:
     """A trace has no line that did not run, such as a step that is indented too far."""
     training = case.inputs.get("training", False)
-    whole, bare = (each.but("", training=training) for each in (PADDED, BARE))
+    whole = TRAINING if training else PADDED
     if case["sizes"]["segments"] or not EMBEDDINGS.is_right(code, whole):
         return None
     with_them, without = (
         [line["place"] for line in followed(code, each, training)["lines"]]
-        for each in (whole, bare)
+        for each in (PADDED, BARE)
     )
-    if EMBEDDINGS.is_right(code, bare) or any(place not in with_them for place in without):
+    if EMBEDDINGS.is_right(code, case) or any(place not in with_them for place in without):
         return None
     words = "With segments your values are right. Without them, this line does not run."
     return Blame(words, [place for place in with_them[::-1] if place not in without])

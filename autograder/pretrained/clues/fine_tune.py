@@ -23,7 +23,7 @@ CLIPPED = LOOSE.but("", max_norm=TIGHT)
 STALE, FROZEN = cases.with_stale_gradients(CLIPPED), cases.with_frozen_layer(CLIPPED)
 
 EVAL = "This line puts the model in eval mode."
-SAMPLE = [*cases.every_step((0, 3), (1, 2), (3, 8)), *SHARES["calls"]]
+SAMPLE = share_case([*cases.every_step((0, 3), (1, 2), (3, 8)), *SHARES["calls"]])
 
 # What a step does, in order, with the words for each. The probe's journal uses these names.
 DEEDS = {
@@ -112,6 +112,7 @@ def clues(code: Code) -> list[Any]:
 
 
 def symptoms(code: Code) -> Iterator[str]:
+    code.reference(SAMPLE)  # Asking here has it recorded, so that `blame` has it at home.
     yield from (fault.mistake for fault in _faults(code, STALE) if fault.mistake)
     if not code.attempt(SHARES).trouble and "ZeroDivisionError" in code.attempt(NO_WARM_UP).error:
         yield "divides-by-zero"
@@ -160,10 +161,13 @@ def blame(code: Code, case: Case) -> Blame | None:
 
 def _blame_share(code: Code, case: Case) -> Blame | None:
     """Find the lines in which one small change makes every share right."""
-    sample = share_case([*case["calls"][:8], *SAMPLE])
-    due, tried = code.reference(sample), code.run(sample.but("", "tuning.vary"))
+    if case["calls"][1:]:  # It fails only after other calls, and no formula explains that.
+        return None
+    calls = [*case["calls"], *SAMPLE["calls"]]
+    due = [*code.reference(case), *code.reference(SAMPLE)]
+    tried = code.run(share_case(calls).but("", "tuning.vary"))
     mends = sorted(mend for *mend, shares in tried if np.allclose(shares, due, 0, 1e-6))
-    if not mends or cases.are_shares_right(code, sample["calls"]):
+    if not mends:
         return None
     words = "One small change to this line makes all the shares right that were tried."
     return Blame(words, [place for _, place in mends])
