@@ -157,9 +157,13 @@ class _Explanation:
         children = {c for each in kin for k in each for c in self._pool.children(k)}
         new = [child for child in children if not any(child in each for each in kin)]
 
-        def rank(known: Known) -> tuple[int, bool, int]:
+        order = self._pool.known.index
+        firsts = (min((order(k) for k in each if k.in_reference), default=0) for each in kin)
+        all_known_from = max(firsts, default=0)  # An earlier step could not have read them all.
+
+        def rank(known: Known) -> tuple[int, bool, bool, int]:
             taken = sum(not each.isdisjoint(self._pool.parents(known)) for each in kin)
-            return -taken, not known.in_reference, self._pool.known.index(known)
+            return -taken, not known.in_reference, order(known) < all_known_from, order(known)
 
         return sorted(new, key=rank)
 
