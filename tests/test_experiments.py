@@ -15,6 +15,9 @@ from pa4.spec.starter import starter_files
 
 FLAGS = ["--data", ROOT / "data/sample", "--quick", "--hidden-size=16", "--device=cpu", "--seeds=2"]
 
+# One process pays for the fixture.
+pytestmark = pytest.mark.xdist_group("experiments")
+
 
 @pytest.fixture(scope="module")
 def done(tmp_path_factory):

@@ -141,6 +141,7 @@ def test_a_changed_answer_goes_through_a_conflict_and_a_trial_and_still_counts(c
     assert scores(graded(course, "examples/all-right")) == POINTS
 
 
+@pytest.mark.slow
 def test_a_reference_that_is_at_odds_with_its_suite_stops_the_upgrade(course):
     replace_in(course / "solution_src/squad/spans.py", "min(max_span + 1", "min(max_span + 2")
     before = read_course(course)

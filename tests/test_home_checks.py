@@ -10,6 +10,9 @@ from pa4.kit.judge.examining import public_cases, study_cases
 from pa4.kit.judge.recorded import case_key
 from pa4.release import home_checks, leaks
 
+# One process pays for the fixture.
+pytestmark = pytest.mark.xdist_group("home_checks")
+
 
 @pytest.fixture(scope="module")
 def checks(grader):

@@ -81,6 +81,7 @@ def test_the_old_helpers_of_run_still_work(importable):
         assert logits.shape[1] == 1 and logits[:, 0].allclose(expected[chunk], atol=1e-5)
 
 
+@pytest.mark.slow
 def test_the_old_run_py_serves_today_s_experiments_and_its_runs_can_be_asked(tmp_path):
     today = starter_files(ROOT, keep=POINTS)
     write(tmp_path, {**today, "run.py": OLD["run.py"]})

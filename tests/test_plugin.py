@@ -4,6 +4,7 @@ import json
 import re
 from xml.etree import ElementTree
 
+import pytest
 from support import ROOT, python, solved, write
 
 WRONG_SCALE = ROOT / "examples" / "wrong-scale"
@@ -34,12 +35,14 @@ def test_pytest_junit_and_pa4_grade_agree(tmp_path):
     assert sum(float(each.get("value")) for each in properties) == score
 
 
+@pytest.mark.slow
 def test_a_run_of_some_checks_says_that_it_is_partial():
     run = pytest_autograder("-m", "positions", "-k", "formula")
     assert "3 passed" in run.stdout
     assert "This run is partial: 3 of" in run.stdout
 
 
+@pytest.mark.slow
 def test_x_stops_at_the_first_failure(tmp_path):
     run = pytest_autograder("-x", f"--submission={write(tmp_path, solved())}")
     assert "1 failed" in run.stdout

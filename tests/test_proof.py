@@ -1,6 +1,7 @@
 import json
 import re
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 from support import ROOT, edited, feedback, named, python, replace_in, write
@@ -27,9 +28,13 @@ TASKS = [
 
 
 @pytest.mark.parametrize("part_id", list(COURSE.points)[1:])
-def test_an_extension_catches_every_known_mistake_and_passes_every_right_way(graders, part_id):
+def test_an_extension_holds_on_every_sixth_entry(graders, part_id, monkeypatch):
+    """The slow tests below take them all."""
     grader = graders(part_id)
-    assert all(catalogue.mistakes for catalogue in grader.part.catalogues.values())
+    for task, whole in grader.part.catalogues.items():
+        assert whole.mistakes
+        thin = replace(whole, mistakes=whole.mistakes[::6], right_ways=whole.right_ways[::6])
+        monkeypatch.setitem(grader.part.catalogues, task, thin)
     refuse_disagreement([grader])
 
 

@@ -56,6 +56,8 @@ def build_new_course(course, parts):
     keep_parts(course, parts)
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(course)
+        if parts != PARTS:  # The gate has tests of its own.
+            patch.setattr("pa4.commands.build.refuse_disagreement", None)
         assert main(["build"]) == 0
     return course / "build"
 

@@ -40,6 +40,7 @@ def test_no_script_does_its_work_again_in_a_new_process(home):
     assert done.stdout == "done\n", done.stderr
 
 
+@pytest.mark.slow
 def test_squad_is_tagged_by_spawned_processes(home, tmp_path):
     pytest.importorskip("spacy")
     write(tmp_path, {"site/sitecustomize.py": SPAWNING + WITHOUT_TORCH})
