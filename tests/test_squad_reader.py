@@ -52,6 +52,19 @@ def test_every_rung_learns_and_the_ladder_is_written(tmp_path):
     assert (tmp_path / "ladder.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_the_joint_span_is_scored_on_the_weights_of_the_rung_before(corpus, tmp_path, monkeypatch):
+    def curves(rung, folder, twin=None):
+        config = config_of(rung, **SMALL)
+        return training.train(rung, config, corpus, tmp_path / folder, "cpu", twin)["curves"]
+
+    separate, joint = curves("bidaf", "bidaf"), curves("span", "alone")
+    assert joint != separate
+    monkeypatch.delattr(training.Trainer, "step")
+    assert curves("span", "borrowed", tmp_path / "bidaf") == joint == curves("span", "borrowed")
+    with pytest.raises(AttributeError, match="step"):
+        curves("features", "other", tmp_path / "borrowed")
+
+
 def test_a_stopped_run_resumes_to_the_same_weights(corpus, tmp_path, monkeypatch):
     config = config_of("best", **SMALL, **EVERY_IDEA, epochs=2, averaging=True)
     whole = training.train("best", config, corpus, tmp_path / "whole", "cpu")

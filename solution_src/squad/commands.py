@@ -27,10 +27,11 @@ def train(args: Namespace) -> None:
 
 def ladder(args: Namespace) -> None:
     configs = {rung: config_of(rung, **overrides_in(args)) for rung in LADDER if rung in args.rungs}
-    corpus, records = _open_corpus(args), []
+    corpus, records, previous = _open_corpus(args), [], None
     for rung, config in configs.items():
         folder = runs.default_folder(rung, config, corpus, args.out)
-        records.append(training.train(rung, config, corpus, folder, args.device))
+        records.append(training.train(rung, config, corpus, folder, args.device, previous))
+        previous = folder
     table = ladder_report.table(records)
     (args.out / "ladder.md").write_text(table, encoding="utf-8")
     ladder_report.plot(records, args.out / "ladder.png")

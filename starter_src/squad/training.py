@@ -105,16 +105,36 @@ class Trainer:
                     saved_at = progress.seconds
 
             with self.averaged():
-                point = {"epoch": epoch, "loss": sum(progress.losses) / len(groups)}
-                point |= self.score(self.dev)
-                if all(point["f1"] > earlier["f1"] for earlier in progress.curves):
-                    weights = self.engine.reader.state_dict()
-                    runs.save(folder / "best.pt", config, self.corpus, weights=weights)
-            progress.curves.append(point)
+                self.end_epoch(folder, sum(progress.losses) / len(groups))
             progress.losses.clear()
             self.save(folder)
-            line = "Epoch {epoch:>2}   loss {loss:.3f}   dev F1 {f1:.1f}   EM {exact_match:.1f}"
-            print(line.format(**point), flush=True)
+
+    def end_epoch(self, folder: Path, loss: float) -> None:
+        """Score the weights as they are, and keep them."""
+        curves, weights = self.progress.curves, self.engine.reader.state_dict()
+        point = {"epoch": len(curves) + 1, "loss": loss, **self.score(self.dev)}
+        runs.save(folder / f"epoch-{point['epoch']}.pt", self.config, self.corpus, weights=weights)
+        if all(point["f1"] > earlier["f1"] for earlier in curves):
+            runs.save(folder / "best.pt", self.config, self.corpus, weights=weights)
+        curves.append(point)
+        line = "Epoch {epoch:>2}   loss {loss:.3f}   dev F1 {f1:.1f}   EM {exact_match:.1f}"
+        print(line.format(**point), flush=True)
+
+    def borrow(self, folder: Path, twin: Path) -> None:
+        """If the run in `twin` differs only in how it picks spans, score its weights as ours."""
+        epochs = [twin / f"epoch-{epoch}.pt" for epoch in range(1, self.config.epochs + 1)]
+        if not all(path.is_file() for path in epochs):
+            return
+        state = runs.load(twin / "last.pt", self.corpus)
+        decoding = {"joint_span": self.config.joint_span, "max_span": self.config.max_span}
+        if Config(**state["settings"] | decoding) == self.config:
+            print(f"Scoring the weights in {twin}, since training would give the same.")
+            trained = Progress(**state["progress"])
+            self.progress = Progress(trained.steps, trained.seconds)
+            for path, point in zip(epochs, trained.curves, strict=True):
+                self.engine.reader.load_state_dict(runs.load(path, self.corpus)["weights"])
+                self.end_epoch(folder, point["loss"])
+            self.save(folder)
 
     def save(self, folder: Path) -> None:
         runs.save(
@@ -138,8 +158,13 @@ class Trainer:
         print(f"Found {self.progress.steps:,} of {self.all_steps:,} steps done in {folder}.")
 
 
-def train(rung: str, config: Config, corpus: Corpus, folder: Path, device: str) -> dict[str, Any]:
-    """Train in `folder`, from where any run there has got to, and give its record."""
+def train(
+    rung: str, config: Config, corpus: Corpus, folder: Path, device: str, twin: Path | None = None
+) -> dict[str, Any]:
+    """Train in `folder`, from where any run there has got to, and give its record.
+
+    `twin` is a finished run of the same code, which may have done this training already.
+    """
     trainer = Trainer(config, corpus, device)
     print(
         f"{rung}: {len(trainer.examples):,} of {len(corpus.train):,} questions, with the vectors "
@@ -148,6 +173,8 @@ def train(rung: str, config: Config, corpus: Corpus, folder: Path, device: str) 
     folder.mkdir(parents=True, exist_ok=True)
     if (folder / "last.pt").exists():
         trainer.resume(folder)
+    elif twin:
+        trainer.borrow(folder, twin)
     trainer.fit(folder)
     record = {
         "version": runs.VERSION,
