@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 PYTEST := $(BIN)/pytest tests -n 2 --dist loadgroup
 INSTALLED := $(VENV)/.installed
 
-.PHONY: demo test test-quick test-all test-floors lint
+.PHONY: demo test test-most test-quick test-all test-floors lint
 
 demo: $(INSTALLED)
 	@for example in reshaped-keys wrong-scale two-slips half-done all-right; do \
@@ -16,7 +16,11 @@ demo: $(INSTALLED)
 	@printf '\n$$ pa4 grade-class examples --out build/demo\n'
 	@$(BIN)/pa4 grade-class examples --out build/demo
 
-test: lint
+# Linting uses one core, so the tests start beside it.
+test: $(INSTALLED)
+	@$(MAKE) --no-print-directory -j 2 lint test-most
+
+test-most: $(INSTALLED)
 	$(PYTEST) -m "not slow"
 
 # For daily work: the quickest tests, in under a minute.

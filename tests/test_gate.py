@@ -62,6 +62,7 @@ def test_a_pre_norm_reference_stops_the_build_until_all_else_follows(encoder_cou
     assert problems(root) == ""
 
 
+@pytest.mark.slow
 def test_a_suite_that_lets_a_mistake_through_stops_the_build(encoder_course):
     suite = encoder_course / "autograder/discourse/test_encoder.py"
     with suite.open("a", encoding="utf-8") as file:

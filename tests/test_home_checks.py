@@ -10,8 +10,8 @@ from pa4.kit.judge.examining import public_cases, study_cases
 from pa4.kit.judge.recorded import case_key
 from pa4.release import home_checks, leaks
 
-# One process pays for the fixture.
-pytestmark = pytest.mark.xdist_group("home_checks")
+# The fixture needs the whole atlas, and one process pays for it.
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("home_checks")]
 
 
 @pytest.fixture(scope="module")

@@ -14,6 +14,7 @@ def pytest_autograder(*arguments):
     return python("-m", "pytest", "autograder/", *arguments)
 
 
+@pytest.mark.slow
 def test_with_no_submission_it_grades_the_reference_and_says_so():
     run = pytest_autograder()
     assert run.returncode == 0, run.stdout

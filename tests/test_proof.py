@@ -19,9 +19,9 @@ from pa4.spec.part import Part
 from pa4.spec.settings import load_course
 
 COURSE = load_course(ROOT)
-# Naming a mistake takes an atlas, which takes seconds to make.
-TASKS = [
-    pytest.param(part, task, marks=() if part == COURSE.first_part else pytest.mark.slow)
+# `make test` takes every fifth entry of the first part, and `make test-all` every entry.
+TASKS = [(COURSE.first_part, task, 5) for task in COURSE.points[COURSE.first_part]] + [
+    pytest.param(part, task, 1, marks=pytest.mark.slow)
     for part, tasks in COURSE.points.items()
     for task in tasks
 ]
@@ -38,13 +38,15 @@ def test_an_extension_holds_on_every_sixth_entry(graders, part_id, monkeypatch):
     refuse_disagreement([grader])
 
 
-@pytest.mark.parametrize(("part_id", "task"), TASKS)
-def test_every_known_mistake_is_caught_and_named_and_no_right_way_is(graders, part_id, task):
+@pytest.mark.parametrize(("part_id", "task", "stride"), TASKS)
+def test_every_known_mistake_is_caught_and_named_and_no_right_way_is(
+    graders, part_id, task, stride
+):
     """Of each entry, the first form. `pa4 verify` takes them all."""
     grader, first_forms = graders(part_id), {}
     for job in plan(grader.part, task, quick=True):
         first_forms.setdefault(job.variant.name, job)
-    trials = [try_entry(grader, job, [COURSE.seed]) for job in first_forms.values()]
+    trials = [try_entry(grader, job, [COURSE.seed]) for job in [*first_forms.values()][::stride]]
     assert [
         (trial.variant.name, *trial.problems()) for trial in trials if any(trial.problems())
     ] == []
@@ -53,7 +55,10 @@ def test_every_known_mistake_is_caught_and_named_and_no_right_way_is(graders, pa
 
 
 # `pa4 mutate` takes every task, which is too slow for here.
-@pytest.mark.parametrize(("part_id", "task"), [("discourse", "positions"), ("squad", "span")])
+@pytest.mark.parametrize(
+    ("part_id", "task"),
+    [("discourse", "positions"), pytest.param("squad", "span", marks=pytest.mark.slow)],
+)
 def test_only_mutants_with_a_reason_survive(graders, part_id, task):
     part = Part(COURSE, part_id)
     suite = graders(part_id).part.suites[task]
@@ -71,6 +76,7 @@ def test_mutants_stay_inside_their_region():
     assert {"c = g(-b, a)", "c = g(a, b)", "c = a"} <= {mutant.description for mutant in found}
 
 
+@pytest.mark.slow
 def test_the_manual_s_check_and_mistake_work_and_a_gap_fails_verify(course_copy):
     manual = (ROOT / "docs/extending.md").read_text(encoding="utf-8")
     catalogue = course_copy / "autograder/discourse/catalogue/attention.txt"
@@ -185,6 +191,7 @@ def test_a_clues_file_without_clues_is_named(course_copy):
     assert "positions.py must define clues(code)" in done.stderr
 
 
+@pytest.mark.slow
 def test_the_cached_atlas_follows_an_edit_and_a_first_grade_explains_its_wait(
     course_copy, tmp_path, monkeypatch
 ):

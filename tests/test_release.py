@@ -56,7 +56,9 @@ def build_new_course(course, parts):
     keep_parts(course, parts)
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(course)
-        if parts != PARTS:  # The gate has tests of its own.
+        if parts != PARTS:  # The gate and the atlas take a minute, and have tests of their own.
+            for catalogue in course.glob("autograder/*/catalogue"):
+                shutil.rmtree(catalogue)
             patch.setattr("pa4.commands.build.refuse_disagreement", None)
         assert main(["build"]) == 0
     return course / "build"

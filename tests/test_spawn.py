@@ -33,6 +33,7 @@ def home(part, tmp_path):
     return write(tmp_path / "home", files)
 
 
+@pytest.mark.slow
 def test_no_script_does_its_work_again_in_a_new_process(home):
     scripts = sorted(path.name for path in home.glob("*.py"))
     assert {"get_data.py", "pack.py", "run.py", "experiments.py", "report.py"} <= set(scripts)

@@ -292,14 +292,8 @@ def test_a_task_without_clues_or_a_catalogue_gets_lines(course_copy):
     assert scores(results)["encoder"] == POINTS["encoder"]
 
 
-@pytest.mark.parametrize(
-    ("part_id", "stride"),
-    [
-        ("discourse", 7),
-        pytest.param("squad", 7, marks=pytest.mark.slow),
-        pytest.param("pretrained", 1, marks=pytest.mark.slow),
-    ],
-)
+@pytest.mark.parametrize(("part_id", "stride"), [("discourse", 7), ("squad", 7), ("pretrained", 1)])
+@pytest.mark.slow
 def test_submissions_in_other_styles_get_their_lines(graders, part_id, stride):
     """A sample of the former blind sets. benchmarks/lines.py scores them all."""
     stored = json.loads(lzma.decompress((ROOT / "tests/other_styles.json.xz").read_bytes()))

@@ -151,6 +151,7 @@ def untidy_uploads(draw):
 
 @settings(max_examples=40)
 @given(untidy_uploads())
+@pytest.mark.slow
 def test_right_code_scores_in_full_however_untidy(tmp_path_factory, grader, files):
     results = grader.grade(
         read_submission(write(tmp_path_factory.mktemp("up"), files), grader.part)
