@@ -8,7 +8,7 @@ import shutil
 import zipfile
 
 import pytest
-from support import POINTS, ROOT, python, replace_in, scores, solved, write
+from support import POINTS, ROOT, keep_parts, python, replace_in, scores, solved, write
 
 from pa4.commands.cli import main
 from pa4.copies.contents import read_course
@@ -105,6 +105,7 @@ def test_the_manual_s_task_grades_right_code_and_finds_the_line_of_wrong_code(co
 
 @pytest.mark.slow
 def test_the_manual_s_task_reaches_every_output(course, tmp_path, monkeypatch):
+    keep_parts(course, ["discourse"])
     follow_the_manual(course)
     build, home = course / "build", tmp_path / "home"
     shutil.unpack_archive(build / "student.zip", home)
@@ -117,7 +118,7 @@ def test_the_manual_s_task_reaches_every_output(course, tmp_path, monkeypatch):
     notebook = json.loads((home / "tasks.ipynb").read_bytes())
     assert points_in(notebook["cells"]) == {**POINTS, "rotary": 10}
     (answer,) = (cell for cell in notebook["cells"] if "def rotary" in "".join(cell["source"]))
-    assert "angles" not in "".join(answer["source"])
+    assert "frequencies" not in "".join(answer["source"])
     answer["source"] = OWN_ROTARY
     alone = write(tmp_path / "alone", {"tasks.ipynb": json.dumps(notebook)})
     assert json.loads(pa4("grade", alone, "--json", cwd=course))["score"] == 10

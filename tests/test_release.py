@@ -50,13 +50,15 @@ PARTS = list(load_course(ROOT).points)
 EXTENSIONS = [pytest.param(part, marks=pytest.mark.slow) for part in PARTS[1:]]
 
 
-def build_new_course(course, parts):
+def build_new_course(course, parts, with_catalogues=True):
     """The build of a new course, which has no prepared corpus."""
     assert main(["init", str(course)]) == 0
     keep_parts(course, parts)
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(course)
-        if parts != PARTS:  # The gate and the atlas take a minute, and have tests of their own.
+        if (
+            not with_catalogues
+        ):  # The gate and the atlas take a minute, and have tests of their own.
             for catalogue in course.glob("autograder/*/catalogue"):
                 shutil.rmtree(catalogue)
             patch.setattr("pa4.commands.build.refuse_disagreement", None)
@@ -66,7 +68,7 @@ def build_new_course(course, parts):
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    return build_new_course(tmp_path_factory.mktemp("course"), PARTS[:1])
+    return build_new_course(tmp_path_factory.mktemp("course"), PARTS[:1], False)
 
 
 @pytest.fixture(scope="module")
@@ -430,7 +432,8 @@ def test_a_kernel_checks_and_saves_the_notebook_as_it_stands(built, home):
 
 @pytest.mark.slow
 @needs_nbgrader
-def test_the_nbgrader_cycle_through_an_exchange_gives_the_same_points(built, grader, tmp_path):
+def test_the_nbgrader_cycle_through_an_exchange_gives_the_same_points(grader, tmp_path):
+    built = build_new_course(tmp_path / "own", PARTS[:1])
     folder = shutil.copytree(built / "nbgrader", tmp_path / "nbgrader")
     desk = write(tmp_path / "desk", {"nbgrader_config.py": STUDENT_CONFIG.format(folder)})
 
