@@ -21,7 +21,7 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 # These files start few processes and need no atlas. Together they are `make test-quick`.
 QUICK = """
     catalogue_file corpora corpus_reader engine_words exports feedback grading marking moved
-    notebooks packing run settings similarity squad_import squad_reader starter term uploads
+    notebooks packing settings similarity starter
 """.split()  # noqa: SIM905
 
 
