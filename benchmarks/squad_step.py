@@ -1,9 +1,10 @@
-"""Time a training step of the SQuAD reader against the plain way.
+"""Time a training step of the SQuAD reader against other ways to take it.
 
 python benchmarks/squad_step.py --rung shared-gru
 
-The plain way has random batches, packed GRUs, dropout for each value and float32. Both ways take
-turns, so that a busy machine slows both, and both count the making of their batches.
+The plain way has random batches, packed GRUs, dropout for each value and float32. Each other way
+undoes one choice of squad.run. All take turns, so that a busy machine slows them alike, and all
+count the making of their batches.
 """
 
 import argparse
@@ -35,15 +36,20 @@ class PackedBiGRU(nn.Module):
         return pad_packed_sequence(self.gru(packed)[0], True, total_length=mask.shape[1])[0]
 
 
-def plain_trainer(config: Config, corpus: Corpus) -> Trainer:
-    trainer = Trainer(replace(config, precision="float32"), corpus)
+def with_packed_grus(config: Config, corpus: Corpus) -> Trainer:
+    trainer = Trainer(config, corpus)
     reader = trainer.engine.reader
     for name, module in list(reader.named_modules(remove_duplicate=False)):
         if isinstance(module, BiGRU):
             reader.set_submodule(name, PackedBiGRU(module.forward_gru).to(trainer.engine.device))
-    reader.drop = nn.Dropout(config.dropout).forward  # type: ignore[assignment]
     trainer.weights = list(reader.parameters())
     trainer.optimizer = torch.optim.Adam(trainer.weights, config.lr)
+    return trainer
+
+
+def plain_trainer(config: Config, corpus: Corpus) -> Trainer:
+    trainer = with_packed_grus(replace(config, precision="float32"), corpus)
+    trainer.engine.reader.drop = nn.Dropout(config.dropout).forward  # type: ignore[assignment]
     return trainer
 
 
@@ -63,17 +69,27 @@ def main() -> None:
     # A step's time follows its length, so take batches from across the lengths of an epoch.
     groups.sort(key=lambda group: length_of(group[-1]))
     spread = [groups[(2 * n + 1) * len(groups) // (2 * args.steps)] for n in range(args.steps)]
+    ways = {"squad.run": fast}
+    if fast.engine.device.type == "cuda":
+        ways["packed GRUs"] = with_packed_grus(config, corpus)
+        for trainer in ways.values():
+            trainer.engine.expect([example for group in spread for example in group])
+        ways["batches from the CPU"] = Trainer(config, corpus)
+
     shuffler = random.Random(0)
-    for number, group in enumerate([spread[0], *spread]):
-        plain.step(shuffler.sample(plain.examples, len(group)))
-        fast.step(group)
-        if number == 0:  # The first step only warms up.
-            plain.progress.seconds = fast.progress.seconds = 0
+    for groups in (spread[-1:], spread):  # The first step only warms up.
+        for trainer in (plain, *ways.values()):
+            trainer.progress.seconds = 0
+        for group in groups:
+            plain.step(shuffler.sample(plain.examples, len(group)))
+            for trainer in ways.values():
+                trainer.step(group)
 
     print(f"{args.rung}, {fast.engine.vectors.name}, {fast.engine.hardware}")
-    for name, trainer in (("plain", plain), ("squad.run", fast)):
-        print(f"{name:<10} {trainer.progress.seconds / args.steps:.2f} s a step")
-    print(f"squad.run is {plain.progress.seconds / fast.progress.seconds:.1f} times as fast")
+    for name, trainer in (ways | {"plain": plain}).items():
+        seconds = trainer.progress.seconds
+        ratio = seconds / fast.progress.seconds
+        print(f"{name:<21} {1000 * seconds / args.steps:8.1f} ms a step, {ratio:.1f} times as long")
 
 
 if __name__ == "__main__":

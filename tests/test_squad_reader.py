@@ -3,6 +3,7 @@ import gzip
 import json
 import shutil
 import sys
+from dataclasses import astuple, fields, make_dataclass, replace
 
 import pytest
 import torch
@@ -14,19 +15,21 @@ from pa4.spec.starter import starter_files
 
 sys.path.append(str(ROOT / "solution_src"))
 
-from squad import run, training
-from squad.batches import scoring_groups, training_groups
+from squad import run, runs, training
+from squad.batches import make_batch, scoring_groups, training_groups
 from squad.data import Corpus
 from squad.engine import Engine
 from squad.fused_gru import fuse_grus
-from squad.settings import LADDER, config_of
+from squad.settings import LADDER, Config, config_of
 from squad.spans import best_span
+from squad.stock import Stock
 
 SAMPLE = ROOT / "data/sample/squad"
 DEV = json.loads((SAMPLE / "dev.json").read_bytes())
 SMALL = {"hidden_size": 8, "batch_size": 18, "lr": 0.02, "precision": "float32"}
 FLAGS = [f"--data={SAMPLE}", *(f"--{k.replace('_', '-')}={v}" for k, v in SMALL.items())]
-EVERY_IDEA = {"characters": True, "tuned_words": 20, "aligned": True, "extra_layers": 1}
+EVERY_IDEA = {"tuned_words": 20, "extra_layers": 1}
+EVERY_IDEA |= dict.fromkeys(["characters", "aligned", "self_attention"], True)
 
 
 @pytest.fixture(scope="module")
@@ -95,6 +98,23 @@ def test_a_reading_does_not_depend_on_its_batch(corpus, rung):
     assert torch.allclose(among[: len(alone)], alone, atol=1e-5)
 
 
+@pytest.mark.parametrize("rung", ["baseline", "features", "best"])
+@given(chosen=st.lists(st.integers(0, 16), min_size=1, max_size=5))
+def test_a_batch_from_the_stock_is_the_one_that_would_be_made(corpus, rung, chosen):
+    config, word_ids = config_of(rung, max_question=6), {"the": 1, "is": 2}
+    stock = Stock(corpus.dev, word_ids, config, torch.device("cpu"))
+    examples = [corpus.dev[place] for place in chosen]
+
+    def spelled_out(batch):
+        texts = batch.context, batch.question
+        words = [table[text] for table in (batch.words, batch.spellings) for text in texts]
+        return *words, *(text != 0 for text in texts), *batch[4:]
+
+    made = make_batch(examples, word_ids, config)
+    torch.testing.assert_close(spelled_out(stock.batch(examples)), spelled_out(made))
+    assert stock.holds(examples) and not stock.holds([*examples, corpus.train[0]])
+
+
 def test_every_question_gets_words_of_its_paragraph(corpus, trained, tmp_path, capsys):
     out = tmp_path / "predictions.json"
     assert run.main(["predict", *trained, f"--out={out}"]) == 0
@@ -153,6 +173,16 @@ def test_bad_predictions_are_explained(tmp_path, capsys, content, cause):
 def test_a_checkpoint_refuses_other_settings(trained, capsys):
     assert run.main(["train", *FLAGS, "--dropout=0.2", trained[1].replace("run", "out", 1)]) == 1
     assert "other settings" in capsys.readouterr().err
+
+
+def test_a_run_begun_before_a_setting_existed_keeps_its_folder(corpus):
+    released = make_dataclass("Config", [each.name for each in fields(Config)[:25]])
+    config = config_of("hidden-100")
+    before = released(*astuple(config)[:25])
+    folder = runs.default_folder("hidden-100", config, corpus)
+    assert folder == runs.default_folder("hidden-100", before, corpus)
+    other = runs.default_folder("hidden-100", replace(config, self_attention=True), corpus)
+    assert other.name[-8:] != folder.name[-8:]
 
 
 def test_the_starter_names_the_task_to_do(tmp_path):

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
+from toolbox.batching import sorted_groups
 from toolbox.errors import RunError
 from toolbox.speed import on_best_device, try_bfloat16
 
@@ -118,8 +119,4 @@ class Reader:
 def _groups(windows: Sequence[Window], device: torch.device) -> Iterator[list[Window]]:
     """Batch windows of like length, so that little is padding."""
     tokens = CPU_BATCH_TOKENS if device.type == "cpu" else GPU_BATCH_TOKENS
-    left = sorted(windows, key=lambda window: len(window.ids))
-    while left:
-        rows = tokens // len(left[-1].ids)
-        yield left[-rows:]
-        del left[-rows:]
+    return sorted_groups(windows, lambda window: len(window.ids), tokens)

@@ -1,7 +1,7 @@
 """Groups examples of like length, and turns them into tensors."""
 
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -36,30 +36,38 @@ class Batch(NamedTuple):
 
 
 def make_batch(examples: Sequence[Example], word_ids: Mapping[str, int], config: Config) -> Batch:
-    paragraphs = [example.paragraph.tokens for example in examples]
-    questions = [example.question.tokens[: config.max_question] for example in examples]
     numbers = {"": 0}
-
-    def number(rows: Sequence[Sequence[Token]]) -> Tensor:
-        numbered = [[numbers.setdefault(token.text, len(numbers)) for token in row] for row in rows]
-        return pad_sequence([torch.tensor(row) for row in numbered], batch_first=True)
-
-    def describe(rows: Sequence[Sequence[Token]], others: Sequence[Sequence[Token]]) -> Tensor:
-        pairs = zip(map(list, rows), map(list, others), strict=True)
-        return pad_sequence([context_features(*pair) for pair in pairs], batch_first=True)
-
-    context, question = number(paragraphs), number(questions)
-    columns = FEATURES if config.features else 0
-    of_context, of_question = (torch.zeros(*each.shape, columns) for each in (context, question))
-    if config.features:
-        of_context = describe(paragraphs, questions)
-        of_question = describe(questions, paragraphs) if config.question_features else of_question
-
-    words = torch.tensor([word_ids.get(word.lower(), 0) for word in numbers])
-    padded = np.array([word.encode(errors="replace") for word in numbers], dtype=f"S{WORD_BYTES}")
-    spellings = torch.from_numpy(padded.view(np.uint8).reshape(-1, WORD_BYTES)).long()
+    rows = [make_row(example, numbers, config) for example in examples]
+    padded = [pad_sequence(list(column), batch_first=True) for column in zip(*rows, strict=True)]
     spans = torch.tensor([example.span for example in examples])
-    return Batch(words, spellings, context, question, of_context, of_question, spans)
+    return Batch._make([*describe_words(numbers, word_ids), *padded, spans])
+
+
+def make_row(example: Example, numbers: dict[str, int], config: Config) -> tuple[Tensor, ...]:
+    """Give the paragraph, the question and the features of each. New words join `numbers`."""
+    context, question = example.paragraph.tokens, example.question.tokens[: config.max_question]
+
+    def number(tokens: Sequence[Token]) -> Tensor:
+        return torch.tensor([numbers.setdefault(token.text, len(numbers)) for token in tokens])
+
+    def describe(tokens: Sequence[Token], others: Sequence[Token], is_wanted: bool) -> Tensor:
+        if config.features and is_wanted:
+            return context_features(list(tokens), list(others))
+        return torch.zeros(len(tokens), FEATURES * config.features)
+
+    return (
+        number(context),
+        number(question),
+        describe(context, question, True),
+        describe(question, context, config.question_features),
+    )
+
+
+def describe_words(words: Collection[str], word_ids: Mapping[str, int]) -> tuple[Tensor, Tensor]:
+    """Give each word's row in the table of vectors, and its first bytes."""
+    rows = torch.tensor([word_ids.get(word.lower(), 0) for word in words])
+    padded = np.array([word.encode(errors="replace") for word in words], dtype=f"S{WORD_BYTES}")
+    return rows, torch.from_numpy(padded.view(np.uint8).reshape(-1, WORD_BYTES)).long()
 
 
 def length_of(example: Example) -> int:
@@ -78,8 +86,4 @@ def training_groups(examples: Sequence[Example], size: int, seed: str) -> list[l
 
 def scoring_groups(examples: Sequence[Example]) -> Iterator[list[Example]]:
     """Every example, in batches that hold fewer of them as the paragraphs get longer."""
-    left = sorted(examples, key=length_of)
-    while left:
-        size = max(1, SCORING_TOKENS // length_of(left[-1]))
-        yield left[-size:]
-        del left[-size:]
+    return batching.sorted_groups(examples, length_of, SCORING_TOKENS)

@@ -10,12 +10,13 @@ from tqdm import tqdm
 
 from toolbox import speed
 
-from .batches import make_batch, scoring_groups
+from .batches import Batch, make_batch, scoring_groups
 from .data import Corpus, Example
 from .fused_gru import fuse_grus
 from .reader import Reader, Reading
 from .settings import Config
 from .spans import best_span
+from .stock import Stock
 
 
 class Engine:
@@ -26,6 +27,7 @@ class Engine:
         self.reader = Reader(self.vectors.table, config)
         fuse_grus(self.reader)
         self.in_bfloat16 = False
+        self.stock: Stock | None = None
         speed.on_best_device(device, lambda chosen: self._move_to(chosen, corpus.dev[:2]))
 
     def _move_to(self, device: torch.device, trial: Sequence[Example]) -> None:
@@ -50,8 +52,20 @@ class Engine:
             precision = speed.try_bfloat16(self.reader, lambda: self.loss(examples))
             self.in_bfloat16 = precision == "bfloat16"
 
+    def expect(self, examples: Sequence[Example]) -> None:
+        """Get ready to read these many times."""
+        if self.device.type == "cuda" and self.stock is None:
+            self.stock = Stock(examples, self.vectors.ids, self.config, self.device)
+
+    def batch(self, examples: Sequence[Example]) -> Batch:
+        if self.stock and self.stock.holds(examples):
+            return self.stock.batch(examples)
+        return make_batch(examples, self.vectors.ids, self.config).to(self.device)
+
     def read(self, examples: Sequence[Example]) -> Reading:
-        batch = make_batch(examples, self.vectors.ids, self.config).to(self.device)
+        return self._read(self.batch(examples))
+
+    def _read(self, batch: Batch) -> Reading:
         # Only training is rounded, so that a saved reader gives the answers that were scored.
         is_rounded = self.in_bfloat16 and self.reader.training
         with speed.in_precision("bfloat16" if is_rounded else "float32", self.device):
@@ -59,8 +73,8 @@ class Engine:
         return reading
 
     def loss(self, examples: Sequence[Example]) -> Tensor:
-        reading = self.read(examples)
-        starts, ends = torch.tensor([each.span for each in examples], device=self.device).T
+        batch = self.batch(examples)
+        reading, (starts, ends) = self._read(batch), batch.spans.T
         return nll_loss(reading.start, starts) + nll_loss(reading.end, ends)
 
     @torch.no_grad()

@@ -21,12 +21,15 @@ from .settings import Config, config_of
 VERSION = 1
 RUNS = Path("runs", "squad")
 YOUR_FILES = ("corpus.py", "metrics.py", "model.py", "spans.py")
+# While these are off they are no part of a folder's name, so a run begun without them is found.
+NEWER_SETTINGS = ("self_attention",)
 
 
 def default_folder(rung: str, config: Config, corpus: Corpus, parent: Path = RUNS) -> Path:
     """Name a folder that no run with other settings, other data or other code of yours shares."""
     code = [ast.dump(ast.parse(Path(__file__).with_name(n).read_bytes())) for n in YOUR_FILES]
-    tag = hashlib.sha256(json.dumps([asdict(config), corpus.digest, code]).encode()).hexdigest()
+    settings = {k: v for k, v in asdict(config).items() if v or k not in NEWER_SETTINGS}
+    tag = hashlib.sha256(json.dumps([settings, corpus.digest, code]).encode()).hexdigest()
     usual = asdict(config_of(rung))
     changed = [f"{key}={value}" for key, value in asdict(config).items() if value != usual[key]]
     begun = parent.glob(f"{rung}-*{tag[:8]}")  # Its name may come from other defaults.

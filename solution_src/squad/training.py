@@ -85,7 +85,9 @@ class Trainer:
 
         def swap() -> None:
             for average, weight in zip(self.average, self.weights, strict=False):
-                average.data, weight.data = weight.data, average.data
+                held = weight.detach().clone()
+                weight.detach().copy_(average)  # In place: cuDNN keeps a GRU's weights together.
+                average.copy_(held)
 
         swap()
         yield
@@ -95,6 +97,7 @@ class Trainer:
         """Train for the epochs that are left. Dev picks the one that best.pt keeps."""
         config, progress = self.config, self.progress
         for epoch in range(len(progress.curves) + 1, config.epochs + 1):
+            self.engine.expect([*self.examples, *self.dev])
             groups = training_groups(self.examples, config.batch_size, f"{config.seed} {epoch}")
             done, saved_at = len(progress.losses), progress.seconds
             title = f"Epoch {epoch} of {config.epochs}"

@@ -1,5 +1,6 @@
 """The whole reader: embed, encode, attend, and point at the answer. Every rung is this model."""
 
+import math
 from typing import NamedTuple
 
 import torch
@@ -60,6 +61,20 @@ class AlignedQuestion(nn.Module):
         return masked_softmax(likeness, question_mask[:, None, :], -1) @ question
 
 
+class SelfAttention(nn.Module):
+    """Lets each paragraph token gather from any other, however far (Clark and Gardner, 2018)."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.project = nn.Linear(size, size, bias=False)
+        self.blend = nn.Linear(3 * size, size)
+
+    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+        likeness = self.project(states) @ states.mT / math.sqrt(states.shape[2])  # (B, M, M)
+        gathered = masked_softmax(likeness, mask[:, None, :], -1) @ states
+        return self.blend(torch.cat([states, gathered, states * gathered], dim=2)).relu()
+
+
 class ReluOutput(nn.Module):
     """The output layer of the lower rungs, which looks at each token alone."""
 
@@ -85,8 +100,12 @@ class Reader(nn.Module):
 
         is_bidaf = config.attention == "bidaf"
         self.attention = BiDAFAttention(2 * hidden) if is_bidaf else BasicAttention()
+        if isinstance(self.attention, BiDAFAttention):
+            # Begin with the dot product. From small weights, matching words takes epochs to learn.
+            nn.init.ones_(self.attention.w_sim[4 * hidden :])
         sizes = [(8 if is_bidaf else 4) * hidden] + [2 * hidden] * config.extra_layers
         self.extra_layers = nn.ModuleList(BiGRU(each, hidden) for each in sizes[:-1])
+        self.self_attention = SelfAttention(sizes[-1]) if config.self_attention else None
         self.output: nn.Module
         if config.output == "relu":
             self.output = ReluOutput(sizes[-1], hidden)
@@ -113,6 +132,8 @@ class Reader(nn.Module):
             blended, c2q = self.attention(context, question, question_mask)
         for layer in self.extra_layers:
             blended = self.encode(layer, [blended], context_mask)
+        if self.self_attention is not None:
+            blended = blended + self.drop(self.self_attention(blended, context_mask))
         start, end = self.output(blended, context_mask)
         return Reading(start.float(), end.float(), c2q, q2c)
 

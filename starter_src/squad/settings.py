@@ -43,6 +43,7 @@ class Config:
     dev_questions: int = setting(0, "score on this many questions; 0 is all", low=0)
     seed: int = setting(0, "of the weights, the batches and dropout", low=0)
     precision: str = setting("auto", "auto is bfloat16 where that is faster", "auto", "float32")
+    self_attention: bool = setting(False, "let the paragraph attend to itself before the output")
 
     def __post_init__(self) -> None:
         settings.check_limits(self)
