@@ -20,7 +20,7 @@ from squad.batches import make_batch, scoring_groups, training_groups
 from squad.data import Corpus
 from squad.engine import Engine
 from squad.fused_gru import fuse_grus
-from squad.settings import LADDER, Config, config_of
+from squad.settings import LADDER, SHORT, SHORT_RUNGS, Config, config_of
 from squad.spans import best_span
 from squad.stock import Stock
 
@@ -53,6 +53,14 @@ def test_every_rung_learns_and_the_ladder_is_written(tmp_path):
     table = (tmp_path / "ladder.md").read_text(encoding="utf-8")
     assert "| 74.4 | 63.7 |" in table and "model-written sample" in table
     assert (tmp_path / "ladder.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_short_ladder_has_its_own_rungs_and_settings_which_flags_override(tmp_path):
+    assert run.main(["ladder", "--short", *FLAGS, f"--out={tmp_path}"]) == 0
+    records = [json.loads(path.read_bytes()) for path in tmp_path.glob("*/record.json")]
+    assert {record["rung"]: Config(**record["settings"]) for record in records} == {
+        rung: config_of(rung, **SHORT | SMALL) for rung in SHORT_RUNGS
+    }
 
 
 def test_the_joint_span_is_scored_on_the_weights_of_the_rung_before(corpus, tmp_path, monkeypatch):

@@ -11,7 +11,7 @@ from .data import GET_THE_CORPUS, Corpus, Example
 from .engine import Engine
 from .errors import RunError
 from .metrics import f1_score
-from .settings import LADDER, config_of, overrides_in
+from .settings import LADDER, SHORT_RUNGS, config_of, overrides_in
 from .tagging import Tagger
 
 MOST_ASKED_CHARS = 100_000
@@ -26,7 +26,8 @@ def train(args: Namespace) -> None:
 
 
 def ladder(args: Namespace) -> None:
-    configs = {rung: config_of(rung, **overrides_in(args)) for rung in LADDER if rung in args.rungs}
+    wanted = args.rungs or (SHORT_RUNGS if args.short else LADDER)
+    configs = {rung: config_of(rung, **overrides_in(args)) for rung in LADDER if rung in wanted}
     corpus, records, previous = _open_corpus(args), [], None
     for rung, config in configs.items():
         folder = runs.default_folder(rung, config, corpus, args.out)

@@ -62,7 +62,7 @@ LADDER = {
     "features": Rung("Features on each paragraph token", {"features": True}, (68.8, 57.7)),
     "vectors": Rung("Word vectors of 300 values", {"vector_size": 300}, (70.7, 59.9)),
     "two-gru": Rung("A biGRU for start and one for end", {"output": "two-gru"}, (71.0, 59.8)),
-    "shared-gru": Rung("One biGRU for both", {"output": "shared-gru"}, (74.4, 63.7)),
+    "shared-gru": Rung("One biGRU for both start and end", {"output": "shared-gru"}, (74.4, 63.7)),
     "hidden-100": Rung("Hidden size 100", {"hidden_size": 100}, (74.4, 63.5)),
     "best": Rung(
         "An aligned question, a second biGRU, tuned words and more epochs",
@@ -78,6 +78,10 @@ LADDER = {
     ),
 }
 
+# The short ladder has only the large steps. Its readers are small, and see each question once.
+SHORT_RUNGS = ("baseline", "bidaf", "span", "features", "shared-gru")
+SHORT = {"hidden_size": 64, "vector_size": 300, "epochs": 1, "lr": 0.002, "dropout": 0.0}
+
 
 def config_of(rung: str, **overrides: Any) -> Config:
     config = Config()
@@ -87,9 +91,11 @@ def config_of(rung: str, **overrides: Any) -> Config:
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
+    means = " ".join(f"{flag(name)} {value}" for name, value in SHORT.items())
+    parser.add_argument("--short", action="store_true", help=f"for a laptop: {means}")
     settings.add_flags(parser, Config, "Brackets hold the first rung's value.", defaults=False)
 
 
 def overrides_in(args: argparse.Namespace) -> dict[str, Any]:
     """The settings whose flags were given."""
-    return settings.settings_in(args, Config)
+    return (SHORT if vars(args).get("short") else {}) | settings.settings_in(args, Config)

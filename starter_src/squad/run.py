@@ -1,6 +1,7 @@
 """Train a reader for SQuAD, score it, and ask it questions.
 
-python -m squad.run train --rung hidden-100 --epochs 2
+python -m squad.run ladder --short
+python -m squad.run train --rung hidden-100
 python -m squad.run ask "Kittens are young cats." "What are young cats called?"
 """
 
@@ -12,7 +13,7 @@ from pathlib import Path
 
 from . import scoring
 from .errors import RunError
-from .settings import LADDER, add_flags
+from .settings import LADDER, SHORT_RUNGS, add_flags
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -37,7 +38,8 @@ def make_parser() -> argparse.ArgumentParser:
     add_flags(train)
 
     ladder = add("ladder", "Train each rung, then write a table and a plot.", "runs/squad")
-    ladder.add_argument("--rungs", nargs="+", choices=LADDER, default=LADDER, help="default: all")
+    about = f"default: all, or with --short {' '.join(SHORT_RUNGS)}"
+    ladder.add_argument("--rungs", nargs="+", choices=LADDER, help=about)
     add_flags(ladder)
 
     add("predict", "Answer every dev question.", "results/squad/predictions.json", trained=True)
