@@ -157,9 +157,12 @@ class BiGRU(nn.Module):
         lengths = mask.sum(dim=1, keepdim=True)  # (B, 1)
         places = torch.arange(mask.shape[1], device=mask.device)
         mirrored = torch.where(mask, lengths - 1 - places, places)  # (B, M)
+        numbers = torch.arange(mask.numel(), device=mask.device).view_as(mask)
+        sources = numbers.gather(1, mirrored).flatten()  # (B * M,)
 
         def reverse(rows: Tensor) -> Tensor:
-            return rows.gather(1, mirrored.unsqueeze(2).expand_as(rows))
+            # This copies whole vectors. Gathering each of their values is several times slower.
+            return rows.flatten(0, 1).index_select(0, sources).view_as(rows)
 
         # Step 1, the forward GRU.
         forward_states, _ = self.forward_gru(inputs)

@@ -138,9 +138,11 @@ class Reader(nn.Module):
         return Reading(start.float(), end.float(), c2q, q2c)
 
     def encode(self, gru: nn.Module, inputs: list[Tensor], mask: Tensor) -> Tensor:
-        return self.drop(gru(torch.cat(inputs, dim=2), mask))
+        joined = torch.cat(inputs, dim=2) if len(inputs) > 1 else inputs[0]
+        return self.drop(gru(joined, mask))
 
     def drop(self, rows: Tensor) -> Tensor:
         """Drop the same columns at every token of a row, which suits a GRU and is far cheaper."""
-        kept = nn.functional.dropout(torch.ones_like(rows[:, :1]), self.dropout, self.training)
-        return rows * kept
+        if not (self.training and self.dropout):
+            return rows
+        return rows * nn.functional.dropout(torch.ones_like(rows[:, :1]), self.dropout)
