@@ -1,5 +1,8 @@
 """The handout's worked examples and pictures. The reference computes them all."""
 
+import json
+import shutil
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +12,7 @@ from matplotlib.figure import Figure
 from pa4.kit.runtime.loader import Program
 from pa4.release.drawing import draw_steps, heat_map, rows, save
 
+HERE = Path(__file__).parent
 MODEL = "squad/model.py"
 STEPS = {
     "reader": [
@@ -34,6 +38,7 @@ def work_out(reference: Program, pictures: Path) -> dict[str, Any]:
         draw_steps(pictures / f"{name}.png", *lines)
     draw_features(reference, pictures / "features.png")
     draw_reading_order(pictures / "reverse.png")
+    shutil.copyfile(HERE / "figures/squad-ladder.png", pictures / "ladder.png")
     with torch.no_grad(), torch.random.fork_rng():
         torch.manual_seed(0)
         return {
@@ -41,7 +46,7 @@ def work_out(reference: Program, pictures: Path) -> dict[str, Any]:
             **span(reference, pictures),
             "modeling": modeling(reference),
             "metrics": metrics(reference),
-            "ladder": ladder(reference),
+            **ladder(reference),
         }
 
 
@@ -134,8 +139,23 @@ def metrics(reference: Program) -> str:
     )
 
 
-def ladder(reference: Program) -> str:
-    return "\n".join(
-        "| `{}` | {} | {} | {} | | |".format(name, rung.adds, *(rung.reported or ("", "")))
-        for name, rung in reference.find("squad/settings.py", "LADDER").items()
-    )
+def ladder(reference: Program) -> dict[str, str]:
+    """The scores are measured ones, so a rung that a course adds has none."""
+    rungs = reference.find("squad/settings.py", "LADDER")
+    measured = json.loads((HERE / "squad_scores.json").read_bytes())
+    full, short = measured["full"], measured["short"]
+
+    def pair(scores: Sequence[float] | None) -> str:
+        return "{:.1f} / {:.1f}".format(*scores) if scores else ""
+
+    return {
+        "ladder": "\n".join(
+            f"| `{name}` | {rung.adds} | {pair(rung.reported)} | {pair(full['rungs'].get(name))} |"
+            for name, rung in rungs.items()
+        ),
+        "short_ladder": "\n".join(
+            f"| `{name}` | {f1:.1f} | {exact_match:.1f} |"
+            for name, (f1, exact_match) in short["rungs"].items()
+        ),
+        "short_ladder_source": short["provenance"],
+    }
