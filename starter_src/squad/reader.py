@@ -72,7 +72,7 @@ class SelfAttention(nn.Module):
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
         likeness = self.project(states) @ states.mT / math.sqrt(states.shape[2])  # (B, M, M)
         gathered = masked_softmax(likeness, mask[:, None, :], -1) @ states
-        return self.blend(torch.cat([states, gathered, states * gathered], dim=2)).relu()
+        return torch.relu(self.blend(torch.cat([states, gathered, states * gathered], dim=2)))
 
 
 class ReluOutput(nn.Module):
