@@ -3,20 +3,19 @@
 python benchmarks/squad_ladder.py
 
 Each file in records/squad/ is the record.json of one run: RUNG.json at the rung's defaults,
-short/RUNG-seedN.json with --short, and any name in trials/ with other flags.
+and short/RUNG-seedN.json with --short.
 """
 
 import json
 import re
 import sys
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "solution_src"))
 
 from squad.ladder import Record, plot, provenance
-from squad.settings import LADDER, SHORT_RUNGS, Config, config_of, flag
+from squad.settings import LADDER, SHORT_RUNGS
 
 ROOT = Path(__file__).resolve().parents[1]
 RECORDS = ROOT / "benchmarks/records/squad"
@@ -38,18 +37,6 @@ def full_ladder() -> list[Record]:
 
 def short_ladder(seed: int) -> list[Record]:
     return [read(f"short/{rung}-seed{seed}.json") for rung in SHORT_RUNGS]
-
-
-def flags_of(record: Record) -> str:
-    """What a run was given, beyond its rung."""
-    flags, given = [], Config(**record["settings"])
-    for name, usual in asdict(config_of(record["rung"])).items():
-        value = getattr(given, name)
-        if value != usual and isinstance(value, bool):
-            flags.append(flag(name if value else f"no_{name}"))
-        elif value != usual:
-            flags.append(f"{flag(name)} {value}")
-    return " ".join(flags)
 
 
 def markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -89,16 +76,9 @@ def short_table() -> str:
     return f"{markdown(header, rows)}\n{provenance(ladders[0])}\n"
 
 
-def trials_table() -> str:
-    trials = [read(f"trials/{path.name}") for path in (RECORDS / "trials").glob("*.json")]
-    trials.sort(key=lambda record: (list(LADDER).index(record["rung"]), flags_of(record)))
-    rows = [[f"`{each['rung']}`", f"`{flags_of(each)}`", curve_of(each)] for each in trials]
-    return markdown(["Rung", "Flags", "Dev F1 after each epoch"], rows)
-
-
 def manual() -> str:
     """The manual, with each table that stands between a pair of comments made anew."""
-    tables = {"ladder": ladder_table, "short": short_table, "trials": trials_table}
+    tables = {"ladder": ladder_table, "short": short_table}
     return re.sub(
         r"(<!-- records: (\w+) -->\n).*?(<!-- end -->)",
         lambda found: found[1] + tables[found[2]]() + found[3],

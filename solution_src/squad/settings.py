@@ -65,14 +65,13 @@ LADDER = {
     "shared-gru": Rung("One biGRU for both start and end", {"output": "shared-gru"}, (74.4, 63.7)),
     "hidden-100": Rung("Hidden size 100", {"hidden_size": 100}, (74.4, 63.5)),
     "best": Rung(
-        "An aligned question, a second biGRU, tuned words and more epochs",
+        "An aligned question, a second biGRU, tuned words and a lower rate",
         {
             "aligned": True,
             "question_features": True,
             "extra_layers": 1,
             "tuned_words": 1000,
-            "dropout": 0.2,
-            "epochs": 4,
+            "lr": 0.0006,
         },
         None,
     ),
