@@ -9,12 +9,11 @@ and short/RUNG-seedN.json with --short.
 import json
 import re
 import sys
-from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "solution_src"))
 
-from squad.ladder import Record, plot, provenance
+from squad.ladder import Record, markdown, plot, provenance
 from squad.settings import LADDER, SHORT_RUNGS
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -39,10 +38,6 @@ def short_ladder(seed: int) -> list[Record]:
     return [read(f"short/{rung}-seed{seed}.json") for rung in SHORT_RUNGS]
 
 
-def markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
-
-
 def scores_of(record: Record) -> str:
     return "{f1:.1f} / {exact_match:.1f}".format(**record["best"])
 
@@ -52,14 +47,15 @@ def curve_of(record: Record) -> str:
 
 
 def ladder_table() -> str:
-    records, rows = {record["rung"]: record for record in full_ladder()}, []
+    records = full_ladder()
+    by_rung, rows = {record["rung"]: record for record in records}, []
     for name, rung in LADDER.items():
-        record = records.get(name)
+        record = by_rung.get(name)
         ours = [scores_of(record), curve_of(record)] if record else ["Not measured", ""]
         theirs = "{:.1f} / {:.1f}".format(*rung.reported) if rung.reported else ""
         rows.append([f"`{name}`", theirs, *ours])
     header = ["Rung", "The report's F1 / EM", "Our F1 / EM", "Our F1 after each epoch"]
-    return f"{markdown(header, rows)}\n{provenance(full_ladder())}\n"
+    return f"{markdown(header, rows)}\n{provenance(records)}\n"
 
 
 def short_table() -> str:

@@ -36,15 +36,19 @@ def provenance(records: Sequence[Record]) -> str:
     )
 
 
+def markdown(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
+
+
 def table(records: Sequence[Record]) -> str:
-    rows = [["Rung", "Adds", "F1", "EM", "Report's F1", "Report's EM", "Minutes", "Vectors"]]
-    rows.append(["---"] * len(rows[0]))
+    header = ["Rung", "Adds", "F1", "EM", "Report's F1", "Report's EM", "Minutes", "Vectors"]
+    rows = []
     for record in records:
         rung, best = LADDER[record["rung"]], record["best"]
         numbers = [best["f1"], best["exact_match"], *(rung.reported or (None, None))]
         cells = ["" if n is None else f"{n:.1f}" for n in (*numbers, record["seconds"] / 60)]
         rows.append([record["rung"], rung.adds, *cells, record["vectors"]])
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows) + f"\n{provenance(records)}\n"
+    return f"{markdown(header, rows)}\n{provenance(records)}\n"
 
 
 def plot(records: Sequence[Record], path: Path, label: str = "This run") -> None:
