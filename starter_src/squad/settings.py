@@ -65,13 +65,14 @@ LADDER = {
     "shared-gru": Rung("One biGRU for both start and end", {"output": "shared-gru"}, (74.4, 63.7)),
     "hidden-100": Rung("Hidden size 100", {"hidden_size": 100}, (74.4, 63.5)),
     "best": Rung(
-        "An aligned question, a second biGRU, tuned words and a lower rate",
+        "An aligned question, a second biGRU, tuned words, a lower rate and a third epoch",
         {
             "aligned": True,
             "question_features": True,
             "extra_layers": 1,
             "tuned_words": 1000,
             "lr": 0.0006,
+            "epochs": 3,
         },
         None,
     ),
