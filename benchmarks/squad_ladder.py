@@ -31,7 +31,7 @@ def read(name: str) -> Record:
 
 
 def full_ladder() -> list[Record]:
-    return [read(f"{rung}.json") for rung in LADDER if (RECORDS / f"{rung}.json").exists()]
+    return [read(f"{rung}.json") for rung in LADDER]
 
 
 def short_ladder(seed: int) -> list[Record]:
@@ -48,12 +48,10 @@ def curve_of(record: Record) -> str:
 
 def ladder_table() -> str:
     records = full_ladder()
-    by_rung, rows = {record["rung"]: record for record in records}, []
-    for name, rung in LADDER.items():
-        record = by_rung.get(name)
-        ours = [scores_of(record), curve_of(record)] if record else ["Not measured", ""]
+    rows = []
+    for record, (name, rung) in zip(records, LADDER.items(), strict=True):
         theirs = "{:.1f} / {:.1f}".format(*rung.reported) if rung.reported else ""
-        rows.append([f"`{name}`", theirs, *ours])
+        rows.append([f"`{name}`", theirs, scores_of(record), curve_of(record)])
     header = ["Rung", "The report's F1 / EM", "Our F1 / EM", "Our F1 after each epoch"]
     return f"{markdown(header, rows)}\n{provenance(records)}\n"
 

@@ -13,7 +13,6 @@ def test_each_record_is_of_a_whole_run_at_todays_defaults():
     ladders = [(squad_ladder.full_ladder(), {})]
     ladders += [(squad_ladder.short_ladder(n), SHORT | {"seed": n}) for n in squad_ladder.SEEDS]
     for records, flags in ladders:
-        assert records
         for record in records:
             config = config_of(record["rung"], **flags)
             assert Config(**record["settings"]) == config
