@@ -4,7 +4,6 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from datetime import datetime
@@ -24,6 +23,7 @@ from pa4.intake.listing import File, Refused
 from pa4.kit.runtime.replies import Trouble
 from pa4.kit.runtime.values import printable
 from pa4.spec.part import Part
+from pa4.threads import thread_pool
 
 MOST_REPORT_MB = 50
 
@@ -110,7 +110,7 @@ def grade_all(
             return "failed"
         return "graded"
 
-    pool = ThreadPoolExecutor(jobs)
+    pool = thread_pool(jobs)
     try:
         outcomes = pool.map(grade, uploads)
         return Counter(tqdm(outcomes, "Grading", len(uploads), unit="upload", disable=None))

@@ -6,7 +6,6 @@ This is a quick form of `pa4 verify`, with a look at the texts. It names no mist
 import ast
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from pa4.errors import UserError
@@ -20,6 +19,7 @@ from pa4.spec.catalogue import refuse_stale
 from pa4.spec.layout import bundled_root
 from pa4.spec.part import Part
 from pa4.spec.starter import SOLUTION_FOLDER, regions
+from pa4.threads import thread_pool
 
 RIGHT_EXAMPLE = "examples/all-right"
 UNWRITTEN = (Trouble.MISSING, Trouble.NOT_STARTED)
@@ -29,7 +29,7 @@ def refuse_disagreement(graders: Sequence[Grader]) -> None:
     """List every problem at once, so that one pass can mend them all."""
     refuse_stale(catalogue for grader in graders for catalogue in grader.part.catalogues.values())
     jobs = [(grader, suite) for grader in graders for suite in grader.part.suites.values()]
-    with ThreadPoolExecutor(cores()) as pool:
+    with thread_pool(cores()) as pool:
         found = pool.map(lambda job: [f"{job[1].task.id}: {p}" for p in _problems(*job)], jobs)
         problems = [problem for each in found for problem in each]
     if problems:

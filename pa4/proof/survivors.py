@@ -2,7 +2,6 @@
 
 import ast
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from typing import NamedTuple
 
@@ -17,6 +16,7 @@ from pa4.proof.mutations import Mutant
 from pa4.sandbox.session import Session
 from pa4.spec.part import Part
 from pa4.spec.toml_file import read_toml
+from pa4.threads import thread_pool
 
 REASONS = "equivalent_mutants.toml"
 
@@ -59,6 +59,6 @@ def fates(grader: Grader, suite: Suite, mutants: Sequence[Mutant], trace: bool) 
                     break
         return Fate(not failures, rank(failures, changed_lines(unchanged, mutant.text)))
 
-    with ThreadPoolExecutor(cores()) as pool:
+    with thread_pool(cores()) as pool:
         found = pool.map(fate, mutants)
         return list(tqdm(found, suite.task.id, len(mutants), False, unit="mutant", disable=None))

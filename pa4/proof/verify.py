@@ -1,7 +1,6 @@
 """Grades every entry of the catalogue, and says where the suites fall short of it."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -15,6 +14,7 @@ from pa4.proof.lines import Rank, changed_lines, rank
 from pa4.sandbox.session import Session
 from pa4.spec.catalogue import Catalogue, Variant, refuse_stale
 from pa4.spec.part import Part
+from pa4.threads import thread_pool
 
 
 class Job(NamedTuple):
@@ -75,7 +75,7 @@ def verify(
     grader: Grader, tasks: Sequence[str], seeds: Sequence[int], quick: bool = False
 ) -> list[Trial]:
     jobs = [job for task in tasks for job in plan(grader.part, task, quick)]
-    with ThreadPoolExecutor(cores()) as pool:
+    with thread_pool(cores()) as pool:
         trials = pool.map(lambda job: try_entry(grader, job, seeds), jobs)
         return list(tqdm(trials, total=len(jobs), unit="program", disable=None, leave=False))
 
