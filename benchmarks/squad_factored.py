@@ -22,11 +22,11 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "solution_src"))
 from squad import run, training
 from squad.data import Corpus
 from squad.engine import Engine
-from squad.errors import RunError
 from squad.fused_gru import Recurrence
 from squad.model import BiGRU
 from squad.reader import Reader
 from squad.settings import Config
+from toolbox.errors import RunError
 
 
 class AddContext(torch.autograd.Function):

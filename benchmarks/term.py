@@ -25,7 +25,7 @@ from pathlib import Path
 
 from grading import measure, time_nbgrader
 
-from pa4.classroom.people import Entry, Person
+from pa4.classroom.person import Entry, Person
 from pa4.classroom.store import Store
 from pa4.files import write_whole
 from pa4.spec.catalogue import Catalogue, EditError

@@ -20,12 +20,15 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "solution_src"))
 
 import run
 from corpus import PDTBDataset
+from toolbox.errors import RunError
+from toolbox.relations import find_data
+from toolbox.splits import Data, read_data
 
 
 class PlainLoop:
     """Rows padded to full length, float32, default Adam and a shuffled DataLoader."""
 
-    def __init__(self, config: run.Config, data: run.Data, device: torch.device) -> None:
+    def __init__(self, config: run.Config, data: Data, device: torch.device) -> None:
         self.dev = data.dev
         self.device = device
         self.model = run.build_model(config, data, device)
@@ -57,7 +60,7 @@ class PlainLoop:
 
 
 def compare(folder: Path, epochs: int, seeds: list[int], device: str, precision: str) -> None:
-    data = run.read_data(folder, run.Config())
+    data = read_data(folder, run.Config())
     seconds: dict[str, list[float]] = {"plain": [], "run.py": []}
     best: dict[str, dict[int, float]] = {"plain": {}, "run.py": {}}
     for seed in seeds:
@@ -92,8 +95,8 @@ def main() -> None:
     parser.add_argument("--precision", choices=("auto", "float32"), default="auto")
     args = parser.parse_args()
     try:
-        compare(args.data or run.find_data(), args.epochs, args.seeds, args.device, args.precision)
-    except run.RunError as error:
+        compare(args.data or find_data(), args.epochs, args.seeds, args.device, args.precision)
+    except RunError as error:
         sys.exit(str(error))
 
 

@@ -23,6 +23,11 @@ import run
 from analysis import Finished, Runs
 from figures import draw_figures
 from tables import write_tables
+from toolbox.errors import RunError
+from toolbox.files import write_atomically
+from toolbox.records import default_out
+from toolbox.relations import HERE
+from toolbox.splits import Data, open_data
 
 EXPERIMENTS = (1, 2, 3)
 HEAD_COUNTS = (1, 2, 4, 8)
@@ -40,20 +45,20 @@ def settings_of(experiment: int, base: run.Config, head_counts: Sequence[int]) -
 
 def code_digest() -> str:
     """Changes with your code, but not with its comments or layout."""
-    trees = (ast.dump(ast.parse((run.HERE / name).read_bytes())) for name in CODE_FILES)
+    trees = (ast.dump(ast.parse((HERE / name).read_bytes())) for name in CODE_FILES)
     return hashlib.sha256("".join(trees).encode()).hexdigest()
 
 
 class Shelf:
     """The runs that are kept in the folder of results."""
 
-    def __init__(self, folder: Path, data: run.Data) -> None:
+    def __init__(self, folder: Path, data: Data) -> None:
         self.folder = folder
         self.data = data
         self.code = code_digest()
 
     def folder_of(self, config: run.Config) -> Path:
-        return self.folder / run.default_out(config, self.data)
+        return self.folder / default_out(config, self.data)
 
     def find(self, config: run.Config) -> Finished | None:
         folder = self.folder_of(config)
@@ -99,9 +104,9 @@ def make_parser() -> argparse.ArgumentParser:
 
 def experiment(args: argparse.Namespace) -> Path:
     if not set(args.experiments) <= set(EXPERIMENTS):
-        raise run.RunError("The experiments are 1, 2 and 3.")
+        raise RunError("The experiments are 1, 2 and 3.")
     if args.seeds < 1:
-        raise run.RunError("--seeds must be at least 1.")
+        raise RunError("--seeds must be at least 1.")
     base = run.Config(**{name: getattr(args, name) for name in asdict(run.Config())})
     if args.quick:  # At the usual rate, so few epochs learn only the majority class.
         base = replace(base, epochs=QUICK_EPOCHS, lr=10 * base.lr)
@@ -113,7 +118,7 @@ def experiment(args: argparse.Namespace) -> Path:
         for number in args.experiments or EXPERIMENTS
         for config in settings_of(number, base, head_counts)
     ]
-    shelf = Shelf(args.out or Path("results"), run.open_data(args.data, base))
+    shelf = Shelf(args.out or Path("results"), open_data(args.data, base))
     shelf.train_missing(list(dict.fromkeys(configs)))
 
     # Experiments that were finished earlier, with these settings, are written up too.
@@ -124,14 +129,14 @@ def experiment(args: argparse.Namespace) -> Path:
     write_tables(runs, shelf.folder / "tables")
     draw_figures(runs, shelf.folder / "figures")
     records = json.dumps([each.record for each in runs.all()], indent=1)
-    run.write_atomically(shelf.folder / "records.json", records.encode())
+    write_atomically(shelf.folder / "records.json", records.encode())
     return shelf.folder
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     try:
         folder = experiment(make_parser().parse_args(argv))
-    except (run.RunError, OSError) as error:
+    except (RunError, OSError) as error:
         print(error, file=sys.stderr)
         return 1
     except KeyboardInterrupt:

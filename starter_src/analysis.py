@@ -10,12 +10,13 @@ import torch
 from torch import Tensor, nn
 
 import run
+from toolbox.splits import Data
 
 
 @dataclass(frozen=True)
 class Finished:
     config: run.Config
-    data: run.Data
+    data: Data
     folder: Path
     record: dict[str, Any]
 
@@ -95,7 +96,7 @@ def confusions(seeds: Sequence[Finished]) -> Tensor:
     return pairs.bincount(minlength=classes**2).reshape(classes, classes)
 
 
-def short_rows(data: run.Data, longest: int) -> list[int]:
+def short_rows(data: Data, longest: int) -> list[int]:
     """Give the rows of dev that are short enough to show, or else the shortest."""
     lengths = data.dev.lengths
     rows: list[int] = (lengths <= max(longest, int(lengths.min()))).nonzero().flatten().tolist()

@@ -23,7 +23,6 @@ from model import MiniTransformerEncoder
 from toolbox import shortcuts, speed
 from toolbox.building import NoPositions, seed_everything, try_tasks
 from toolbox.errors import RunError, plain_errors
-from toolbox.old_names import *  # noqa: F403 (only for scripts that import them from here)
 from toolbox.records import RECORD_VERSION, default_out, save_run
 from toolbox.relations import print_scores
 from toolbox.settings import add_flags, check_limits, setting, settings_in

@@ -20,7 +20,7 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 # These files start few processes and need no atlas. Together they are `make test-quick`.
 QUICK = """
-    catalogue_file corpora corpus_reader engine_words exports feedback grading marking moved
+    catalogue_file corpora corpus_reader engine_words exports feedback grading marking
     notebooks packing settings similarity starter
 """.split()  # noqa: SIM905
 

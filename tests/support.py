@@ -8,11 +8,13 @@ import sys
 import zipfile
 from pathlib import Path
 
-from pa4.copies.origin import FIRST_RELEASE, Snapshot
+from pa4.copies.migrations.first_release import FIRST_RELEASE
+from pa4.copies.origin import RECORD, Snapshot
 from pa4.spec.catalogue import apply_edit
 from pa4.spec.starter import starter_files
 
 ROOT = Path(__file__).resolve().parents[1]
+RELEASES = ROOT / "tests/releases"  # what earlier versions of pa4 wrote
 POINTS = {"dataset": 15, "positions": 10, "attention": 15, "encoder": 10}
 FILES = ("corpus.py", "model.py")
 
@@ -42,12 +44,20 @@ def write(folder, files):
     return folder
 
 
-def first_release_course(root):
-    """The course that 0.1.0's `pa4 init` made, without its atlases, which are a cache."""
-    first = Snapshot.read(FIRST_RELEASE)
-    binaries = {name: (ROOT / name).read_bytes() for name in first.binaries if "atlas" not in name}
-    assert all(first.holds(name, content) for name, content in binaries.items())
-    return write(root, {**first.texts, **binaries})
+def released_course(root, version):
+    """The course that an earlier `pa4 init` made, without its atlases, which are a cache."""
+    record = FIRST_RELEASE if version == "0.1.0" else RELEASES / f"course-{version}.json.xz"
+    shipped = Snapshot.read(record)
+    names = [name for name in shipped.binaries if "atlas" not in name]
+    binaries = {name: (ROOT / name).read_bytes() for name in names}
+    if version != "0.1.0":
+        binaries[RECORD] = record.read_bytes()
+    assert all(shipped.holds(name, binaries[name]) for name in names)
+    return write(root, {**shipped.texts, **binaries})
+
+
+def is_recorded_as(root, files):
+    return Snapshot.read(root / RECORD) == Snapshot.of(files)
 
 
 def replace_in(path, old, new):

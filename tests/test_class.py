@@ -13,7 +13,9 @@ import pytest
 from support import POINTS, ROOT, edited, inside, python, solved, write, zipped
 
 from pa4.classroom.grades import collect
-from pa4.classroom.people import Entry, Person, add_roster, read_roster
+from pa4.classroom.matching import add_roster
+from pa4.classroom.person import Entry, Person
+from pa4.classroom.roster_file import read_roster
 from pa4.classroom.run import grade_all
 from pa4.classroom.store import Store
 from pa4.classroom.uploads import find_uploads

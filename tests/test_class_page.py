@@ -11,7 +11,7 @@ from support import edited
 from pa4.classroom import grades as statuses
 from pa4.classroom.grades import GRADED, MISSING, REPLACED, Grade
 from pa4.classroom.page import write_page
-from pa4.classroom.people import Entry, Person
+from pa4.classroom.person import Entry, Person
 from pa4.classroom.store import Store
 from pa4.spec.part import Part
 

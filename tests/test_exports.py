@@ -13,7 +13,9 @@ import pytest
 from pa4.classroom.exports import pack_feedback, write_exports
 from pa4.classroom.final import Final
 from pa4.classroom.grades import GRADED, Grade
-from pa4.classroom.people import Entry, Person, add_roster, flag_repeats, read_roster
+from pa4.classroom.matching import add_roster
+from pa4.classroom.person import Entry, Person
+from pa4.classroom.roster_file import read_roster
 from pa4.classroom.sheet import Marks
 from pa4.classroom.uploads import find_uploads
 from pa4.errors import UserError
@@ -261,9 +263,7 @@ def test_an_emailed_upload_joins_the_same_person_s_other_one():
     ann = Person("Ann Lee", "7", canvas_id="1")
     first = Entry("a", [Person("leeann", canvas_id="1")], origin={"system": "canvas", "id": "1"})
     entries = add_roster([first, Entry("Ann Lee", [Person("Ann Lee")])], [ann])
-    flag_repeats(entries)
     assert [entry.people for entry in entries] == [[ann], [ann]]
-    assert all("more than one upload" in entry.review[0] for entry in entries)
 
 
 @pytest.mark.parametrize("sid", ["7", "7.0", "007"])

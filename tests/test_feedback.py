@@ -11,7 +11,7 @@ from support import ROOT, edited, write
 from pa4.classroom.feedback import write_feedback
 from pa4.classroom.final import Final
 from pa4.classroom.grades import GRADED, MISSING, Grade
-from pa4.classroom.people import Entry, Person
+from pa4.classroom.person import Entry, Person
 from pa4.classroom.sheet import Marks
 from pa4.classroom.store import Store
 from pa4.commands.cli import main

@@ -16,11 +16,10 @@ from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
-from support import ROOT, first_release_course, inside, replace_in, scores, write
+from support import ROOT, inside, is_recorded_as, released_course, replace_in, scores, write
 
 from pa4 import __version__
 from pa4.copies.contents import read_course, shipped_files
-from pa4.copies.origin import origin_files
 from pa4.release.gradescope_zip import write_gradescope_zip
 from pa4.spec.settings import load_course
 from pa4.spec.starter import strip_solutions
@@ -85,11 +84,11 @@ def test_an_install_is_whole_and_makes_grades_and_upgrades_courses(repository, t
 
     assert score() == 50
     pa4("init", "new")
-    assert origin_files(tmp_path / "new") == shipped
+    assert is_recorded_as(tmp_path / "new", shipped)
     pa4("new-task", "my-task", cwd=tmp_path / "new")
     assert "up to date" in pa4("upgrade", cwd=tmp_path / "new")
 
-    old = first_release_course(tmp_path / "old")
+    old = released_course(tmp_path / "old", "0.1.0")
     replace_in(old / "course.toml", "attention = 15", "attention = 20")
     assert "Upgraded" in pa4("upgrade", cwd=old)
     assert score(cwd=old) == 55

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pa4.classroom.people import Entry, Person
+from pa4.classroom.person import Entry, Person
 from pa4.classroom.store import Store
 from pa4.classroom.tables import read_table, write_table
 from pa4.commands.cli import main

@@ -168,7 +168,7 @@ def test_the_student_zip_has_what_students_need_and_nothing_of_staff(home):
 
 def test_the_zipped_engine_has_its_data_and_its_lines_in_a_traceback(home):
     code = "from checks.corpora.gdtb import *; print(len(read_checksums(CHECKSUMS)))\n"
-    code += "import traceback, checks.kit.notebook as old\n"
+    code += "import traceback, checks.kit.student.notebook as old\n"
     code += "try: old.numbered_cells('')\nexcept ValueError: traceback.print_exc()"
     done = python("-c", code, cwd=home)
     assert int(done.stdout) > 400

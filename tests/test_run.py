@@ -107,7 +107,7 @@ def train(run, *flags, epochs=2):
 
 def make_trainer(run, corpus, **settings):
     config = run.Config(**{**SMALL, **settings})
-    return run.Trainer(config, run.read_data(corpus, config))
+    return run.Trainer(config, importlib.import_module("toolbox.splits").read_data(corpus, config))
 
 
 def losses(record):

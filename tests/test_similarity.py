@@ -5,7 +5,7 @@ import csv
 import pytest
 from support import POINTS, ROOT, edited, solved, write
 
-from pa4.classroom.people import Entry, Person
+from pa4.classroom.person import Entry, Person
 from pa4.classroom.similarity.shapes import Reader
 from pa4.classroom.store import Store
 from pa4.commands.cli import main

@@ -18,7 +18,7 @@ from support import POINTS, ROOT, replace_in, solved, write
 from pa4 import commands
 from pa4.classroom.grades import collect
 from pa4.classroom.identity import number_people
-from pa4.classroom.people import Entry, Person
+from pa4.classroom.person import Entry, Person
 from pa4.classroom.store import Store
 from pa4.commands import grade_class
 from pa4.commands.cli import main
@@ -298,7 +298,7 @@ def test_an_upload_without_work_has_a_status_that_says_so(tmp_path, grader, grad
 
 
 def test_grades_and_a_sheet_of_the_first_release_merge_to_the_same_totals(term):
-    with zipfile.ZipFile(ROOT / "tests/first_release_grades.zip") as archive:
+    with zipfile.ZipFile(ROOT / "tests/releases/grades-0.1.0.zip") as archive:
         archive.extractall(term.out)
     shutil.copy(term.out / "course.toml", term.course_file)
     before = {who: row["total"] or row["pending"] for who, row in term.rows("final.csv").items()}

@@ -7,7 +7,7 @@ import shutil
 import zipfile
 
 import pytest
-from support import ROOT, replace_in, write
+from support import ROOT, is_recorded_as, replace_in, write
 
 from pa4.commands.cli import main
 from pa4.copies import contents, journal
@@ -15,7 +15,7 @@ from pa4.copies import upgrade as upgrading
 from pa4.copies.contents import read_course, shipped_files
 from pa4.copies.draft import DRAFT
 from pa4.copies.merging import merge_texts
-from pa4.copies.origin import RECORD, Snapshot, origin_files
+from pa4.copies.origin import RECORD, Snapshot
 from pa4.copies.trial import touched_tasks
 from pa4.spec.settings import load_course
 
@@ -75,12 +75,8 @@ def everything_in(root):
 def test_init_records_the_course_as_we_shipped_it(course):
     replace_in(course / HANDOUT, TOP, "Mine")
     (course / FIGURE).write_bytes(b"\0mine")
-    shipped = shipped_files()
-    del shipped[FIGURE]
-    assert origin_files(course) == shipped
+    assert is_recorded_as(course, shipped_files())
     assert (course / RECORD).stat().st_size < 300_000
-    (course / RECORD).unlink()
-    assert origin_files(course) == {}
 
 
 def test_both_sides_edits_are_kept_and_the_backup_holds_the_old_course(course, later, upgrade):
@@ -264,7 +260,7 @@ def test_a_course_that_lost_its_record_loses_no_edit(course, upgrade):
     assert "is missing" in upgrade(status=1)
     shutil.copy(course / HANDOUT, course / DRAFT / HANDOUT)
     upgrade()
-    assert "Mine" in text_of(course / HANDOUT) and origin_files(course) == shipped_files()
+    assert "Mine" in text_of(course / HANDOUT) and is_recorded_as(course, shipped_files())
 
 
 def test_only_a_copy_can_be_upgraded(upgrade, monkeypatch):

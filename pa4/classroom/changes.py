@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from pa4.classroom.people import Entry
+from pa4.classroom.person import Entry
 from pa4.classroom.store import Store
 from pa4.classroom.tables import write_table
 from pa4.grading.results import Results

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 from pa4.classroom.identity import everyone, keys_of
-from pa4.classroom.people import Entry, Person, add_roster
+from pa4.classroom.matching import add_roster
+from pa4.classroom.person import Entry, Person
 
 # These notes are worked out afresh whenever the class changes.
 PASSING = re.compile(r"in the roster\.$|more than one upload\.$|^The grader failed")

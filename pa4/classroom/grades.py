@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from pa4.classroom.identity import everyone, keys_of, number_people
-from pa4.classroom.people import Entry, Person
+from pa4.classroom.person import Entry, Person
 from pa4.classroom.store import Store
 from pa4.classroom.tables import write_table
+from pa4.copies.migrations.grades import is_unread
 from pa4.grading.results import Results
 from pa4.kit.runtime.replies import Trouble
 from pa4.spec.part import Part
@@ -15,7 +16,6 @@ from pa4.spec.times import read_time
 GRADED, MISSING, FAILED = "graded", "no submission", "grader error"
 UNREAD, NO_CODE, NOT_STARTED = "could not be read", "no code", "not started"
 BROKEN, HALF_DONE, REPLACED = "does not load", "half done", "replaced"
-REFUSED = "The upload was refused"
 
 
 @dataclass(frozen=True)
@@ -70,10 +70,7 @@ def _status(entry: Entry, results: Results | None) -> str:
     if results is None:
         return FAILED if entry.key else MISSING
     extra = results["extra_data"]
-    # Format 1 gave an upload that was refused a 0, and said why only in words.
-    if results["score"] is None or any(
-        each.startswith(REFUSED) for each in extra.get("review", ())
-    ):
+    if results["score"] is None or is_unread(results):
         return UNREAD
     troubles = [task["trouble"] for task in extra.get("tasks", ())]
     if Trouble.MISSING in troubles:

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 
-from pa4.classroom.people import Person
+from pa4.classroom.person import Person
 
 
 def keys_of(person: Person) -> set[Hashable]:

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 from pa4.classroom.identity import is_same
-from pa4.classroom.people import Entry, Person
+from pa4.classroom.person import Entry, Person
 from pa4.classroom.tables import Row, heading, read_table
 from pa4.errors import UserError
 from pa4.spec.layout import COURSE_FILE

@@ -10,11 +10,10 @@ from datetime import datetime
 
 from tqdm import tqdm
 
-from pa4.classroom.items import listing
-from pa4.classroom.people import Entry
+from pa4.classroom.items import Upload, listing
+from pa4.classroom.person import Entry
 from pa4.classroom.staleness import content_digest, work_digest
 from pa4.classroom.store import Store
-from pa4.classroom.uploads import Upload
 from pa4.files import write_whole
 from pa4.grading.grader import Grader
 from pa4.grading.results import Results

@@ -6,9 +6,9 @@ import json
 from dataclasses import asdict
 from functools import cache
 
-from pa4.classroom.people import Entry
+from pa4.classroom.person import Entry
 from pa4.classroom.store import Store
-from pa4.grading.results import Results
+from pa4.copies.migrations.grades import looks_current
 from pa4.intake import Submission
 from pa4.spec.part import Part
 
@@ -51,20 +51,5 @@ def why_stale(part: Part, content: str, store: Store, entry: Entry) -> str:
     extra, (submission, run) = results["extra_data"], store.work(entry.key) or (None, 0)
     if run != entry.run or (submission and extra.get("work") != work_digest(submission)):
         return "its grading was interrupted"
-    is_current = (
-        extra["content"] == content if "content" in extra else _looks_current(part, results)
-    )
+    is_current = extra["content"] == content if "content" in extra else looks_current(part, results)
     return "" if is_current else "the course has changed since"
-
-
-def _looks_current(part: Part, results: Results) -> bool:
-    """Guess whether an old grade, which has no digest, stands: by its points, seed and mistakes."""
-    extra, course = results["extra_data"], part.course
-    tasks = extra.get("tasks", ())
-    points = {task["id"]: task["max_score"] for task in tasks}
-    forgiven = {name for task in tasks for name in task.get("forgiven", ())}
-    charged = {name for task in tasks for name in task["mistakes"]} - forgiven
-    is_same = (
-        points in ({}, course.points[part.id]) and extra.get("seed", course.seed) == course.seed
-    )
-    return is_same and forgiven <= set(course.forgive) and charged.isdisjoint(course.forgive)

@@ -16,13 +16,14 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from pa4.classroom.people import Entry, Person
+from pa4.classroom.person import Entry, Person
+from pa4.copies.migrations.grades import class_in_format_2
 from pa4.errors import UserError
 from pa4.files import write_whole
 from pa4.grading.results import Results
 from pa4.intake import Submission
 
-FORMAT = 2  # Format 1 has no roster, and its entries have no times. It is read as it is.
+FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,7 @@ class Store:
         if not self.has_class():
             return []
         with self._listed() as listed:
-            return [Person(**person) for person in listed.get("roster", ())]
+            return [Person(**person) for person in listed["roster"]]
 
     @contextmanager
     def _listed(self) -> Iterator[dict[str, Any]]:
@@ -126,7 +127,7 @@ class Store:
             listed = json.loads(path.read_bytes())
             if listed["format"] > FORMAT:
                 raise UserError(f"{path} is from a later version of pa4. Upgrade pa4.")
-            yield listed
+            yield class_in_format_2(listed)
         except (ValueError, KeyError, TypeError):
             raise UserError(f"{path} is damaged. Delete it, and grade the class again.") from None
 

@@ -15,7 +15,7 @@ from pa4.classroom import (
     gradescope_export,
     moodle_export,
 )
-from pa4.classroom.items import Found, Item, Listing, Sorted, Upload, in_zip, listing, on_disk
+from pa4.classroom.items import Found, Item, Sorted, Upload, in_zip, listing, on_disk
 from pa4.classroom.person import Entry, Person
 from pa4.errors import UserError
 from pa4.intake.archives import ARCHIVE
@@ -23,8 +23,6 @@ from pa4.intake.listing import Refused, list_zip, open_zip
 from pa4.spec.layout import find_root
 from pa4.spec.part import Part
 from pa4.spec.settings import load_course
-
-__all__ = ["Found", "Item", "Listing", "Upload", "find_uploads"]
 
 MOST_INDEX_MB = 200
 UPLOAD_SUFFIXES = (".ipynb", ".py")  # and archives

@@ -56,6 +56,14 @@ def current_course() -> Course:
     root = find_root()
     if root != bundled_root():
         print(f"Using the course in {root}", file=sys.stderr)
+    return open_course(root)
+
+
+def open_course(root: Path) -> Course:
+    """Load a course, unless an earlier pa4 made it and it has to be upgraded first."""
+    from pa4.copies.migrations.courses import refuse_outdated  # Gradescope's zip lacks it.
+
+    refuse_outdated(root)
     return load_course(root)
 
 

@@ -11,11 +11,13 @@ from pa4.classroom.book import MOST_LISTED, with_lateness
 from pa4.classroom.changes import changes, write_changes
 from pa4.classroom.enrolment import enrol
 from pa4.classroom.grades import collect, write_csv
+from pa4.classroom.items import Found, Upload
 from pa4.classroom.page import write_page
-from pa4.classroom.people import Entry, Person, read_roster
+from pa4.classroom.person import Entry, Person
+from pa4.classroom.roster_file import read_roster
 from pa4.classroom.run import grade_all, is_superseded, stored_uploads, unconfined
 from pa4.classroom.store import Store
-from pa4.classroom.uploads import Found, Upload, find_uploads
+from pa4.classroom.uploads import find_uploads
 from pa4.commands import add_part_argument, add_script_argument, chosen_part
 from pa4.errors import UserError
 from pa4.grading.grader import Grader, cores

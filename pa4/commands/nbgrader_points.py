@@ -5,13 +5,13 @@ import os
 from functools import cache
 from pathlib import Path
 
+from pa4.commands import open_course
 from pa4.grading.grader import Grader
 from pa4.grading.results import Results
 from pa4.intake import Submission
 from pa4.kit.student.in_notebook import work_so_far
 from pa4.spec.layout import COURSE_FILE, find_root
 from pa4.spec.part import Part
-from pa4.spec.settings import load_course
 
 
 def grader_of(part_id: str) -> Grader:
@@ -22,7 +22,7 @@ def grader_of(part_id: str) -> Grader:
 @cache
 def _grader(root: Path, part_id: str, settings: bytes) -> Grader:
     """Formgrader stays up for days, so changed `settings` get a new grader."""
-    grader = Grader(Part(load_course(root), part_id), [Path.cwd()])
+    grader = Grader(Part(open_course(root), part_id), [Path.cwd()])
     atexit.register(grader.close)
     return grader
 

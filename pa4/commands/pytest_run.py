@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from pa4.commands import open_course
 from pa4.errors import GraderError, UserError
 from pa4.grading.grader import Grader, Grading
 from pa4.grading.terminal import score_table, staff_notes
@@ -14,7 +15,6 @@ from pa4.kit.judge.judging import Verdict
 from pa4.kit.student.plugin import CheckItem, Plugin, Section
 from pa4.kit.suite import Suite
 from pa4.spec.part import Part
-from pa4.spec.settings import load_course
 
 
 @contextmanager
@@ -36,7 +36,7 @@ class Run(Plugin):
         self._open = ExitStack()
         config.add_cleanup(self._open.close)
         with _stop_on_our_faults():
-            self.course = load_course(root)
+            self.course = open_course(root)
             chosen = config.getoption("part") or (self._path and self.course.first_part)
             ids = [chosen] if chosen else list(self.course.points)
             self.parts = {part_id: Part(self.course, part_id) for part_id in ids}

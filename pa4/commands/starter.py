@@ -2,10 +2,10 @@
 
 import argparse
 
+from pa4.commands import open_course
 from pa4.errors import UserError
-from pa4.release.student_files import starter_texts
 from pa4.spec.layout import find_root, is_installed
-from pa4.spec.settings import load_course
+from pa4.spec.part import Part
 from pa4.spec.starter import SOLUTION_FOLDER, STARTER_FOLDER, read_sources
 
 
@@ -20,7 +20,7 @@ def run(args: argparse.Namespace) -> int:
     if is_installed(root) and not args.check:
         raise UserError("There is no course here. Run this in the folder that holds course.toml.")
     folder = root / STARTER_FOLDER
-    wanted, found = starter_texts(load_course(root)), read_sources(folder)
+    wanted, found = Part(open_course(root)).starter_texts(), read_sources(folder)
     outdated = [file for file in wanted if wanted[file] != found.get(file)]
     strays = [file for file in found if file not in wanted]
 

@@ -10,14 +10,12 @@ from pathlib import Path
 from packaging.version import Version
 
 from pa4 import __version__
-from pa4.copies.contents import GITIGNORE, Files, as_text, read_course, shipped_files
+from pa4.copies.contents import GITIGNORE, Files, as_text
 from pa4.errors import UserError
 from pa4.spec.layout import STATE_FOLDER
 
 FORMAT = 1
 RECORD = f"{STATE_FOLDER}/origin.json.xz"
-# The first release kept no record in the courses that it made, so its record comes with pa4.
-FIRST_RELEASE = Path(__file__).with_name("first_release.json.xz")
 ONLY_THE_RECORD_IN_GIT = b"*\n!.gitignore\n!origin.json.xz\n"
 
 
@@ -75,28 +73,3 @@ def record_of(shipped: Files) -> dict[str, bytes]:
         f"{STATE_FOLDER}/{GITIGNORE}": ONLY_THE_RECORD_IN_GIT,
         RECORD: Snapshot.of(shipped).encode(),
     }
-
-
-def find_origin(root: Path) -> Snapshot | None:
-    if (root / RECORD).exists():
-        return Snapshot.read(root / RECORD)
-    # A later course may have lost its record, and must not be taken for one of the first release.
-    first, today = Snapshot.read(FIRST_RELEASE), Snapshot.of(shipped_files())
-    files = read_course(root).items()
-    lead = sum(first.holds(name, content) - today.holds(name, content) for name, content in files)
-    return first if lead > 0 else None
-
-
-def origin_files(root: Path) -> dict[str, bytes]:
-    """Give the course's files as we shipped them, or none if that is not known.
-
-    Texts have plain line ends. A binary file is given only if the course still has it unchanged.
-    """
-    origin = find_origin(root)
-    if origin is None:
-        return {}
-    present = {
-        name: (root / name).read_bytes() for name in origin.binaries if (root / name).is_file()
-    }
-    binaries = {name: content for name, content in present.items() if origin.holds(name, content)}
-    return binaries | {name: text.encode() for name, text in origin.texts.items()}

@@ -6,22 +6,29 @@ import sys
 from collections.abc import Collection, Iterator
 from pathlib import Path, PurePosixPath
 
+from pa4.copies.contents import write_changes
 from pa4.kit.runtime.importing import SHARED
 from pa4.kit.suite import module_name
+from pa4.spec.part import Part
 from pa4.spec.settings import Course, load_course
 from pa4.spec.starter import SOLUTION_FOLDER, regions
 
 SHOWN_LINES = 12
+RESPELLED = "build/reference"
 
 
 def faults(root: Path, edited: Collection[str]) -> Iterator[str]:
     """Grade the reference, and verify each task that one of the `edited` files bears on.
 
-    Each command gets a process of its own, since the course's code may fail in any way.
+    `root` is a scratch copy. Each command gets a process of its own, since the course's code may
+    fail in any way.
     """
     course = load_course(root)
+    # The reference on disk is in the default variant, and so may be wrong in the course's own.
+    texts = Part(course).solution_texts()
+    write_changes(root / RESPELLED, {name: text.encode() for name, text in texts.items()})
     for part, tasks in course.points.items():
-        graded = _pa4(root, "grade", SOLUTION_FOLDER, "--part", part, "--json")
+        graded = _pa4(root, "grade", RESPELLED, "--part", part, "--json")
         if graded.returncode:
             yield f"Part {part} cannot be graded:\n{_last_lines(graded)}"
         elif (score := json.loads(graded.stdout)["score"]) < round(sum(tasks.values()), 2):

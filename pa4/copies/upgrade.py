@@ -1,7 +1,7 @@
 """Works out an upgrade in full, without touching the course, and then makes it in one step."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,13 +13,16 @@ from pa4.copies.contents import Files, as_text, differences, read_course, saved_
 from pa4.copies.course_file import graded_work_on_offer, upgrade_course_file
 from pa4.copies.draft import DRAFT, drop_draft, save_draft, with_draft_edits
 from pa4.copies.merging import markers, merge_files, merge_texts
-from pa4.copies.origin import RECORD, Snapshot, find_origin, record_of
-from pa4.copies.own_solutions import with_your_solutions
+from pa4.copies.migrations.courses import migrated, with_given_tasks
+from pa4.copies.migrations.first_release import first_release_origin
+from pa4.copies.migrations.own_solutions import with_your_solutions
+from pa4.copies.origin import RECORD, Snapshot, record_of
 from pa4.copies.trial import faults
 from pa4.errors import UserError
 from pa4.spec.layout import COURSE_FILE
-from pa4.spec.settings import load_course
-from pa4.spec.starter import STARTER_FOLDER, starter_files
+from pa4.spec.part import Part
+from pa4.spec.settings import load_course, read_course_file
+from pa4.spec.starter import SOLUTION_FOLDER, STARTER_FOLDER, starter_files
 
 UNKNOWN = Snapshot("0", {}, {})
 
@@ -37,14 +40,14 @@ class Upgrade:
 
     @classmethod
     def plan(cls, root: Path, new: Files) -> "Upgrade":
-        origin = find_origin(root) or UNKNOWN
+        origin = _origin_of(root)
         if Version(origin.version) > Version(__version__):
             raise UserError(
                 f"This course is from pa4 {origin.version}, and this is pa4 {__version__}. "
                 "Install the newer one. Nothing was changed."
             )
         # A slip that the course already has is named now, since no edit of a draft could mend it.
-        load_course(root)
+        read_course_file(root)
         starter_files(root)
         yours = read_course(root)
         merged = merge_files(origin, _without_starter(yours), _without_starter(new))
@@ -53,15 +56,18 @@ class Upgrade:
             merged.notes[name] = "now has a SOLUTION for its entries to edit: a copy of your code"
         your_text, new_text = (as_text(files[COURSE_FILE]) or "" for files in (yours, new))
         settings = origin.texts.get(COURSE_FILE, new_text), your_text, new_text
-        merged.files[COURSE_FILE] = saved_like(yours[COURSE_FILE], upgrade_course_file(*settings))
+        course_file = with_given_tasks(yours, upgrade_course_file(*settings))
+        merged.files[COURSE_FILE] = saved_like(yours[COURSE_FILE], course_file)
         merged.notes.pop(COURSE_FILE, None)
-        result = with_draft_edits(root, merged.files)
+        merged.files = migrated(merged.files)
+        result = migrated(with_draft_edits(root, merged.files))
         on_offer = list(graded_work_on_offer(*settings))
         return cls(root, origin, yours, new, merged.files, result, merged.notes, on_offer)
 
     @property
     def is_needed(self) -> bool:
-        return self.origin != Snapshot.of(self.new) or not (self.root / RECORD).exists()
+        is_recorded = (self.root / RECORD).exists() and self.origin == Snapshot.of(self.new)
+        return not is_recorded or migrated(self.yours) != self.yours
 
     def conflicts(self) -> Iterator[str]:
         for name, content in self.result.items():
@@ -94,7 +100,13 @@ class Upgrade:
 
     def _add_starter(self, folder: Path) -> None:
         """The starter follows the reference. Only a file that was edited by hand is merged."""
-        before, after = _starter(self.root), _starter(folder)
+        part = Part(load_course(folder))
+        plain = starter_files(self.root, part.given)
+        in_variant = {
+            name: part.read.apply(folder / SOLUTION_FOLDER / name, text)
+            for name, text in plain.items()
+        }
+        before, after = _in_starter(in_variant), _in_starter(part.starter_texts())
         for name in {*after, *filter(_is_starter, self.yours)}:
             yours = self.yours.get(name, b"")
             text = as_text(yours)
@@ -109,14 +121,20 @@ class Upgrade:
                 self.notes[name] = "was edited by hand, and keeps those edits. No build uses them"
 
 
+def _origin_of(root: Path) -> Snapshot:
+    if (root / RECORD).exists():
+        return Snapshot.read(root / RECORD)
+    return first_release_origin(root) or UNKNOWN
+
+
 def finish(root: Path) -> Path:
     """Make the changes that the journal holds, and give the path of the backup."""
     drop_draft(root)
     return journal.finish(root)
 
 
-def _starter(root: Path) -> dict[str, str]:
-    return {f"{STARTER_FOLDER}/{name}": text for name, text in starter_files(root).items()}
+def _in_starter(texts: Mapping[str, str]) -> dict[str, str]:
+    return {f"{STARTER_FOLDER}/{name}": text for name, text in texts.items()}
 
 
 def _is_starter(name: str) -> bool:

@@ -8,10 +8,10 @@ from pa4.errors import GraderError
 from pa4.grading.atlas import Atlas
 from pa4.grading.pools import Pools
 from pa4.kit.checks import Check
-from pa4.kit.code import BrokenReference
+from pa4.kit.code import BrokenReference, code_for
 from pa4.kit.judge.answers import Answers
 from pa4.kit.judge.diagnosis import Behaviour
-from pa4.kit.judge.judging import Verdict, code_for, run_check
+from pa4.kit.judge.judging import Verdict, run_check
 from pa4.kit.judge.recorded import case_key
 from pa4.kit.judge.tracing.naming import MarkedForm
 from pa4.kit.judge.tracing.pool import Pool

@@ -15,10 +15,9 @@ from typing import Any
 
 from pa4.grading.cache import cache_folder, pack, read_packed, remember
 from pa4.grading.pools import Pools
-from pa4.kit.code import Code
+from pa4.kit.code import Code, code_for
 from pa4.kit.judge.diagnosis import Behaviour, observe, sketch_clues
 from pa4.kit.judge.examining import study_cases
-from pa4.kit.judge.judging import code_for
 from pa4.kit.judge.recorded import case_key
 from pa4.kit.judge.tracing.locating import Untraceable, take_trace
 from pa4.kit.judge.tracing.naming import MarkedForm, marks_of
@@ -28,8 +27,6 @@ from pa4.kit.suite import module_name
 from pa4.spec.catalogue import Variant
 from pa4.spec.layout import PACKAGE
 from pa4.spec.part import Part
-
-__all__ = ["Atlas", "cache_folder"]
 
 MARKS = 3
 SKETCHING = ("judge/diagnosis", "layers", "modules", "signs", "tensors")
@@ -42,12 +39,12 @@ class Atlas:
         part: Part,
         runner_for: Callable[[Mapping[str, str]], Runner],
         reference: Runner,
-        pools: Pools | None = None,
+        pools: Pools,
     ) -> None:
         self._part = part
         self._runner_for = runner_for
         self._reference = reference
-        self._pools = pools or Pools(part, runner_for)
+        self._pools = pools
         self._stored: dict[tuple[str, int], Any] = {}
         self._pages: dict[tuple[str, int], list[Behaviour]] = {}
         self._lock = threading.RLock()

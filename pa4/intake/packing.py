@@ -17,7 +17,7 @@ from .listing import Refused, list_path
 
 NOT_STARTED = re.compile(r"Task (\S+) is not started")
 PROMPT = re.compile(r"^\*Your name\*$|^\*[^*]+\?\*$", re.MULTILINE)
-GIVEN_TOOLS = ("importer/", "pack.py", "get_data.py")  # Older releases have an importer/.
+GIVEN_TOOLS = ("pack.py", "get_data.py")
 EXTRAS = ("*.pdf", "report.md", "results/records.json", "runs/**/record.json")
 
 
@@ -30,7 +30,7 @@ def main(root: Path) -> None:
         parser.exit(1, "This would pack your whole Drive. Move your work to a folder of its own.\n")
 
     # Every zip gets all the code, since one part's files may import another's.
-    code = [name for name in read_work(root) if not name.startswith(GIVEN_TOOLS)]
+    code = [name for name in read_work(root) if name not in GIVEN_TOOLS]
     outputs = _outputs(root, part, list(parts.values()))
     names = sorted([*code, *outputs, *(path.name for path in root.glob("*.ipynb"))])
     target = root / f"submission-{part.id}.zip"

@@ -21,7 +21,7 @@ from .kit.student.home_plugin import *
 # It is no .zip, so that nobody unpacks it, and the grader does not look for work in it.
 ENGINE = "engine.pyz"
 ENGINE_FILES = (
-    *("errors.py", "files.py", "moved.py", "kit/**/*.py", "corpora/**/*.py", "corpora/*.sha256"),
+    *("errors.py", "files.py", "kit/**/*.py", "corpora/**/*.py", "corpora/*.sha256"),
     *(f"intake/{name}.py" for name in INTAKE_MODULES),
 )
 PACKAGE_INIT = f'''"""The public checks. What runs them is Python source, zipped in {ENGINE}."""
@@ -29,10 +29,6 @@ PACKAGE_INIT = f'''"""The public checks. What runs them is Python source, zipped
 from pathlib import Path
 
 __path__.insert(0, str(Path(__file__).with_name("{ENGINE}")))
-
-from . import moved
-
-moved.install()
 '''
 PYTEST_INI = """[pytest]
 testpaths = checks

@@ -9,7 +9,6 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from pa4.errors import UserError
 from pa4.release.handouts import STAFF_GUIDE
-from pa4.release.student_files import given_tasks
 from pa4.spec.part import Part
 from pa4.spec.starter import regions, strip_solutions
 
@@ -44,7 +43,7 @@ def text_of(name: str, content: bytes) -> str:
 
 def _secrets(parts: Sequence[Part]) -> Iterator[tuple[str, str]]:
     reference = parts[0].reference
-    keep = given_tasks(parts[0].course)
+    keep = parts[0].given
     starters = {file: strip_solutions(text, file, keep) for file, text in reference.items()}
     for file, text in reference.items():
         lines, given = text.splitlines(keepends=True), _squeezed(starters[file])

@@ -7,9 +7,10 @@ from typing import Any
 
 from pa4.errors import GraderError
 from pa4.grading.grader import Grader
+from pa4.kit.code import code_for
 from pa4.kit.judge.diagnosis import observe
 from pa4.kit.judge.examining import public_cases, study_cases
-from pa4.kit.judge.judging import code_for, run_check
+from pa4.kit.judge.judging import run_check
 from pa4.kit.judge.recorded import FORMAT, case_key
 from pa4.kit.runtime.replies import Case, Reply, Runner
 from pa4.kit.runtime.values import dumps

@@ -5,7 +5,8 @@ from dataclasses import dataclass, fields
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from pa4.spec.layout import PART_FILE, bundled_root
+from pa4.errors import UserError
+from pa4.spec.layout import PART_FILE
 from pa4.spec.toml_file import Table, read_toml
 
 FORMAT = 1
@@ -33,12 +34,18 @@ class Declaration:
 
 
 def read_declaration(folder: Path) -> Declaration:
-    """Courses of the first release have no part.toml, so ours of the same name speaks for them."""
-    for path in (folder / PART_FILE, bundled_root() / "autograder" / folder.name / PART_FILE):
-        if path.is_file():
-            return _read(read_toml(path, FORMAT))
-    corpus = Corpus(folder.name, folder.name, folder.name, apart=True)
-    return Declaration(files=(f"{folder.name}/*",), report="report.py", corpus=corpus)
+    path = folder / PART_FILE
+    if not path.is_file():
+        raise UserError(
+            f"{path} is missing. If an earlier pa4 made this course, run `pa4 upgrade` in it."
+        )
+    return _read(read_toml(path, FORMAT))
+
+
+def declared_parts(root: Path) -> dict[str, Declaration]:
+    """Give every part that the course has a folder for, whether it is graded or left out."""
+    paths = sorted(root.glob(f"autograder/*/{PART_FILE}"))
+    return {path.parent.name: read_declaration(path.parent) for path in paths}
 
 
 def _read(top: Table) -> Declaration:

@@ -13,14 +13,21 @@ from typing import Any
 from pa4.errors import UserError
 from pa4.kit.checks import Check
 from pa4.kit.runtime.importing import SHARED
-from pa4.kit.suite import Suite, SuiteError, load_suites, module_name
+from pa4.kit.suite import Suite, SuiteError, load_suites
 from pa4.spec.catalogue import Catalogue, load_catalogue, refuse_stale
 from pa4.spec.catalogue_file import SUFFIX
 from pa4.spec.declaration import Declaration, read_declaration
 from pa4.spec.layout import COURSE_FILE, PACKAGE
 from pa4.spec.respelled_imports import import_respelled
 from pa4.spec.settings import Course
-from pa4.spec.starter import SOLUTION_FOLDER, regions, strip_solutions, written_names
+from pa4.spec.starter import (
+    SOLUTION_FOLDER,
+    read_sources,
+    regions,
+    starter_files,
+    strip_solutions,
+    written_names,
+)
 from pa4.spec.variants import Respelling, Setting, settings_in
 
 
@@ -34,8 +41,6 @@ class Part:
         if self.id not in self.course.points:
             parts = ", ".join(self.course.points)
             raise UserError(f"There is no part {self.id!r}. {COURSE_FILE} has: {parts}.")
-        if not self.folder.is_dir():
-            raise UserError(f"{COURSE_FILE} has a part {self.id}, but {self.folder} is missing.")
 
     @property
     def folder(self) -> Path:
@@ -118,33 +123,27 @@ class Part:
 
     @cached_property
     def given(self) -> dict[str, str]:
-        """The file of each task whose solution students get, since the course does not grade it.
-
-        Besides its dropped tasks, a part may need files of a part that the course leaves out.
-        """
-        needed = {task: file for task, file in self._ungraded.items() if self.declared.has(file)}
-        return self.dropped | needed
-
-    @cached_property
-    def dropped(self) -> dict[str, str]:
-        """The file of each of the part's own tasks that the course does not grade."""
-        files = self._ungraded
-        with_suite = (t for t in files if (self.folder / f"test_{module_name(t)}.py").is_file())
-        return {task: files[task] for task in (*self.declared.tasks, *with_suite) if task in files}
-
-    @cached_property
-    def _ungraded(self) -> dict[str, str]:
-        graded = {task for tasks in self.course.points.values() for task in tasks}
-        suites = self.course.root.glob("autograder/*/test_*.py")
-        known = {path.stem.removeprefix("test_") for path in suites}
-        return {
+        """The file of each task whose solution students get, since the course file says so."""
+        files = {
             region.task: file
             for file, text in self.reference.items()
             for region in regions(text.splitlines(True), file)
-            if region.task and region.task not in graded
-            # A mistyped marker names no task, and must not publish a solution.
-            if region.task in self.declared.tasks or module_name(region.task) in known
+            if region.task
         }
+        for task in self.course.give:
+            if task not in files:
+                raise UserError(f"{COURSE_FILE} gives {task!r}, which is no task's id.")
+        return {task: files[task] for task in self.course.give}
+
+    @cached_property
+    def ungraded(self) -> list[str]:
+        """The part's own tasks that have no points."""
+        return [task for task in self.declared.tasks if task not in self.course.points[self.id]]
+
+    @cached_property
+    def dropped(self) -> dict[str, str]:
+        """The file of each of the part's own tasks that is given."""
+        return {task: self.given[task] for task in self.ungraded if task in self.given}
 
     @cached_property
     def starter(self) -> dict[str, str]:
@@ -169,6 +168,17 @@ class Part:
         """Any Python file as students get it, or "" if they get none of that name."""
         text = self.reference.get(file)
         return strip_solutions(text, file, self.given) if text else ""
+
+    def starter_texts(self) -> dict[str, str]:
+        """The starter of the whole course, in its variant, with the given tasks solved."""
+        folder = self.course.root / SOLUTION_FOLDER
+        files = starter_files(self.course.root, self.given)
+        return {name: self.read.apply(folder / name, text) for name, text in files.items()}
+
+    def solution_texts(self) -> dict[str, str]:
+        """The reference and its notes, in the course's variant."""
+        folder = self.course.root / SOLUTION_FOLDER
+        return {name: self.read(folder / name) for name in read_sources(folder)}
 
     def all_parts(self) -> Iterator["Part"]:
         """The course's parts that can be loaded. A fault in one must not stop another's grades."""

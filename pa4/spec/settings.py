@@ -1,7 +1,7 @@
 """Reads the course file, which holds everything that an instructor changes."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -67,6 +67,7 @@ class Course:
     dues: Mapping[str, str] = field(default_factory=dict)  # by part, where they differ
     variant: Mapping[str, Any] = field(default_factory=dict)
     ai_policy: str = "Ask your instructor before you use one for this assignment."
+    give: tuple[str, ...] = ()  # the tasks whose solutions students get
 
     @property
     def first_part(self) -> str:
@@ -87,12 +88,22 @@ class Course:
 
 
 def load_course(root: Path) -> Course:
+    """Read the course at `root`, with its parts in the order that they declare."""
+    course = read_course_file(root)
+    for part in course.points:
+        if not (folder := root / "autograder" / part).is_dir():
+            raise UserError(f"{COURSE_FILE} has a part {part}, but {folder} is missing.")
+    order = {part: read_declaration(root / "autograder" / part).order for part in course.points}
+    in_order = sorted(order, key=lambda part: order[part])
+    return replace(course, points={part: course.points[part] for part in in_order})
+
+
+def read_course_file(root: Path) -> Course:
     if (root / JOURNAL).exists():
         raise UserError(f"An upgrade of {root} was interrupted. Run `pa4 upgrade` to finish it.")
     top = read_toml(root / COURSE_FILE, FORMAT)
     top.allow_only(["format", *(each.name for each in fields(Course)[1:])])
     points = _read_points(top)
-    in_order = sorted(points, key=lambda part: read_declaration(root / "autograder" / part).order)
     return Course(
         root=root,
         name=top.words("name"),
@@ -105,7 +116,8 @@ def load_course(root: Path) -> Course:
         late=_read_late(top.table("late")),
         seed=top.number("seed", low=0, whole=True),
         forgive=top.list_of_words("forgive"),
-        points={part: points[part] for part in in_order},
+        give=_read_give(top, points),
+        points=points,
         variant=top.table("variant").values,
         report=_read_report(top),
         limits=_read_limits(top.table("limits")),
@@ -124,6 +136,15 @@ def _read_points(top: Table) -> dict[str, dict[str, float]]:
             parts.refuse(part, "has no tasks")
         points[part] = {task: round(tasks.number(task, low=0.5), 2) for task in tasks.values}
     return points
+
+
+def _read_give(top: Table, points: Mapping[str, Mapping[str, float]]) -> tuple[str, ...]:
+    given = top.list_of_words("give")
+    for part, tasks in points.items():
+        for task in given:
+            if task in tasks:
+                top.refuse("give", f"has {task}, which also has points in [points.{part}]")
+    return given
 
 
 def _read_report(top: Table) -> dict[str, dict[str, float]]:

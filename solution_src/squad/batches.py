@@ -16,7 +16,6 @@ from .data import Example
 from .settings import Config
 
 WORD_BYTES = 16
-POOL_BATCHES = batching.POOL_BATCHES
 SCORING_TOKENS = 16_000
 
 

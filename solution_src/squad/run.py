@@ -11,9 +11,10 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from toolbox.errors import RunError
+
 from . import scoring
-from .errors import RunError
-from .settings import LADDER, SHORT_RUNGS, add_flags
+from .settings import DEFAULT_RUNG, LADDER, SHORT_RUNGS, add_flags
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -34,7 +35,7 @@ def make_parser() -> argparse.ArgumentParser:
 
     train = add("train", "Train one rung. Run it again to resume.")
     train.add_argument("--out", type=Path, help="default: a folder of its own in runs/squad")
-    train.add_argument("--rung", choices=LADDER, default="hidden-100", help="default: %(default)s")
+    train.add_argument("--rung", choices=LADDER, help=f"default: {DEFAULT_RUNG}")
     add_flags(train)
 
     ladder = add("ladder", "Train each rung, then write a table and a plot.", "runs/squad")

@@ -5,18 +5,21 @@ import hashlib
 import io
 import json
 import pickle
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import torch
 
+from toolbox.errors import RunError
 from toolbox.files import write_atomically
 
 from .data import Corpus
 from .engine import Engine
-from .errors import RunError
-from .settings import Config, config_of
+from .settings import DEFAULT_RUNG, RUNG_SETTINGS, Config, config_of
 
 VERSION = 1
 RUNS = Path("runs", "squad")
@@ -27,13 +30,63 @@ NEWER_SETTINGS = ("self_attention",)
 
 def default_folder(rung: str, config: Config, corpus: Corpus, parent: Path = RUNS) -> Path:
     """Name a folder that no run with other settings, other data or other code of yours shares."""
-    code = [ast.dump(ast.parse(Path(__file__).with_name(n).read_bytes())) for n in YOUR_FILES]
-    settings = {k: v for k, v in asdict(config).items() if v or k not in NEWER_SETTINGS}
-    tag = hashlib.sha256(json.dumps([settings, corpus.digest, code]).encode()).hexdigest()
     usual = asdict(config_of(rung))
     changed = [f"{key}={value}" for key, value in asdict(config).items() if value != usual[key]]
-    begun = parent.glob(f"{rung}-*{tag[:8]}")  # Its name may come from other defaults.
-    return next(begun, parent / "-".join([rung, *changed[:4], tag[:8]]))
+    return parent / "-".join([rung, *changed[:4], _tag(config, corpus)])
+
+
+def _tag(config: Config, corpus: Corpus) -> str:
+    code = [ast.dump(ast.parse(Path(__file__).with_name(n).read_bytes())) for n in YOUR_FILES]
+    settings = {k: v for k, v in asdict(config).items() if v or k not in NEWER_SETTINGS}
+    return hashlib.sha256(json.dumps([settings, corpus.digest, code]).encode()).hexdigest()[:8]
+
+
+def find_folder(rung: str, flags: Mapping[str, Any], corpus: Corpus, parent: Path = RUNS) -> Path:
+    """Give the folder of the run that these flags began, or else a new one.
+
+    Defaults may have changed since it began, so a run is also known by the flags in its name.
+    """
+    wanted = config_of(rung, **flags)
+    folder = default_folder(rung, wanted, corpus, parent)
+    if folder.exists():
+        return folder
+    for path in sorted(parent.glob(f"{rung}-*/last.pt")):
+        name = path.parent.name
+        flags_in_name = set(re.findall(r"(\w+)=", name))
+        if not flags_in_name <= flags.keys():
+            continue
+        with suppress(RunError):
+            own = Config(**load(path, corpus)["settings"])
+            has_other_defaults = name != default_folder(rung, own, corpus).name
+            is_same_work = name.endswith(_tag(own, corpus))
+            fits = not _differences(own, wanted, [*flags, *RUNG_SETTINGS])
+            if is_same_work and fits and has_other_defaults:
+                return path.parent
+    return folder
+
+
+def settings_for(
+    folder: Path, rung: str | None, flags: Mapping[str, Any], corpus: Corpus
+) -> Config:
+    """A run that has begun goes on with its own settings, unless the command asks for others."""
+    wanted = config_of(rung or DEFAULT_RUNG, **flags)
+    if not (folder / "last.pt").exists():
+        return wanted
+    own = Config(**load(folder / "last.pt", corpus)["settings"])
+    asked_for = [*flags, *RUNG_SETTINGS] if rung else list(flags)
+    if clashes := _differences(own, wanted, asked_for):
+        raise RunError(
+            f"{folder} holds a run with other settings: {clashes}. Choose another --out."
+        )
+    if kept := _differences(own, wanted, asdict(own)):
+        print(f"The run in {folder} goes on with its own settings: {kept}.")
+    return own
+
+
+def _differences(own: Config, wanted: Config, names: Iterable[str]) -> str:
+    """List those of these settings of a run that are not as wanted."""
+    differing = [name for name in names if getattr(own, name) != getattr(wanted, name)]
+    return ", ".join(f"{name}={getattr(own, name)}" for name in dict.fromkeys(differing))
 
 
 def save(path: Path, config: Config, corpus: Corpus, **state: Any) -> None:

@@ -3,10 +3,9 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from toolbox.json_files import MOST_MEGABYTES as MOST_MEGABYTES
-from toolbox.json_files import read_json as read_json
+from toolbox.errors import RunError
+from toolbox.json_files import read_json
 
-from .errors import RunError
 from .metrics import exact_match, f1_score
 
 

@@ -12,11 +12,12 @@ from typing import Any
 import torch
 from tqdm import tqdm
 
+from toolbox.errors import RunError
+
 from . import runs
 from .batches import length_of, subset, training_groups
 from .data import Corpus, Example
 from .engine import Engine
-from .errors import RunError
 from .scoring import score
 from .settings import Config
 
@@ -152,8 +153,6 @@ class Trainer:
 
     def resume(self, folder: Path) -> None:
         state = runs.load(folder / "last.pt", self.corpus)
-        if Config(**state["settings"]) != self.config:
-            raise RunError(f"{folder} holds a run with other settings. Choose another --out.")
         self.engine.reader.load_state_dict(state["weights"])
         self.optimizer.load_state_dict(state["optimizer"])
         self.average = [each.to(self.engine.device) for each in state["average"]]

@@ -4,33 +4,38 @@ import json
 import sys
 from argparse import Namespace
 
+from toolbox.errors import RunError
+
 from . import analysis, runs, training
 from . import ladder as ladder_report
 from .batches import length_of
 from .data import GET_THE_CORPUS, Corpus, Example
 from .engine import Engine
-from .errors import RunError
 from .metrics import f1_score
-from .settings import LADDER, SHORT_RUNGS, config_of, overrides_in
+from .settings import DEFAULT_RUNG, LADDER, SHORT_RUNGS, config_of, nearest_rung, overrides_in
 from .tagging import Tagger
 
 MOST_ASKED_CHARS = 100_000
 
 
 def train(args: Namespace) -> None:
-    config, corpus = config_of(args.rung, **overrides_in(args)), _open_corpus(args)
-    folder = args.out or runs.default_folder(args.rung, config, corpus)
-    best = training.train(args.rung, config, corpus, folder, args.device)["best"]
+    flags, corpus = overrides_in(args), _open_corpus(args)
+    rung = args.rung or DEFAULT_RUNG
+    folder = args.out or runs.find_folder(rung, flags, corpus)
+    config = runs.settings_for(folder, args.rung, flags, corpus)
+    if args.rung is None and config != config_of(rung, **flags):
+        rung = nearest_rung(config)
+    best = training.train(rung, config, corpus, folder, args.device)["best"]
     print("Best: epoch {epoch}, dev F1 {f1:.1f}, EM {exact_match:.1f}.".format(**best))
     print(f"Saved best.pt and record.json in {folder}")
 
 
 def ladder(args: Namespace) -> None:
     wanted = args.rungs or (SHORT_RUNGS if args.short else LADDER)
-    configs = {rung: config_of(rung, **overrides_in(args)) for rung in LADDER if rung in wanted}
-    corpus, records, previous = _open_corpus(args), [], None
-    for rung, config in configs.items():
-        folder = runs.default_folder(rung, config, corpus, args.out)
+    flags, corpus, records, previous = overrides_in(args), _open_corpus(args), [], None
+    for rung in [name for name in LADDER if name in wanted]:
+        folder = runs.find_folder(rung, flags, corpus, args.out)
+        config = runs.settings_for(folder, rung, flags, corpus)
         records.append(training.train(rung, config, corpus, folder, args.device, previous))
         previous = folder
     table = ladder_report.table(records)

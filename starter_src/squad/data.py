@@ -13,8 +13,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from toolbox.errors import RunError
+
 from .corpus import NER_TAGS, POS_TAGS, Token
-from .errors import RunError
 from .scoring import read_json
 
 FORMAT = 1

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from toolbox import settings
 
 setting = partial(settings.setting, low=1, below=2**31)
-flag = settings.flag
 
 
 @dataclass(frozen=True)
@@ -78,6 +77,18 @@ LADDER = {
     ),
 }
 
+DEFAULT_RUNG = "hidden-100"
+# These tell one rung from another.
+RUNG_SETTINGS = (
+    "attention",
+    "joint_span",
+    "features",
+    "vector_size",
+    "output",
+    "hidden_size",
+    "aligned",
+)
+
 # The short ladder has only the large steps. Its readers are small, and see each question once.
 SHORT_RUNGS = ("baseline", "bidaf", "span", "features", "shared-gru")
 SHORT = {"hidden_size": 64, "vector_size": 300, "epochs": 1, "lr": 0.002, "dropout": 0.0}
@@ -90,8 +101,18 @@ def config_of(rung: str, **overrides: Any) -> Config:
     return replace(config, **overrides)
 
 
+def nearest_rung(config: Config) -> str:
+    """Name the rung that these settings are most like. The default rung wins a tie."""
+
+    def distance(rung: str) -> int:
+        usual = config_of(rung)
+        return sum(getattr(config, name) != getattr(usual, name) for name in RUNG_SETTINGS)
+
+    return min([DEFAULT_RUNG, *LADDER], key=distance)
+
+
 def add_flags(parser: argparse.ArgumentParser) -> None:
-    means = " ".join(f"{flag(name)} {value}" for name, value in SHORT.items())
+    means = " ".join(f"{settings.flag(name)} {value}" for name, value in SHORT.items())
     parser.add_argument("--short", action="store_true", help=f"for a laptop: {means}")
     settings.add_flags(parser, Config, "Brackets hold the first rung's value.", defaults=False)
 

@@ -9,9 +9,9 @@ import numpy as np
 from pa4.kit import Code, close
 from pa4.kit.signs import has_nan_gradients, hiding_symptoms, result_of, unchecked
 
+from ...shared.signs import pair_symptoms
 from ..cases import attention as cases
 from ..cases.attention import ATTENTION, WEIGHTS
-from .signs import pair_symptoms
 
 # At these sizes no two wrong scales coincide.
 MASKED = cases.attention_case(np.random.default_rng(0), (2, 7, 3, 10))

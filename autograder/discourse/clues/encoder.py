@@ -8,8 +8,8 @@ import numpy as np
 from pa4.kit import Array, Case, Code, close, is_tensor
 from pa4.kit.signs import read, result_of, shape_of, unchecked
 
+from ...shared.signs import pair_symptoms
 from ..cases.encoder import ENCODER, encoder_case
-from .signs import pair_symptoms
 
 FULL = encoder_case(np.random.default_rng(0), padded=False)
 PADDED = encoder_case(np.random.default_rng(0))

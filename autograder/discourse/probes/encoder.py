@@ -11,7 +11,8 @@ from pa4.kit.modules import call_module, exercise, standing_in
 from pa4.kit.probing import Program, inject
 
 from ...shared.scratch import from_scratch
-from .stand_ins import StandInAttention, StandInPositions
+from ...shared.stand_ins import StandInAttention
+from .stand_ins import StandInPositions
 
 Weights = dict[str, Sequence[Tensor]]
 STAND_INS = {"PositionalEmbedding": StandInPositions, "MultiHeadSelfAttention": StandInAttention}

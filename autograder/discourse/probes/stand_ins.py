@@ -10,10 +10,6 @@ from torch import Tensor, nn
 
 from pa4.kit.probing import snapshot
 
-from ...shared.stand_ins import StandInAttention
-
-__all__ = ["StandInAttention", "StandInPositions"]
-
 
 class StandInPositions(nn.Module):
     def __init__(self, hidden_size: int, device: Any = None, *extra: Any, **named: Any) -> None:

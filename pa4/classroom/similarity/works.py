@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 
-from pa4.classroom.people import Person
+from pa4.classroom.person import Person
 from pa4.classroom.store import Store
 from pa4.classroom.uploads import find_uploads
 from pa4.errors import UserError

@@ -8,15 +8,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..checks import Check
-from ..code import FINAL, PUBLIC_SEED, CallFailed, Code, code_for
+from ..code import FINAL, CallFailed, Code, code_for
 from ..runtime.replies import WATCHED, Case, Runner, Trouble
 from ..runtime.values import printable
 from ..suite import Suite
 from .answers import Answers
 from .diagnosis import Diagnosis
 from .examining import Examiner
-
-__all__ = ["PUBLIC_SEED", "Judge", "Verdict", "code_for", "run_check"]
 
 UNDIAGNOSED = (*FINAL, Trouble.NOT_STARTED, Trouble.DIED, Trouble.MEMORY)
 

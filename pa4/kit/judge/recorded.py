@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from ..checks import Check
+from ..code import PUBLIC_SEED
 from ..runtime.replies import Case, Reply, Runner, Trouble
 from ..runtime.values import dumps, loads
 from ..suite import Suite
 from .answers import Answers
 from .diagnosis import Behaviour
-from .judging import PUBLIC_SEED
 from .tracing.naming import MarkedForm
 from .tracing.pool import Pool
 
@@ -52,7 +52,7 @@ class RecordedAnswers(Answers):
     def __init__(self, folder: Path) -> None:
         self._record = read_recording(folder)
         self.forgiven: Sequence[str] = list(self._record["forgiven"])
-        self.shows_lines: bool = self._record.get("shows_lines", False)
+        self.shows_lines: bool = self._record["shows_lines"]
         self._folder = folder
 
     def reference(self, file: str, case: Case) -> Reply:
@@ -65,15 +65,12 @@ class RecordedAnswers(Answers):
         return [Behaviour(**fields) for fields in self._record["atlas"][task_id][mistakes - 1]]
 
     def pool(self, task_id: str, case: Case) -> Pool | None:
-        path = self._folder / POOLS
-        if not path.exists():
-            return None
-        with zipfile.ZipFile(path) as pools:
+        with zipfile.ZipFile(self._folder / POOLS) as pools:
             key = case_key(case)
             return Pool(**loads(pools.read(key))) if key in pools.namelist() else None
 
     def marks(self, task_id: str, case: Case) -> Sequence[MarkedForm]:
-        forms: Sequence[MarkedForm] = self._record.get("marks", {}).get(case_key(case), ())
+        forms: Sequence[MarkedForm] = self._record["marks"].get(case_key(case), ())
         return forms
 
     def hints(self, task_id: str) -> Mapping[str, str]:

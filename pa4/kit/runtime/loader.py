@@ -4,7 +4,6 @@ import builtins
 import importlib.util
 import itertools
 import linecache
-import math
 import re
 import sys
 import traceback
@@ -50,17 +49,15 @@ class Program:
     def __init__(
         self,
         sources: Mapping[str, str],
-        stops: Mapping[str, int] | None = None,
         skips: Mapping[str, Sequence[int]] | None = None,
     ) -> None:
-        """Take the files by their paths. The two options rescue a file that hangs on import.
+        """Take the files by their paths. `skips` rescues a file that hangs on import.
 
-        `stops` gives, for a file, a line to stop before. For a file in `skips`, only the
-        definitions and what they need are run, and the statements at the given lines are left out.
+        For a file in `skips`, only the definitions and what they need are run, and the statements
+        at the given lines are left out.
         """
         self.sources = sources
         self.notes: list[str] = []
-        self._stops = stops or {}
         self._skips = skips or {}
         self._failures: dict[tuple[str, str], str] = {}  # why a file does not define a name
         self._package = f"_submission{next(_program_numbers)}"
@@ -85,14 +82,12 @@ class Program:
         module = self._new_module(file)
         text = self.sources.get(file, "")
         try:
-            code, skipped = compile_file(file, text, self._stops.get(file))
+            code, skipped = compile_file(file, text)
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             self._broken[file] = explain_syntax_error(file, text, error)
             return module
         if skipped:
             self._note(f"{file}, line {skipped[0]}: notebook commands such as !pip were skipped.")
-        if file in self._stops:
-            self._broken[file] = f"{file} never gets past line {self._stops[file]} on import."
 
         self._imports_running += 1
         try:
@@ -117,8 +112,7 @@ class Program:
         # one must keep their values.
         final: set[str] = set()
         for statement in statements:
-            is_skipped = any(holds(statement, line) for line in self._skips.get(file, ()))
-            if is_skipped or statement.lineno >= self._stops.get(file, math.inf):
+            if any(holds(statement, line) for line in self._skips.get(file, ())):
                 why = f"{file} never gets past line {statement.lineno} on import."
                 self._failures.update({(file, name): why for name in bound_by(statement)})
                 continue

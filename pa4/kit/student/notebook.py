@@ -1,22 +1,16 @@
 """Makes a `.py` file from a notebook: the tasks' definitions and what they use, and no training."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING
 
 from ..runtime.source import FROM_STARTER, from_cell
-from .cells import statements_of
+from .cells import Statement, statements_of
 from .scopes import rename
 from .standing import Standing
-
-if TYPE_CHECKING:  # At run time, moved.py gives this name to the first release's class.
-    from .cells import Statement
 
 MOST_CODE_CHARS = 1_000_000
 LAZY_ANNOTATIONS = "from __future__ import annotations"

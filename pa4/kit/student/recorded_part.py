@@ -13,15 +13,15 @@ class RecordedPart:
     def __init__(self, folder: Path) -> None:
         recording = read_recording(folder)
         self.id = folder.name
-        self.place: int = recording.get("place", 0)  # The part in place 0 is the default.
+        self.place: int = recording["place"]  # The part in place 0 is the default.
         self.tasks: Sequence[str] = recording["tasks"]
         self.starter: Mapping[str, str] = recording["starter"]
         self.files = list(self.starter)
         self.written_names = {file: set(names) for file, names in recording["names"].items()}
         self.hand_in: Mapping[str, str] = recording["hand_in"]
-        self.least_epochs: int = recording.get("least_epochs", 2)
-        self._outputs: Sequence[str] = recording.get("outputs", ())
-        self._namesakes: Mapping[str, Sequence[str]] = recording.get("namesakes", {})
+        self.least_epochs: int = recording["least_epochs"]
+        self._outputs: Sequence[str] = recording["outputs"]
+        self._namesakes: Mapping[str, Sequence[str]] = recording["namesakes"]
         self._folder = folder
 
     def declares(self, output: str) -> bool:
