@@ -181,9 +181,10 @@ class PDTBDataset(Dataset[tuple[Tensor, Tensor]]):
         changes nothing: not the relation, the vocabulary, or what the next fetch returns.
 
         An item that is too long must end with exactly `max_len` ids and no padding, start with
-        [SOS], and be the full sequence with tokens only removed. A plain cut earns the points,
-        but it may lose the connective, the best clue to the label. Trimming the longer argument
-        trains a better model. The functions above can do most of this work for you.
+        [SOS], and be the full sequence with tokens only removed. That holds even when the
+        connective and the markers alone are too long. A plain cut earns the points, but it may
+        lose the connective, the best clue to the label. Trimming the longer argument trains a
+        better model. The functions above can do most of this work for you.
 
         Returns:
             The label's id as a long tensor of shape (), then the text as a long tensor (max_len,).

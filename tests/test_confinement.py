@@ -30,6 +30,7 @@ from pa4.grading.terminal import render_for_student
 from pa4.intake import Submission
 from pa4.sandbox.confine import GAPS
 from pa4.sandbox.launch import Sandbox
+from pa4.spec.layout import PACKAGE
 from pa4.spec.part import Part
 from pa4.spec.settings import Limits
 
@@ -184,34 +185,109 @@ def test_the_judge_cannot_be_signalled(strict):
     assert "PermissionError" in outcome(strict, f"os.kill({os.getpid()}, 0)", "signal")
 
 
-def test_processes_are_limited_and_none_outlives_the_worker(strict):
-    marker = f"sleeper{os.getpid()}"[:15]
-    code = (
-        "import ctypes, time\n"
-        "for _ in range(50):\n"
-        "    if not os.fork():\n"
-        f"        ctypes.CDLL(None).prctl(15, {marker.encode()!r})\n"
-        "        try: os.setsid()\n"
-        "        finally: time.sleep(60); os._exit(0)"
+@pytest.mark.parametrize(
+    "code",
+    [
+        "os.fork() or os._exit(0)",
+        "import subprocess; subprocess.run(['true'])",
+        "import mmap; mmap.mmap(-1, 9)",
+    ],
+)
+def test_no_memory_can_be_had_that_the_limit_does_not_count(strict, code):
+    assert "PermissionError" in outcome(strict, code, "escape")
+
+
+def test_threads_are_limited(strict):
+    code = "import threading, time\nfor _ in range(50):\n"
+    code += "    threading.Thread(target=time.sleep, args=[60]).start()"
+    # Without root, the limit is shared with the user's other programs.
+    assert ("done" if os.getuid() else "can't start new thread") in outcome(
+        strict, code, "processes"
     )
-    if os.getuid():  # The limit is shared with the user's other programs.
-        code = code.replace("range(50)", "range(3)")
-    ended = outcome(strict, code, "escape")
-    assert ("done" if os.getuid() else "BlockingIOError") in ended
-    strict.grade(Submission(solved()))  # Time for the kernel to finish killing them.
-    assert not [state for state in _process_states() if f"({marker}) S" in state]
 
 
-def _process_states():
-    for path in Path("/proc").glob("[0-9]*/stat"):
-        try:
-            yield path.read_text()
-        except OSError:
-            continue
+def dataset_with(code, helpers=""):
+    """A right dataset, in which `code` must set `self.items` from `self.make`."""
+    edit = {
+        "PAD, UNK =": f"import concurrent.futures, multiprocessing.pool\n{helpers}\nPAD, UNK =",
+        "= label_to_index": f"= label_to_index\nrows = range(len(relations))\n{code}",
+        "def __getitem__(": "def __getitem__(self, i):\n    return self.items[i]\ndef make(",
+    }
+    return Submission(edited(edit, "corpus.py"))
+
+
+@pytest.mark.parametrize(
+    "pool",
+    [
+        "multiprocessing.pool.ThreadPool(4)",
+        "multiprocessing.Pool()",
+        "multiprocessing.get_context('spawn').Pool(2)",
+        "torch.multiprocessing.Pool(3)",
+        "concurrent.futures.ProcessPoolExecutor(max_workers=32)",
+        "concurrent.futures.ThreadPoolExecutor()",
+    ],
+)
+def test_a_dataset_may_use_a_pool(grader, pool):
+    code = f"with {pool} as pool, multiprocessing.Lock():\n"
+    code += "    self.items = list(pool.map(self.make, rows))"
+    results = grader.grade(dataset_with(code))
+    assert (results["score"], results["extra_data"]["review"]) == (50, []), feedback(results)
+
+
+def test_a_pool_of_processes_still_works_on_copies(grader):
+    code = "with multiprocessing.Pool(2) as pool:\n    pool.map(spoil, relations)\n"
+    code += "self.items = list(map(self.make, rows))"
+    assert (
+        grader.grade(dataset_with(code, "def spoil(each): each.features[0].clear()"))["score"] == 50
+    )
+
+
+@pytest.mark.parametrize("options", ["", "persistent_workers=True, timeout=5"])
+def test_a_dataset_may_use_a_loader_with_workers(grader, options):
+    loader = (
+        f"torch.utils.data.DataLoader(rows, None, num_workers=2, collate_fn=self.make, {options})"
+    )
+    results = grader.grade(dataset_with(f"self.items = list({loader})"))
+    assert results["score"] == 50, feedback(results)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "multiprocessing.Process(target=len, args=[rows]).start()",
+        "multiprocessing.Manager()",
+        "import socket; socket.socket()",
+        "open('/words.txt')",
+        "torch.zeros(3).share_memory_()",
+    ],
+)
+def test_what_is_refused_is_called_the_grader_s_limit_and_flagged(grader, code):
+    results = grader.grade(dataset_with(f"{code}\nself.items = list(map(self.make, rows))"))
+    if GAPS["escape"] in grader.sandbox.host.unconfined:
+        pytest.skip(GAPS["escape"])
+    assert "a limit of the grader" in feedback(results, "dataset")
+    assert results["extra_data"]["review"] == ["dataset: stopped by a limit of the grader."]
+
+
+def test_only_libraries_can_be_read_of_what_is_on_python_s_path(part, tmp_path, monkeypatch):
+    packages = {"helper.py": "", "helper-1.dist-info/RECORD": "", "pa4/added-later.txt": ""}
+    write(tmp_path, {**inside("packages", packages), "scripts/old-course/model.py": ""})
+    for folder in ("packages", "scripts"):
+        monkeypatch.syspath_prepend(tmp_path / folder)
+    with closing(Grader(part)) as grader:
+        grader.grade(Submission(solved()))
+        assert "done" in outcome(grader, "import helper; helper.__file__[0] + ''", "read")
+        for path in (
+            tmp_path / "packages/pa4/added-later.txt",
+            tmp_path / "scripts/old-course/model.py",
+            PACKAGE / "errors.py",
+        ):
+            assert "PermissionError" in outcome(grader, f"open({str(path)!r})", "read")
 
 
 def test_libraries_can_still_be_imported_and_threads_started(strict):
-    code = "import csv, decimal, einops, tqdm, torch, xml.dom.minidom\ntorch.set_num_threads(2)"
+    code = "import csv, decimal, einops, tqdm, torch, xml.dom.minidom\n"
+    code += "torch.set_num_threads(64)\ntorch.set_num_interop_threads(64)"
     results = strict.grade(on_import(code))
     assert (results["score"], results["extra_data"]["notes"]) == (50, [])
 

@@ -9,6 +9,8 @@ from support import POINTS, before_attention, edited, feedback, named, scores, s
 from pa4.errors import UserError
 from pa4.grading.grader import Grader
 from pa4.intake import Submission
+from pa4.kit.judge.diagnosis import Diagnosis
+from pa4.kit.judge.examining import Examiner
 from pa4.spec.part import Part
 
 WIDTH_SCALE = {"sqrt(self.head_dim)": "sqrt(self.embed_size)"}
@@ -110,6 +112,46 @@ def test_a_forgiven_mistake_alone_scores_in_full_with_a_note(part):
         assert grader.grade(Submission(solved()))["score"] == 0
 
 
+def points_of(results):
+    return [test["score"] for test in results["tests"]]
+
+
+@pytest.mark.parametrize(
+    ("part_id", "task", "mistake"),
+    [
+        ("discourse", "positions", "half-dim-minus-one"),
+        ("discourse", "attention", "renormalised-mask"),
+        ("discourse", "attention", "detached"),
+        ("discourse", "dataset", "mutates-relation"),
+        ("pretrained", "block", "crashes-without-mask"),
+    ],
+)
+def test_forgiving_needs_no_diagnosis(part, monkeypatch, part_id, task, mistake):
+    monkeypatch.setattr(Examiner, "diagnose", lambda *failure: Diagnosis())
+    course = dataclasses.replace(part.course, forgive=(mistake,))
+    with closing(Grader(Part(course, part_id))) as grader:
+        monkeypatch.delattr(grader.answers, "pages")
+        monkeypatch.delattr(grader.answers, "pools")
+        catalogue = grader.part.catalogues[task]
+        others = [each.id for each in catalogue.mistakes if each.id != mistake][:6]
+        for program in catalogue.combinations(1, [mistake, *others]):
+            score = grader.grade(Submission(program.sources))["score"]
+            assert (score == 50) == (program.name == mistake), program.name
+
+
+def test_the_calls_that_explain_a_failure_change_no_point(grader, monkeypatch):
+    """This code works for a number of calls, which a diagnosis in the same worker would use up."""
+    count = "CALLS.append(1)\nassert len(CALLS) < 20\nq = self.queries"
+    sources = edited(
+        {**WIDTH_SCALE, "PAD_ID = 0": "PAD_ID, CALLS = 0, []", "q = self.queries": count}
+    )
+    explained = grader.grade(Submission(sources))
+    monkeypatch.setattr(Examiner, "diagnose", lambda *failure: Diagnosis())
+    plain = grader.grade(Submission(sources))
+    assert points_of(explained) == points_of(plain) and 0 < scores(plain)["attention"] < 11
+    assert named(explained) != named(plain)
+
+
 def test_a_misspelt_forgiven_id_is_refused(part):
     with pytest.raises(UserError, match="Is it 'no-scale'"):
         Grader(forgiving(part, "no-scael"))
@@ -129,6 +171,12 @@ def test_a_misspelt_forgiven_id_is_refused(part):
             "corpus.py",
             "dataset",
         ),
+        (
+            {"room = max(": "assert len(connective) + 4 <= self.max_len\nroom = max("},
+            "corpus.py",
+            "dataset",
+        ),
+        ({"[ids], self.max_len)": "[ids], max(self.max_len, len(ids)))"}, "corpus.py", "dataset"),
         ({"values(values)": "values(keys if keys is query else values)"}, "model.py", "attention"),
     ],
 )

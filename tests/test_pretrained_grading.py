@@ -141,11 +141,54 @@ def test_a_function_of_transformers_costs_its_task_and_the_import_is_free(grade)
     assert "Your code runs transformers" in feedback(results)
 
 
-def test_dropout_by_hand_is_right_whichever_draws_it_keeps(grade):
-    share = "self.dropout.p * self.training"
-    factors = f"(torch.rand_like(x) > {share}) / (1 - {share})"
-    edit = {f"self.dropout({name})": f"{name} * {factors}" for name in ("attended", "change")}
-    assert grade(edit)[0]["score"] == 50
+def by_hand(keep, places, scale="1 / (1 - p)"):
+    """An edit that drops by hand in these places. `keep` makes a mask for `t`, at a share `p`."""
+    helper = (
+        "import random, numpy\n"
+        "def drop(module, t):\n"
+        "    p = module.dropout.p\n"
+        f"    return t * ({keep}) * ({scale}) if module.training and p else t\n"
+    )
+    calls = {f"self.dropout({name})": f"drop(self, {name})" for name in places}
+    return {"PAD_ID = 0": f"{helper}PAD_ID = 0", **calls}
+
+
+@pytest.mark.parametrize("places", [["attended"], ["attended", "change", "normalised"]])
+@pytest.mark.parametrize(
+    "keep",
+    [
+        "torch.rand_like(t) >= p",
+        "torch.rand(t.numel()).view_as(t) < 1 - p",
+        "1 - torch.bernoulli(torch.full_like(t, p))",
+        "torch.randint(0, 1000, t.shape) >= 1000 * p",
+        "torch.special.ndtr(torch.randn_like(t)) > p",
+        "torch.randperm(t.numel()).view_as(t) >= p * t.numel()",
+        "torch.from_numpy(numpy.random.default_rng().random(t.shape) > p)",
+        "torch.tensor([random.random() > p for _ in range(t.numel())]).view_as(t)",
+    ],
+)
+def test_dropout_by_hand_is_right_however_it_draws(grade, keep, places):
+    results, _ = grade(by_hand(keep, places))
+    assert results["score"] == 50, feedback(results)
+
+
+@pytest.mark.parametrize(("place", "task"), [("change", "block"), ("normalised", "embeddings")])
+@pytest.mark.parametrize(
+    ("keep", "scale"),
+    [
+        ("torch.rand_like(t) >= p", "1"),
+        ("torch.rand_like(t) >= p", "1 / p"),
+        ("torch.rand_like(t) >= 1 - p", "1 / (1 - p)"),
+        ("torch.randn_like(t) >= p", "1 / (1 - p)"),
+        ("torch.rand_like(t[:1]) >= p", "1 / (1 - p)"),
+        ("torch.rand_like(t[:, :1]) >= p", "1 / (1 - p)"),
+        ("torch.rand_like(t[..., :1]) >= p", "1 / (1 - p)"),
+        ("torch.from_numpy(numpy.random.default_rng(0).random(t.shape) > p)", "1 / (1 - p)"),
+    ],
+)
+def test_wrong_dropout_by_hand_costs_only_its_task(grade, keep, scale, place, task):
+    got = scores(grade(by_hand(keep, [place], scale))[0])
+    assert [each for each in POINTS if got[each] < POINTS[each]] == [task]
 
 
 def test_the_schedule_stepped_first_gets_its_line_and_its_name(grade):

@@ -13,18 +13,31 @@ from contextlib import ExitStack, closing
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import POINTS, edited, feedback, inside, notebook_of, scores, solved, write, zipped
+from support import (
+    POINTS,
+    ROOT,
+    edited,
+    feedback,
+    inside,
+    notebook_of,
+    scores,
+    solved,
+    write,
+    zipped,
+)
 
 from pa4.classroom.uploads import find_uploads
 from pa4.commands.cli import main
 from pa4.grading.grader import Grader
 from pa4.intake import Submission, read_submission, take_in
 from pa4.kit.judge.examining import public_cases
+from pa4.kit.student.saved import marked
 from pa4.sandbox import wire
 from pa4.sandbox.session import Session
 from pa4.spec.catalogue import apply_edit
 from pa4.spec.part import Part
 from pa4.spec.settings import Limits
+from pa4.spec.starter import starter_files
 
 RIGHT, STARTER = solved(*POINTS), solved()
 MODEL, CORPUS = RIGHT["model.py"], RIGHT["corpus.py"]
@@ -330,3 +343,94 @@ def test_a_table_of_the_public_answers_is_flagged(grader):
     assert results["extra_data"]["review"] == [
         "positions: passes its public checks and next to no hidden one."
     ]
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["model.py.html", "model.py (1).htm", "model.html", "model.pyw", "code.md", "model.py.bak"],
+)
+@pytest.mark.parametrize("starter", [{}, STARTER], ids=["alone", "beside the starter"])
+def test_code_is_found_under_any_suffix(graded, name, starter):
+    results = graded({**starter, "corpus.py": CORPUS, name: MODEL})
+    assert (results["score"], results["extra_data"]["review"]) == (50, [])
+    assert f"Graded {name} as model.py" in results["output"]
+
+
+def test_helpers_and_notebooks_are_found_under_a_browser_s_suffix(graded):
+    book = notebook_of(CORPUS, "from utils import root", WITH_HELPER)
+    assert graded({"tasks.ipynb.html": book, "utils.py.html": HELPER})["score"] == 50
+
+
+def test_code_that_a_report_quotes_is_not_the_work(graded):
+    quoted = f"My report\n\n```python\n{MODEL}```\n"
+    assert graded({**STARTER, "corpus.py": CORPUS, "report.md": quoted})["score"] == 15
+
+
+MANY = "".join(f"x{number} = 1\n" for number in range(6000))
+NUMBERS = f"TABLE = [{'1,' * 480_000}]\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "said"),
+    [
+        ({"model.py.html": f"<!DOCTYPE html><pre>{MODEL}</pre>"}, "is a web page or a document"),
+        ({"model.py": "{\\rtf1 " + MODEL}, "is a web page or a document"),
+        ({"a.ipynb": notebook_of(CORPUS, MANY, MODEL)}, "more than 5,000 top-level statements"),
+        ({"a.ipynb": notebook_of(*[f"# {'x' * 40_000}"] * 100, MODEL)}, "characters of code"),
+        ({"a.ipynb": notebook_of(MODEL + NUMBERS)}, "words, numbers and signs"),
+        ({"a.ipynb": notebook_of(MODEL)[:-1] + f', "x": [{"0," * 10**6}0]}}'}, "with its outputs"),
+        ({"model.py": MODEL + NUMBERS}, "model.py has more than 100,000 words, numbers and signs"),
+        ({"model.py": f"import u\n{MODEL}", "u.py": NUMBERS}, "u.py has more than 100,000"),
+        (
+            {"model.py": "!ls\npass\n" * 10_000 + MODEL},
+            "too many syntax errors and notebook commands",
+        ),
+    ],
+    ids=lambda each: each if isinstance(each, str) else "",
+)
+def test_past_a_limit_no_part_of_the_work_is_graded(graded, files, said):
+    results = graded({**STARTER, "corpus.py": CORPUS, **files})
+    assert results["score"] is None and said in results["extra_data"]["review"][0]
+
+
+def test_a_long_cell_within_the_limits_is_graded_whole(graded):
+    cell = "!ls\n" * 60 + f"# {'x' * 70_000}\n{CORPUS}\n{MODEL}"
+    assert graded({"a.ipynb": notebook_of(cell)})["score"] == 50
+
+
+@pytest.mark.parametrize(
+    ("done", "asked", "other"),
+    [
+        ("block", "discourse", "pretrained"),
+        ("span", "discourse", "squad"),
+        ("span", "pretrained", "squad"),
+    ],
+)
+def test_the_starter_with_another_part_filled_in_names_that_part(graded, done, asked, other):
+    results = graded(starter_files(ROOT, keep=[done]), asked)
+    assert results["score"] is None and f"--part {other}" in results["output"]
+
+
+def test_a_little_of_this_part_beside_a_later_one_is_graded_with_a_note(graded):
+    results = graded(starter_files(ROOT, keep=["attention", "block"]))
+    assert results["score"] == 15 and "has work for pretrained too" in results["output"]
+
+
+@pytest.mark.parametrize(
+    ("saved", "score"),
+    [
+        (marked(WRONG), 50),
+        ("\ufeff" + marked(WRONG).replace("\n", "\r\n"), 50),
+        (marked(MODEL).replace("sqrt(self.head_dim)", "sqrt(self.embed_size)"), 46),
+    ],
+    ids=["as saved", "through an editor", "edited"],
+)
+def test_a_saved_file_beats_its_notebook_only_once_it_is_edited(graded, saved, score):
+    results = graded({"tasks.ipynb": notebook_of(CORPUS, MODEL), "model.py": saved})
+    assert results["score"] == score
+    assert bool(results["extra_data"]["review"]) == (score < 50)
+
+
+def test_a_saved_file_counts_where_its_notebook_is_not_there(graded):
+    files = {"tasks.ipynb": notebook_of(*STARTER.values()), "model.py": marked(MODEL)}
+    assert graded({**files, "corpus.py": CORPUS})["score"] == 50

@@ -90,7 +90,7 @@ def test_archives_past_the_limits_are_refused_with_the_reason(upload, monkeypatc
     assert "more than 50 files" in upload({**RIGHT, **many}).notes[0]
     assert upload({**RIGHT, **inside("env", {**many, "pyvenv.cfg": ""})}).sources == RIGHT
     with pytest.raises(listing.Refused, match="too many entries"):
-        listing.list_zip(listing.open_zip(zipped(many), most_index_mb=0), "up.zip")
+        next(listing.list_zip(listing.open_zip(zipped(many), most_index_mb=0), "up.zip"))
 
 
 @given(place=st.integers(0, 10**6), byte=st.integers(0, 255))

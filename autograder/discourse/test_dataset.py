@@ -122,6 +122,9 @@ def test_truncation_at_every_length(code: Code) -> None:
     expect_truncation(code, dataset_case(code.rng, relations, 61))
     no_room_for_arguments = [random_relation(code.rng, 3, 2, 2)]
     expect_truncation(code, dataset_case(code.rng, no_room_for_arguments, 6))
+    long_connectives = [random_relation(code.rng, *shape) for shape in [(3, 2, 5), (1, 4, 12)]]
+    case = dataset_case(code.rng, long_connectives, 8)
+    expect_truncation(code, case.but("connectives that leave no room even for the markers"))
 
 
 @check(weight=0.5)

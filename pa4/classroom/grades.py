@@ -73,6 +73,8 @@ def _status(entry: Entry, results: Results | None) -> str:
     if results["score"] is None or is_unread(results):
         return UNREAD
     troubles = [task["trouble"] for task in extra.get("tasks", ())]
+    if Trouble.SYNTAX in troubles:
+        return BROKEN
     if Trouble.MISSING in troubles:
         causes = {
             t["output"] for t in results["tests"] if not t["output"].startswith("There is no")

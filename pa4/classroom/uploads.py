@@ -43,7 +43,7 @@ def find_uploads(
     elif path.is_file():
         try:
             stream = opened.enter_context(open_zip(path, MOST_INDEX_MB))
-            items = in_zip(list_zip(stream, str(path), environment_depth=2))
+            items = in_zip(list(list_zip(stream, str(path), environment_depth=2)))
         except Refused as refusal:
             raise UserError(f"The class cannot be read: {refusal}.") from None
     else:

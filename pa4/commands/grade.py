@@ -22,8 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     part = chosen_part(args.part)
+    submission = read_submission(args.path, part, args.try_run)
     with closing(Grader(part, private=[args.path])) as grader:
-        results = grader.grade(read_submission(args.path, part, args.try_run))
+        results = grader.grade(submission)
     if args.json:
         print(json.dumps(results, indent=2))
     else:

@@ -23,8 +23,10 @@ def main(root: Path, part_id: str) -> None:
     """run_autograder has written a result that blames us, and it stays if this raises."""
     part = Part(load_course(root / "source"), part_id)
     metadata = root / "submission_metadata.json"
+    # The upload is read before torch is imported, so that they never need their memory at once.
+    submission = read_submission(root / "submission", part)
     with closing(Grader(part, [root / "submission", root / "results", metadata])) as grader:
-        results = grader.grade(read_submission(root / "submission", part))
+        results = grader.grade(submission)
     staff_view = render(results)
     if results["score"] is None:  # Gradescope has no way to leave a score out.
         results["score"], results["extra_data"]["unread"] = 0, True

@@ -3,6 +3,8 @@
 import copy
 import threading
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cache
 
 from pa4.errors import GraderError
 from pa4.grading.atlas import Atlas
@@ -11,15 +13,24 @@ from pa4.kit.checks import Check
 from pa4.kit.code import BrokenReference, code_for
 from pa4.kit.judge.answers import Answers
 from pa4.kit.judge.diagnosis import Behaviour
+from pa4.kit.judge.excusing import Failing, symptoms_of
 from pa4.kit.judge.judging import Verdict, run_check
 from pa4.kit.judge.recorded import case_key
 from pa4.kit.judge.tracing.naming import MarkedForm
 from pa4.kit.judge.tracing.pool import Pool
 from pa4.kit.runtime.replies import Case, Reply, Runner
+from pa4.kit.runtime.values import Opaque, dumps, loads, opaque_in
 from pa4.kit.suite import Suite
 from pa4.sandbox.launch import Sandbox
 from pa4.sandbox.session import Session
+from pa4.spec.catalogue import Variant
 from pa4.spec.part import Part
+
+MOST_FORGIVEN_AT_ONCE = 3  # in one check
+CANNOT_COMPARE = (
+    "\nIt returns {}, which cannot be compared, and so is equal to nothing. Have the probe turn it "
+    "into numbers, text, tensors, or lists, sets and dicts of those."
+)
 
 
 class LiveAnswers(Answers):
@@ -33,6 +44,8 @@ class LiveAnswers(Answers):
         self._lock = threading.Lock()
         self._expected: dict[bytes, Reply] = {}
         self._vouched: set[tuple[Check, int]] = set()
+        self._forgiven_programs: dict[object, list[Variant]] = {}
+        self._known_verdicts: dict[object, tuple[Verdict, Verdict]] = {}
         self.shows_lines = part.course.feedback.lines
         self.pools = Pools(part, self.runner_for)
         self.pages = Atlas(part, self.runner_for, self.reference, self.pools)
@@ -76,25 +89,72 @@ class LiveAnswers(Answers):
         return {mistake.id: mistake.hint for mistake in self._part.catalogues[task_id].mistakes}
 
     def vouch_for(self, suite: Suite, check: Check) -> None:
-        if (check, self.seed) not in self._vouched:
-            code = code_for(suite, check, self.reference, self.reference, self.seed)
-            verdict = run_check(check, code)
-            if not verdict.passed:
-                raise GraderError(f"The reference fails {check.name}: {verdict.message}")
-            self._vouched.add((check, self.seed))
+        if (check, self.seed) in self._vouched:
+            return
+        uncomparable: list[Opaque] = []
 
-    def excuses(self, suite: Suite, check: Check, runner: Runner, mistakes: Sequence[str]) -> bool:
-        """Hold the code against a solution with those mistakes made in it."""
-        for variant in self._part.catalogues[suite.task.id].combinations(len(mistakes), mistakes):
-            flawed = self.runner_for(variant.sources)
-            theirs = self._compare(suite, check, runner, flawed)
-            if theirs.passed:
-                return True
-            # The mistake itself may break a property, or crash. The code may then fail there too.
-            own = self._compare(suite, check, flawed, flawed)
-            if not own.passed and own.tried == theirs.tried:
-                return True
-        return False
+        def copy_of_reference(file: str, case: Case) -> Reply:
+            """A copy, since in a list Python takes any one object to be equal to itself."""
+            reply = self.reference(file, case)
+            uncomparable.extend(filter(None, [opaque_in(reply.value)]))
+            return replace(reply, value=loads(dumps(reply.value)))
+
+        verdict = run_check(
+            check, code_for(suite, check, copy_of_reference, self.reference, self.seed)
+        )
+        if not verdict.passed:
+            why = "".join(CANNOT_COMPARE.format(each.description) for each in uncomparable[-1:])
+            raise GraderError(f"The reference fails {check.name}: {verdict.message}{why}")
+        self._vouched.add((check, self.seed))
+
+    def forgiven_programs(self, task_id: str) -> list[Variant]:
+        """Give the solutions that have only forgiven mistakes, those with the fewest first."""
+        if not self.forgiven:
+            return []
+        key = task_id, tuple(self.forgiven)
+        if key not in self._forgiven_programs:
+            catalogue, counts = self._part.catalogues[task_id], range(1, MOST_FORGIVEN_AT_ONCE + 1)
+            self._forgiven_programs[key] = [
+                program
+                for count in counts
+                for program in catalogue.combinations(count, self.forgiven)
+            ]
+        return self._forgiven_programs[key]
+
+    def excuses(
+        self, suite: Suite, check: Check, runner: Runner, failing: Failing
+    ) -> tuple[str, ...]:
+        """Hold the code against each solution that has forgiven mistakes made in it."""
+        symptoms = cache(lambda: symptoms_of(suite, runner, self.reference))
+        for program in self.forgiven_programs(suite.task.id):
+            flawed = self.runner_for(program.sources)
+            as_graded, against_itself = self._verdicts_on(suite, check, program)
+            if as_graded.passed:
+                continue
+            against_it = self._compare(suite, check, runner, flawed)
+            if against_itself.passed:
+                is_excused = against_it.passed
+            elif against_it.passed:  # The code has a milder form of the mistake.
+                is_excused = failing.is_like(as_graded.failing)
+            else:  # The mistake breaks a property, or crashes. The code may then do just the same.
+                is_excused = against_it.failing.is_like(against_itself.failing) or (
+                    against_it.tried == against_itself.tried
+                    and symptoms().issuperset(program.mistakes)
+                )
+            if is_excused:
+                return program.mistakes
+        return ()
+
+    def _verdicts_on(self, suite: Suite, check: Check, program: Variant) -> tuple[Verdict, Verdict]:
+        """Judge a known program against the reference, and then as if it were the reference."""
+        key = check, self.seed, program.sources[suite.task.file]
+        if key not in self._known_verdicts:
+            flawed = self.runner_for(program.sources)
+            self._known_verdicts[key] = (
+                self._compare(suite, check, flawed, self.reference),
+                self._compare(suite, check, flawed, flawed),
+            )
+        return self._known_verdicts[key]
 
     def _compare(self, suite: Suite, check: Check, runner: Runner, reference: Runner) -> Verdict:
         code = code_for(suite, check, runner, reference, self.seed, passes=lambda task: False)

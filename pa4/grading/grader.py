@@ -14,13 +14,14 @@ from pa4.grading.results import Results, make_results
 from pa4.intake import Submission
 from pa4.kit.checks import Check
 from pa4.kit.code import BrokenReference
+from pa4.kit.judge.examining import Examiner
 from pa4.kit.judge.judging import Judge, Verdict
 from pa4.kit.runtime.loader import NOT_HERE, ON_IMPORT, UNINSTALLED
 from pa4.kit.runtime.replies import Trouble
 from pa4.kit.suite import Suite
 from pa4.sandbox.launch import Sandbox
 from pa4.sandbox.session import Session
-from pa4.spec.layout import bundled_root
+from pa4.spec.layout import PACKAGE, bundled_root
 from pa4.spec.part import Part
 
 BY_ITS_SETTING = (Trouble.RAISED, Trouble.MISSING, Trouble.UNUSABLE)
@@ -37,7 +38,7 @@ class Grader:
     def __init__(self, part: Part, private: Sequence[Path] = ()) -> None:
         part.check_forgiven()
         self.part = part
-        secrets = [part.course.root, bundled_root(), cache_folder(), *private]
+        secrets = [part.course.root, bundled_root(), PACKAGE, cache_folder(), *private]
         self.sandbox = Sandbox(part.folder, part.course.limits, secrets)
         self.answers = LiveAnswers(part, self.sandbox)
         self.other_variants = OtherVariants(part, self.answers)
@@ -49,6 +50,12 @@ class Grader:
             if submission.tries_script:
                 grading.try_script()
             return grading.results()
+
+    def judge(self, session: Session, answers: LiveAnswers, explains: bool = True) -> Judge:
+        """Make the judge of one program. One that `explains` also names mistakes and lines."""
+        seconds = self.part.course.limits.task_seconds
+        examiner = Examiner(session.twin, answers, session.sources, seconds / 4)
+        return Judge(self.part.suites, session, answers, seconds, examiner if explains else None)
 
     def close(self) -> None:
         self.answers.close()
@@ -62,8 +69,7 @@ class Grading:
         self._grader = grader
         self._submission = submission
         self._session = Session(grader.sandbox, submission.sources)
-        seconds = grader.part.course.limits.task_seconds
-        self._judge = Judge(grader.part.suites, self._session, grader.answers, seconds)
+        self._judge = grader.judge(self._session, grader.answers)
         self._verdicts: dict[Check, Verdict] = {}
         self._report = dict(submission.report)
         self._import_notes: list[str] = []
@@ -93,7 +99,7 @@ class Grading:
         if verdict.passed or verdict.trouble or task_id in self._variant_notes:
             return
         self._variant_notes[task_id] = ""
-        if other := others.passed_by(task_id, self._session):
+        if other := others.passed_by(task_id, self._session.twin):
             places = verdict.diagnosis.location.lines if verdict.diagnosis else []
             traced = [place["line"] for place in places]
             self._variant_notes[task_id] = others.note(other, self._submission.sources, traced)

@@ -11,7 +11,8 @@ from pa4.grading.answers import LiveAnswers
 from pa4.kit.code import code_for
 from pa4.kit.judge.judging import run_check
 from pa4.kit.runtime.replies import Runner
-from pa4.kit.runtime.source import describe_place, is_seen, line_of, parse_file
+from pa4.kit.runtime.source import describe_place, is_seen, line_of
+from pa4.kit.runtime.syntax import parse_file
 from pa4.kit.runtime.values import printable
 from pa4.spec.part import Part
 from pa4.spec.variants import Setting
@@ -82,7 +83,7 @@ def _lines_of_code(text: str) -> Iterator[tuple[int, str]]:
     """Yield the numbered lines without their comments, apart from docstrings and imports."""
     prose = {
         number
-        for node in ast.walk(parse_file(text)[0])
+        for node in ast.walk(parse_file(text))
         if isinstance(node, ast.ImportFrom)
         or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
         for number in range(node.lineno, (node.end_lineno or 0) + 1)

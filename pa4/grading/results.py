@@ -21,8 +21,8 @@ NOT_FROM_SCRATCH = Verdict(
     message="Your code runs a ready-made part that the task rules out, so this task scores 0.",
     trouble=Trouble.FORBIDDEN,
 )
-# A busy host can cause the first two, and the third is a matter of integrity.
-DOUBTFUL = (Trouble.TIMEOUT, Trouble.DIED, Trouble.FORBIDDEN)
+# The host or our limits can cause the first four, and the last is a matter of integrity.
+DOUBTFUL = (Trouble.TIMEOUT, Trouble.DIED, Trouble.MEMORY, Trouble.REFUSED, Trouble.FORBIDDEN)
 WHEN_SHOWN = {
     "after_due_date": "You will see them after the due date.",
     "after_published": "You will see them when grades are published.",
@@ -58,7 +58,12 @@ def make_results(
             ]
     if not all(verdict.passed for verdict in verdicts.values()):
         review = [*review, *doubts]
-    review = [*review, *(f"{t['id']}: {t['trouble']}." for t in tasks if t["trouble"] in DOUBTFUL)]
+    doubtful = (
+        f"{suite.task.id}: {verdict.trouble.value}."
+        for suite, check in part.checks
+        if (verdict := verdicts.get(check)) and verdict.trouble and verdict.trouble in DOUBTFUL
+    )
+    review = [*review, *dict.fromkeys(doubtful)]
     if any(verdict.unreadable for verdict in verdicts.values()):
         review = [*review, "A check could not read what the code returned."]
 

@@ -18,11 +18,13 @@ from .listing import (
     Refused,
     counted,
     list_inner_zip,
-    without_clutter,
+    sorter_of_clutter,
 )
+from .names import plain_name
 
 ARCHIVE = re.compile(r"(\.tar)?\.(zip|tar|t?gz|t?bz2?|t?xz|rar|7z|zst)$", re.IGNORECASE)
 MOST_UNPACKED_MB = 500  # of a tar archive, which has no index and must be read through
+MOST_MEMBERS = 100_000  # likewise, with its clutter
 KEPT_FROM_TAR = (".py", ".ipynb", ".txt", ".json")
 TAR_DAMAGE: tuple[type[Exception], ...] = (*DAMAGE, tarfile.TarError)
 # A format is known by its first bytes, since students rename files. Its module is imported only
@@ -59,8 +61,10 @@ def _list_stream(file: File, opener: Callable[[IO[bytes]], IO[bytes]]) -> list[F
     try:
         with file.open() as packed, opener(packed) as stream:
             if not ARCHIVE.sub("", file.path.name).lower().endswith(KEPT_FROM_TAR):
-                files = without_clutter(list(_members(_Limited(stream))))
-                return [each.at(file.path / each.path) for each in counted(iter(files))]
+                members = list(_members(_Limited(stream)))
+                is_work = sorter_of_clutter(parts for parts, _ in members)
+                files = (each for parts, each in members if is_work(parts))
+                return [each.at(file.path / each.path) for each in counted(files)]
             content = _Limited(stream).read(MOST_INNER_ZIP_MB * MB)  # It is one compressed file.
             return [_in_memory(file.path.with_suffix(""), content)]
     except TAR_DAMAGE as error:
@@ -71,10 +75,16 @@ def _members(stream: Any) -> Iterator[tuple[list[str], File]]:
     """Keep the content of what might be work, and of the rest only its name."""
     room = MOST_INNER_ZIP_MB * MB
     with tarfile.open(fileobj=stream, mode="r|") as archive:
-        for member in archive:
+        for count, member in enumerate(archive):
+            if count > MOST_MEMBERS:
+                raise Refused(f"an archive has more than {MOST_MEMBERS:,} entries")
             path = PurePosixPath(member.name)
             file = File(path, member.size, partial(_refuse, "there is too much in the archive"))
-            is_wanted = file.suffix in KEPT_FROM_TAR or is_archive(file)
+            is_wanted = (
+                plain_name(file).endswith(KEPT_FROM_TAR)
+                or file.suffix in KEPT_FROM_TAR
+                or is_archive(file)
+            )
             if (
                 member.isreg()
                 and is_wanted

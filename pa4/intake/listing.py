@@ -5,7 +5,7 @@ import os
 import stat
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -61,13 +61,15 @@ class File:
     def read(self, most_mb: float) -> bytes:
         if self.size > most_mb * MB:
             raise Refused(f"{self.path} is larger than {most_mb:g} MB")
+        content = io.BytesIO()
         try:
             with self.open() as stream:
                 # In small steps, since zipfile unpacks all that it is asked to read at once.
-                steps = (stream.read(STEP_BYTES) for _ in range(0, self.size, STEP_BYTES))
-                return b"".join(steps)[: self.size]
+                for start in range(0, self.size, STEP_BYTES):
+                    content.write(stream.read(min(STEP_BYTES, self.size - start)))
         except DAMAGE as error:
             raise Refused(f"{self.path} cannot be read ({str(error)[:100]})") from None
+        return content.getvalue()
 
     def text(self, most_mb: float) -> str:
         text = io.TextIOWrapper(io.BytesIO(self.read(most_mb)), "utf-8-sig", "replace").read()
@@ -84,7 +86,7 @@ def list_path(path: Path, opened: ExitStack) -> list[File]:
     if path.is_dir():
         return counted(_walk(path, PurePosixPath()))
     if zipfile.is_zipfile(path) and path.suffix.lower() not in (".py", ".ipynb"):
-        return counted(iter(list_zip(opened.enter_context(open_zip(path)), path.name)))
+        return counted(list_zip(opened.enter_context(open_zip(path)), path.name))
     return [File.on_disk(path)]
 
 
@@ -130,20 +132,24 @@ def open_zip(source: Path | bytes, most_index_mb: int = MOST_INDEX_MB) -> _Bound
     return stream
 
 
-def list_zip(stream: _Bounded, name: str, environment_depth: int = 1) -> list[File]:
+def list_zip(stream: _Bounded, name: str, environment_depth: int = 1) -> Iterator[File]:
     try:
         archive = zipfile.ZipFile(stream)
     except DAMAGE as error:
         raise Refused(f"{name} is not a whole zip ({str(error)[:100]})") from None
     stream.most_mb = 2**20  # From here on, each read is bounded by its file's own limit.
 
-    files = [
-        (parts, File(PurePosixPath(*parts), info.file_size, partial(_open_entry, archive, info)))
-        for info in archive.infolist()
-        if not stat.S_ISLNK(info.external_attr >> 16)
-        for parts in [_name_of(info).replace("\\", "/").split("/")]
-    ]
-    return without_clutter(files, environment_depth)
+    entries = [info for info in archive.infolist() if not stat.S_ISLNK(info.external_attr >> 16)]
+    # The index can take 200 MB, and an entry is opened without it.
+    archive.filelist, archive.NameToInfo = [], {}
+    is_work = sorter_of_clutter(map(_parts_of, entries), environment_depth)
+    for info in entries:
+        if is_work(parts := _parts_of(info)):
+            yield File(PurePosixPath(*parts), info.file_size, partial(_open_entry, archive, info))
+
+
+def _parts_of(info: zipfile.ZipInfo) -> list[str]:
+    return _name_of(info).replace("\\", "/").split("/")
 
 
 def _name_of(info: zipfile.ZipInfo) -> str:
@@ -154,22 +160,22 @@ def _name_of(info: zipfile.ZipInfo) -> str:
     return info.filename
 
 
-def without_clutter(
-    entries: Sequence[tuple[list[str], File]], environment_depth: int = 1
-) -> list[File]:
-    """Take an archive's files, each with the parts of its name, less those that are not work."""
+def sorter_of_clutter(
+    names: Iterable[Sequence[str]], environment_depth: int = 1
+) -> Callable[[Sequence[str]], bool]:
+    """Take all the names in an archive, each in parts. Give a test of whether one may be work."""
     environments = {
         tuple(parts[: parts.index(mark)])
-        for parts, _ in entries
+        for parts in names
         for mark in ENVIRONMENT_MARKS
-        if mark in parts[environment_depth:]
+        if mark in parts[environment_depth:] and len(parts) <= MOST_DEPTH
     }
-    return [
-        file
-        for parts, file in entries
-        if _is_plain_and_inside(parts)
-        and not any(tuple(parts[:depth]) in environments for depth in range(len(parts)))
-    ]
+
+    def is_work(parts: Sequence[str]) -> bool:
+        folders = (tuple(parts[:depth]) for depth in range(len(parts)))
+        return _is_plain_and_inside(parts) and environments.isdisjoint(folders)
+
+    return is_work
 
 
 def _is_plain_and_inside(parts: Sequence[str]) -> bool:
@@ -199,5 +205,5 @@ class _BoundedBzip2:
 
 def list_inner_zip(file: File) -> list[File]:
     stream = open_zip(file.read(MOST_INNER_ZIP_MB))
-    inner = counted(iter(list_zip(stream, str(file.path))))
+    inner = counted(list_zip(stream, str(file.path)))
     return [each.at(file.path / each.path) for each in inner]

@@ -5,16 +5,19 @@ from pathlib import PurePosixPath
 
 from .listing import File
 
+# A browser or a mail program may add one of these to a name that it does not know.
+ADDED = r"\.(?:html?|xml|json|bin|download|rtf|text)"
+ADDED_SUFFIX = re.compile(rf"(\.py|\.ipynb)(?:{ADDED})+$")
 COPY_MARKS = re.compile(
     r"^.*?_\d+_\d+_(?=.+\.)|^copy of "
-    r"|( ?\(\d+\)|-\d+|( -)? copy( \d+)?| \d+)+(?=(\.py|\.ipynb|\.txt)+$)"
+    rf"|( ?\(\d+\)|-\d+|( -)? copy( \d+)?| \d+)+(?=(\.py|\.ipynb|\.txt|{ADDED})+$)"
     r"|\.txt$|\.py(?=\.py$)"
 )
 CANVAS_COPY = re.compile(r"-(\d{1,3})\.[a-z.]+$", re.IGNORECASE)
 
 
 def plain_name(file: File) -> str:
-    return COPY_MARKS.sub("", file.path.name[-100:].lower())
+    return ADDED_SUFFIX.sub(r"\1", COPY_MARKS.sub("", file.path.name[-100:].lower()))
 
 
 def plain_path(file: File) -> PurePosixPath:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from ..kit.runtime.source import parse_file
+from ..kit.runtime.syntax import parse_mended
 
 DEFINITION = re.compile(r"^[ \t]*(?:class|def)[ \t]+(\w+)", re.MULTILINE)
 
@@ -21,15 +21,13 @@ class Import(NamedTuple):
 class Outline:
     gaps: dict[str, int]  # for each class and function, how many of the starter's TODOs it has left
     imports: list[Import]
+    may_be_newer: bool  # whether it has a syntax error that a later Python may not see as one
 
 
 @lru_cache(maxsize=64)
 def outline(text: str) -> Outline:
-    try:
-        tree, _ = parse_file(text)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        # The starter parses, so this is the student's work, and they are to hear of its error.
-        return Outline(dict.fromkeys(DEFINITION.findall(text), 0), [])
+    """Raise `PastLimit` for a file that is too large to parse."""
+    tree, mended = parse_mended(text)
     gaps: dict[str, int] = {}
     imports: list[Import] = []
     for node in _statements(tree):
@@ -45,7 +43,10 @@ def outline(text: str) -> Outline:
                 module = tuple(node.module.split(".")) if node.module else ()
                 imports.append(Import(module, node.level, tuple(a.name for a in node.names)))
     asked_by_name = re.findall(r"""(?:__import__|import_module)\(\s*["']([\w.]+)""", text)
-    return Outline(gaps, imports + [Import(tuple(name.split("."))) for name in asked_by_name])
+    imports += (Import(tuple(name.split("."))) for name in asked_by_name)
+    if mended.breaks:  # The starter parses, so what is lost to an error is the student's work.
+        gaps = dict.fromkeys(DEFINITION.findall(text), 0) | gaps
+    return Outline(gaps, imports, any(each.may_be_newer for each in mended.breaks))
 
 
 def _statements(tree: ast.Module) -> list[ast.AST]:

@@ -6,9 +6,10 @@ import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
-from ..kit.runtime.source import compile_file, explain_syntax_error
+from ..kit.runtime.syntax import mend
 from ..kit.student.cells import statements_of
 from ..kit.student.home import DRIVE_FOLDERS, read_work
 from ..kit.student.recorded_part import RecordedPart, recorded_parts
@@ -86,10 +87,9 @@ def _as_the_grader_reads(target: Path, part: RecordedPart) -> tuple[list[str], l
 
 
 def _unfinished(graded: str, text: str, names: set[str]) -> Iterator[str]:
-    try:
-        compile_file(graded, text)
-    except (SyntaxError, ValueError) as error:
-        yield explain_syntax_error(graded, text, error)
+    compile_text = partial(compile, filename=graded, mode="exec", dont_inherit=True)
+    for broken in mend(text, lambda line: f"{graded}, line {line}", parse=compile_text).breaks[:3]:
+        yield broken.explanation
     # Only a name's last definition counts, since an import may replace one that has a TODO.
     last = {name: each.text for each in statements_of((text,)) for name in each.binds & names}
     for task in dict.fromkeys(NOT_STARTED.findall("\n".join(last.values()))):

@@ -3,35 +3,70 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from .runtime.loader import Program
 from .runtime.replies import Forbidden, Unusable
-from .runtime.values import DTYPES, Opaque
+from .runtime.values import DTYPES, Array, Opaque, as_key
 
 __all__ = ["Forbidden", "Program", "Unusable", "inject", "snapshot"]
 
 MOST_ELEMENTS = 200_000
-MOST_ITEMS = 1000
+MOST_ITEMS = 20_000  # in all the lists, sets and dicts of one value
+MOST_CHARS = 500_000  # in all its texts
+MOST_DEPTH = 20
+MOST_BITS = 10_000
 
 
-def snapshot(value: Any, depth: int = 2) -> Any:
-    """Copy what graded code returned, as plain data of bounded size."""
-    if isinstance(value, Tensor):
-        dtype = str(value.dtype).removeprefix("torch.")
-        is_plain = value.layout is torch.strided and not value.is_meta and not value.is_nested
-        if not is_plain or dtype not in DTYPES or value.numel() > MOST_ELEMENTS:
-            return Opaque(f"a {dtype} tensor of shape {tuple(value.shape)}")
-        return value.numpy(force=True).copy()
-    if isinstance(value, list | tuple) and depth and len(value) <= MOST_ITEMS:
-        return [snapshot(item, depth - 1) for item in value]
-    if value is None or isinstance(value, bool | float):
-        return value
-    if isinstance(value, int) and abs(value) < 2**63:
-        return value
-    kind = type(value)
-    return Opaque(f"a {'NumPy' if kind.__module__ == 'numpy' else 'Python'} {kind.__name__}")
+def snapshot(value: Any, depth: int = MOST_DEPTH) -> Any:
+    """Copy what graded code returned, as plain data of bounded size.
+
+    What has no plain form, or is past a limit, becomes an `Opaque`, which is equal to nothing.
+    """
+    return _Copier().copy(value, depth)
+
+
+class _Copier:
+    def __init__(self) -> None:
+        self._items_left = MOST_ITEMS
+        self._chars_left = MOST_CHARS
+
+    def copy(self, value: Any, depth: int) -> Any:
+        if isinstance(value, Tensor):
+            return _copy_tensor(value)
+        if isinstance(value, np.generic):
+            value = value.item()
+        if value is None or isinstance(value, bool | float):
+            return value
+        if isinstance(value, int) and value.bit_length() <= MOST_BITS:
+            return value
+        kind = type(value)
+        name = f"a {'NumPy' if kind.__module__ == 'numpy' else 'Python'} {kind.__name__}"
+        if isinstance(value, str | bytes):
+            self._chars_left -= len(value)
+            return value if self._chars_left >= 0 else Opaque(f"{name} that is too long")
+        if isinstance(value, list | tuple | set | frozenset | Mapping):
+            self._items_left -= len(value)
+            if self._items_left < 0 or not depth:
+                return Opaque(f"{name} that is too large or too deep")
+            return self._copy_items(value, depth - 1)
+        return Opaque(name)
+
+    def _copy_items(self, items: Any, depth: int) -> Any:
+        if isinstance(items, Mapping):
+            return {as_key(self.copy(key, depth)): self.copy(items[key], depth) for key in items}
+        copies = [self.copy(item, depth) for item in items]
+        return copies if isinstance(items, list | tuple) else set(map(as_key, copies))
+
+
+def _copy_tensor(tensor: Tensor) -> Array | Opaque:
+    dtype = str(tensor.dtype).removeprefix("torch.")
+    is_plain = tensor.layout is torch.strided and not tensor.is_meta and not tensor.is_nested
+    if not is_plain or dtype not in DTYPES or tensor.numel() > MOST_ELEMENTS:
+        return Opaque(f"a {dtype} tensor of shape {tuple(tensor.shape)}")
+    return tensor.numpy(force=True).copy()
 
 
 def inject(model: nn.Module, weights: Mapping[str, Sequence[Tensor]]) -> dict[str, Tensor]:

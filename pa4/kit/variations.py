@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from .runtime.loader import Program
-from .runtime.source import parse_file
+from .runtime.syntax import parse_file
 from .runtime.trace import Place
 
 MOST_VARIATIONS = 1500
@@ -29,7 +29,7 @@ class Variation(NamedTuple):
 
 def variations(program: Program, file: str, name: str) -> Iterator[Variation]:
     function = program.find(file, name)
-    body = parse_file(program.sources[file])[0].body
+    body = parse_file(program.sources[file]).body
     found = [each for each in body if isinstance(each, ast.FunctionDef) and each.name == name]
     if not found or any(isinstance(each, ENDLESS) for each in ast.walk(found[-1])):
         return

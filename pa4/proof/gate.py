@@ -11,7 +11,7 @@ from contextlib import closing
 from pa4.errors import UserError
 from pa4.grading.grader import Grader, cores
 from pa4.intake import read_submission
-from pa4.kit.judge.judging import Judge, Verdict
+from pa4.kit.judge.judging import Verdict
 from pa4.kit.runtime.replies import Trouble
 from pa4.kit.suite import Suite
 from pa4.sandbox.session import Session
@@ -41,7 +41,7 @@ def _problems(grader: Grader, suite: Suite) -> Iterator[str]:
 
     def failure(sources: Mapping[str, str]) -> Verdict | None:
         with closing(Session(grader.sandbox, sources)) as session:
-            judge = Judge(part.suites, session, grader.answers.strict(), diagnose=False)
+            judge = grader.judge(session, grader.answers.strict(), explains=False)
             verdicts = (judge.verdict(suite, c) for each, c in part.checks if each is suite)
             return next((verdict for verdict in verdicts if not verdict.passed), None)
 

@@ -9,7 +9,6 @@ from tqdm import tqdm
 
 from pa4.errors import UserError
 from pa4.grading.grader import Grader, cores
-from pa4.kit.judge.judging import Judge
 from pa4.kit.suite import Suite
 from pa4.proof.lines import Rank, changed_lines, rank
 from pa4.proof.mutations import Mutant
@@ -50,7 +49,7 @@ def fates(grader: Grader, suite: Suite, mutants: Sequence[Mutant], trace: bool) 
     def fate(mutant: Mutant) -> Fate:
         failures = []
         with closing(Session(grader.sandbox, {**part.reference, file: mutant.text})) as session:
-            judge = Judge(part.suites, session, grader.answers.strict(), diagnose=trace)
+            judge = grader.judge(session, grader.answers.strict(), explains=trace)
             for verdict in (judge.verdict(suite, check) for check in checks):
                 failures += [verdict] * (not verdict.passed)
                 if failures and (

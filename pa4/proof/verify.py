@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from pa4.grading.grader import Grader, cores
 from pa4.kit.checks import Check
-from pa4.kit.judge.judging import Judge, Verdict
+from pa4.kit.judge.judging import Verdict
 from pa4.proof.lines import Rank, changed_lines, rank
 from pa4.sandbox.session import Session
 from pa4.spec.catalogue import Catalogue, Variant, refuse_stale
@@ -88,7 +88,7 @@ def try_entry(grader: Grader, job: Job, seeds: Sequence[int]) -> Trial:
 
     def grade(seed: int) -> dict[Check, Verdict]:
         with closing(Session(grader.sandbox, variant.sources)) as session:
-            judge = Judge(part.suites, session, grader.answers.strict(seed))
+            judge = grader.judge(session, grader.answers.strict(seed))
             verdicts = {check: judge.verdict(each, check) for each, check in to_run}
         return {check: verdict for check, verdict in verdicts.items() if not verdict.passed}
 
@@ -101,7 +101,7 @@ def try_entry(grader: Grader, job: Job, seeds: Sequence[int]) -> Trial:
     # may come from what the code kept from the seed before, so a whole grade has to confirm it.
     with closing(Session(grader.sandbox, variant.sources)) as session:
         for seed in seeds[1:]:
-            judge = Judge(part.suites, session, grader.answers.strict(seed), diagnose=False)
+            judge = grader.judge(session, grader.answers.strict(seed), explains=False)
             failed = {check for check in hidden if not judge.verdict(suite, check).passed}
             is_same = failed == hidden & failures.keys()
             lost.append(lost[0] if is_same else points(own & grade(seed).keys()))

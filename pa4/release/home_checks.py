@@ -13,7 +13,16 @@ from pa4.spec.layout import PACKAGE
 
 PUBLIC_FOLDERS = ("cases", "probes", "clues")
 # pack.py reads its zip with the grader's own rules. The rest of intake/ needs the course.
-INTAKE_MODULES = ("archives", "choosing", "helpers", "listing", "names", "outline", "packing")
+INTAKE_MODULES = (
+    "archives",
+    "choosing",
+    "helpers",
+    "listing",
+    "names",
+    "outline",
+    "packing",
+    "reading",
+)
 CONFTEST = '''"""Runs the public checks. `pytest -m TASK` runs one task's."""
 
 from .kit.student.home_plugin import *

@@ -10,11 +10,13 @@ from pa4.grading.grader import Grader
 from pa4.kit.code import code_for
 from pa4.kit.judge.diagnosis import observe
 from pa4.kit.judge.examining import public_cases, study_cases
+from pa4.kit.judge.excusing import Failing
 from pa4.kit.judge.judging import run_check
 from pa4.kit.judge.recorded import FORMAT, case_key
 from pa4.kit.runtime.replies import Case, Reply, Runner
 from pa4.kit.runtime.values import dumps
 from pa4.kit.suite import Suite
+from pa4.spec.catalogue import Variant
 from pa4.spec.part import Part
 
 
@@ -35,38 +37,39 @@ def describe(part: Part) -> dict[str, Any]:
 def record(grader: Grader) -> bytes:
     part, answers = grader.part, grader.answers
     values: dict[str, Any] = {}
-    forgiven: dict[str, list[str]] = {}
+    forgiven: dict[str, list[Any]] = {}  # by check: some mistakes, and how they fail it
 
     def reference(file: str, case: Case) -> Reply:
         reply = answers.reference(file, case)
         values[case_key(case)] = reply.value
         return reply
 
-    def failed_checks(suite: Suite, runner: Runner) -> list[str]:
+    def failures(suite: Suite, runner: Runner) -> dict[str, Failing]:
         if suite.clues:
             code = code_for(suite, None, runner, reference)
             observe(suite.clues, code)
             if hasattr(suite.clues, "advice"):
                 suite.clues.advice(code)
-        return [
-            f"{suite.task.id} {check.name}"
-            for check in suite.checks
-            if check.public
-            and not run_check(check, code_for(suite, check, runner, reference)).passed
-        ]
+        public = (check for check in suite.checks if check.public)
+        verdicts = {c: run_check(c, code_for(suite, c, runner, reference)) for c in public}
+        return {
+            f"{suite.task.id} {check.name}": verdict.failing
+            for check, verdict in verdicts.items()
+            if not verdict.passed
+        }
 
     for task, suite in part.suites.items():
-        if failed := failed_checks(suite, answers.reference):
-            raise GraderError(f"The reference fails {failed[0]}.")
+        if failed := failures(suite, answers.reference):
+            raise GraderError(f"The reference fails {min(failed)}.")
         # Wrong code takes other branches of a check, which may ask for other values.
-        tried = set()
+        first_forms: dict[str, Variant] = {}
         for form in part.catalogues[task].combinations(1):
-            if form.name in answers.forgiven:
-                failed = failed_checks(suite, answers.runner_for(form.sources))
-                forgiven[form.name] = sorted({*forgiven.get(form.name, ()), *failed})
-            elif form.name not in tried:
-                tried.add(form.name)
-                failed_checks(suite, answers.runner_for(form.sources))
+            first_forms.setdefault(form.name, form)
+        for form in first_forms.values():
+            failures(suite, answers.runner_for(form.sources))
+        for form in answers.forgiven_programs(task):
+            for name, failing in failures(suite, answers.runner_for(form.sources)).items():
+                forgiven.setdefault(name, []).append([form.mistakes, *failing])
 
     diagnosed = [task for task, suite in part.suites.items() if suite.clues]
     recording = {

@@ -11,7 +11,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -91,11 +91,12 @@ class Sandbox:
                 options = {"stdin": subprocess.DEVNULL, "pass_fds": [theirs.fileno()]}
                 self._server = self._run_server("fork", theirs.fileno(), self._log, **options)
 
-    def start_worker(self) -> Worker:
+    def start_worker(self, memory_share: float = 1) -> Worker:
         self._check_open()
         trace = tempfile.TemporaryFile()  # noqa: SIM115
         scratch = tempfile.mkdtemp(prefix="pa4-worker-", dir=self._scratches)
-        setup = {"scratch": scratch, "limits": asdict(self.limits)}
+        limits = replace(self.limits, memory_mb=int(memory_share * self.limits.memory_mb))
+        setup = {"scratch": scratch, "limits": asdict(limits)}
         try:
             worker = self._fork(setup, trace) if self._server else self._spawn(setup, trace)
             self.host = Host(**loads(wire.receive(worker.channel, START_SECONDS)))

@@ -7,12 +7,14 @@ suites or a secret. Where there is no safe fork, it is started for each worker a
 import contextlib
 import gc
 import os
+import pkgutil
 import shutil
 import signal
 import socket
 import sys
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -37,10 +39,15 @@ def main() -> None:
 
 
 def _prepare(folder: Path, private: list[Path]) -> Serve:
+    from pa4 import kit
     from pa4.kit.runtime.calls import prepare_probes
     from pa4.sandbox.confine import Confinement
     from pa4.sandbox.worker import serve
 
+    # A probe may import any of these in a call, when their files can no longer be read.
+    for module in pkgutil.iter_modules(kit.__path__):
+        if not module.ispkg:
+            import_module(f"{kit.__name__}.{module.name}")
     return partial(serve, prepare_probes(folder), Confinement(private))
 
 

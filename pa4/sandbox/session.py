@@ -2,7 +2,8 @@
 
 import re
 import signal
-from collections.abc import Mapping
+from collections import ChainMap
+from collections.abc import Mapping, MutableMapping
 from typing import Any
 
 from pa4.kit import Case
@@ -21,6 +22,7 @@ SECOND_PATIENCE = 2
 # yet a busy host costs nothing.
 WAITING_SHARE = 0.2
 OUT_OF_TIME = -getattr(signal, "SIGPROF", 1000)  # the exit code of a worker that its timer ends
+TWIN_MEMORY_SHARE = 0.5  # Both workers, torch and the judge must fit Gradescope's 768 MB.
 MOST_IMPORT_TRIES = 4
 MOST_NOTES = 12
 FRAME = re.compile(r'^  File "(.+)", line (\d{1,9}) in (.+)$', re.MULTILINE)
@@ -29,10 +31,26 @@ FRAME = re.compile(r'^  File "(.+)", line (\d{1,9}) in (.+)$', re.MULTILINE)
 class Session:
     """Runs cases on one program in a worker. Graded code can forge a reply, so none is trusted."""
 
-    def __init__(self, sandbox: Sandbox, sources: Mapping[str, str]) -> None:
+    def __init__(
+        self, sandbox: Sandbox, sources: Mapping[str, str], memory_share: float = 1
+    ) -> None:
         self._sandbox = sandbox
+        self._memory_share = memory_share
         self._worker: Worker | None = None
+        self._twin: Session | None = None
         self.switch(sources)
+
+    @property
+    def twin(self) -> "Session":
+        """The same program in a second worker, for the calls that only explain a failure.
+
+        Whatever those do to the program's state, time or memory, the calls that earn points never
+        see it. The worker is started by its first call.
+        """
+        if self._twin is None:
+            self._twin = Session(self._sandbox, self.sources, TWIN_MEMORY_SHARE)
+            self._twin._skips = ChainMap({}, self._skips)  # It need not wait for the same hangs.
+        return self._twin
 
     def switch(self, sources: Mapping[str, str]) -> None:
         """Take another program in the same worker, which saves starting one.
@@ -42,7 +60,7 @@ class Session:
         self.sources = sources
         self.notes: list[str] = []
         self.flags: list[str] = []  # why a person should look
-        self._skips: dict[str, list[int]] = {}
+        self._skips: MutableMapping[str, list[int]] = {}
         self._imported: set[str] = set()
         self._hopeless: dict[str, Reply] = {}
         self._stack: list[tuple[str, int, str]] = []
@@ -55,6 +73,8 @@ class Session:
         return reply
 
     def close(self) -> None:
+        if self._twin:
+            self._twin.close()
         if self._worker:
             self._stop()
 
@@ -69,7 +89,8 @@ class Session:
         If it is one of those statements that does so again, leave that out too.
         """
         for attempt in range(MOST_IMPORT_TRIES):
-            program = {} if self._imported else {"sources": self.sources, "skips": self._skips}
+            whole = {"sources": self.sources, "skips": dict(self._skips)}
+            program = {} if self._imported else whole
             patience = SECOND_PATIENCE if attempt else 1
             reply = self._exchange(dumps({**program, "import": file}), patience)
             if not reply.trouble:
@@ -91,12 +112,14 @@ class Session:
             self.notes.append(text)
 
     def _exchange(self, request: bytes, patience: float = 1) -> Reply:
-        self._worker = self._worker or self._sandbox.start_worker()
+        self._worker = self._worker or self._sandbox.start_worker(self._memory_share)
         seconds = self._sandbox.limits.call_seconds
         clock = wire.Patience(patience * seconds + GRACE_SECONDS)
         try:
             wire.send(self._worker.channel, request, seconds)
             message = wire.receive_within(self._worker.channel, clock, wire.MOST_REPLY_BYTES)
+            if sum(map(message.count, b",[{")) > wire.MOST_REPLY_VALUES:
+                raise ValueError("a few MB of tiny values would take a hundred to hold")
             reply = self._read(loads(message), clock.waited)
         except (EOFError, OSError) as failure:
             exit_code = self._stop()

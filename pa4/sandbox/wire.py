@@ -8,6 +8,7 @@ from contextlib import suppress
 HEADER = struct.Struct("!I")
 STEP_SECONDS = 0.1
 MOST_REPLY_BYTES = 4 * 2**20
+MOST_REPLY_VALUES = 200_000
 
 
 def send(channel: socket.socket, message: bytes, seconds: float | None = None) -> None:

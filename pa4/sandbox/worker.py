@@ -102,7 +102,7 @@ def _answer_requests(
         if "sources" in request:
             program.close()
             _write_settings(request["sources"])
-            program = Program(request["sources"], skips=request["skips"])
+            program = Program(request["sources"], request["skips"], is_confined=True)
         started = time.process_time()
         _end_after(limits["call_seconds"], trace)
         if "import" in request:

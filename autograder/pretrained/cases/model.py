@@ -9,9 +9,10 @@ from pa4.kit import Array, Case, Code, Failure, close, expect
 from pa4.kit.layers import Layer
 from pa4.kit.tensors import normal, real_tokens
 
+from .dropout import ARGUMENTS, drops_rightly
+
 VOCAB_SIZE = 19
 SPECIAL_IDS = np.arange(100, 104)  # These are BERT's [UNK], [CLS], [SEP] and [MASK].
-ARGUMENTS = ("x", "mask", "ids", "segment_ids")
 # What a call must leave alone, by the probe's name for it.
 LEFT_ALONE = {
     "result": "what an earlier call returned",
@@ -60,8 +61,7 @@ def expect_dropout(code: Code, layer: Layer, case: Case) -> None:
     """Training mode changes the result. If that is right in eval mode, it is right here too."""
     training, is_right = in_training(case), layer.is_right(code, case, 0)
     if is_right:
-        mirrored = layer.got(code, training.but("", mirrored=True))
-        if not close(mirrored, layer.due(code, training), tolerance=layer.tolerance):
+        if not layer.is_right(code, training, 0) and not drops_rightly(code, case):
             layer.expect_values(code, training, 0)
         if len(layer.results(case)) > 1 and layer.is_right(code, case, 1):
             layer.expect_values(code, training, 1)
@@ -88,8 +88,11 @@ def expect_draws(code: Code, case: Case, due: int) -> None:
     """In training mode a call draws `due` new random numbers or more, and none if none are due."""
     drawn = code.run(with_later_call(case, training=True))["drawn"]
     expect(due or not drawn, "The call draws random numbers of its own, and none are due.")
+    if drawn >= due or drops_rightly(code, case):  # Not every way of drawing can be counted.
+        return
+    code.run(with_later_call(case, training=True))  # This is the case that the failure is about.
     message = f"The second call drew {drawn:d} new random numbers, and dropout acts on {due}."
-    expect(drawn >= due, f"{message} Each needs a draw of its own.")
+    raise Failure(f"{message} Each needs a draw of its own.")
 
 
 def expect_values_in_any_setting(code: Code, layer: Layer, case: Case) -> None:

@@ -19,6 +19,7 @@ from pa4.kit.probing import Program, inject
 from ...shared.scratch import from_scratch, norm_from_scratch, refuse_ready_made
 from ...shared.stand_ins import StandInAttention
 from .calls import two_calls
+from .dropping import in_both_modes
 from .stand_ins import StandInBlock, StandInEmbeddings, StandInNorm
 from .steady import SteadyDraws
 
@@ -229,14 +230,16 @@ def _exercise(
     module: nn.Module,
     given: Mapping[str, Tensor | None],
     parameters: Mapping[str, Tensor],
-    mirrored: bool = False,
+    real_draws: bool = False,
     no_grad: bool = False,
     **how: Any,
 ) -> dict[str, Any]:
     draws: AbstractContextManager[Any] = nullcontext()
     if how.get("training") or how.get("seasoned"):
-        draws = SteadyDraws(mirrored)
+        draws = SteadyDraws()
     with from_scratch(), torch.set_grad_enabled(not no_grad):
+        if real_draws:
+            return {"calls": [in_both_modes(module, given) for _ in range(2)]}
         if "later" in how:
             return two_calls(program, module, given, **how)
         with draws:

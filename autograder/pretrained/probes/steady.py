@@ -13,11 +13,7 @@ GOLDEN_RATIO = 0.618034  # Its multiples spread evenly between 0 and 1, at any w
 
 
 class SteadyDraws(TorchFunctionMode):
-    """Dropout keeps the low draws. One by hand may keep the high ones, and needs `mirrored`."""
-
-    def __init__(self, mirrored: bool) -> None:
-        super().__init__()
-        self.mirrored = mirrored
+    """Dropout keeps the low draws. Code that does otherwise is judged by dropping.py."""
 
     def __torch_function__(
         self, function: Any, types: Any, args: Any = (), kwargs: Any = None
@@ -43,4 +39,4 @@ class SteadyDraws(TorchFunctionMode):
 
     def _draws(self, like: Tensor) -> Tensor:
         draws = GOLDEN_RATIO * torch.arange(1, like.shape[-1] + 1 if like.ndim else 2) % 1
-        return (1 - draws if self.mirrored else draws).reshape(like.shape[-1:])
+        return draws.reshape(like.shape[-1:])

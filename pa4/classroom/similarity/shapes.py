@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 
-from pa4.kit.runtime.source import parse_file
+from pa4.kit.runtime.syntax import parse_mended
 
 Shape = int  # a hash, which means nothing outside this process
 Place = tuple[str, int, int]  # a file, and a statement's first and last line
@@ -123,7 +123,9 @@ def _parse(text: str, given_lines: Set[str]) -> list[ast.stmt]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         with suppress(*UNPARSABLE):
-            return parse_file(text)[0].body
+            tree, mended = parse_mended(text)
+            if not mended.breaks:
+                return tree.body
         statements = []
         for before, line in enumerate(map(str.strip, text.split("\n"))):
             if line in given_lines:

@@ -8,6 +8,7 @@ from ..checks import Check
 from ..runtime.replies import Case, Reply, Runner
 from ..suite import Suite
 from .diagnosis import Behaviour
+from .excusing import Failing
 from .tracing.naming import MarkedForm
 from .tracing.pool import Pool
 
@@ -20,7 +21,6 @@ class Answers(Protocol):
     """
 
     seed: int
-    forgiven: Sequence[str]
     shows_lines: bool
 
     @abstractmethod
@@ -48,5 +48,7 @@ class Answers(Protocol):
         """Raise unless the reference passes this check."""
 
     @abstractmethod
-    def excuses(self, suite: Suite, check: Check, runner: Runner, mistakes: Sequence[str]) -> bool:
-        """Whether these mistakes are all that keeps `runner` from passing this check."""
+    def excuses(
+        self, suite: Suite, check: Check, runner: Runner, failing: Failing
+    ) -> tuple[str, ...]:
+        """Give the forgiven mistakes that are all that makes `runner` fail a check, if any are."""

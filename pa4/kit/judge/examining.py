@@ -1,5 +1,6 @@
 """Works out why a check failed: the line, from a trace, and the name, from the catalogue."""
 
+import math
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -7,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from ..checks import Failure
+from ..checks import UNREADABLE, Failure
 from ..code import BrokenReference, Code, code_for
 from ..runtime.replies import Case, Runner
 from ..runtime.values import printable
@@ -22,10 +23,7 @@ MOST_TRACES = 4  # of one task's failed cases
 MOST_STUDY_CASES = 6
 # Wrong code can make the diagnosis itself raise. That must not stop the grade, so these errors only
 # leave the student with less feedback.
-STUMBLES = (
-    *(Failure, BrokenReference, RecursionError, SyntaxError),
-    *(ArithmeticError, AttributeError, LookupError, TypeError, ValueError),
-)
+STUMBLES = (Failure, BrokenReference, RecursionError, SyntaxError, *UNREADABLE)
 
 
 def public_cases(suite: Suite, reference: Runner) -> list[Case]:
@@ -66,14 +64,18 @@ class Examiner:
     """
 
     def __init__(
-        self, runner: Runner, answers: Answers, sources: Mapping[str, str], seconds: float
+        self,
+        runner: Runner,
+        answers: Answers,
+        sources: Mapping[str, str],
+        seconds: float = math.inf,
     ) -> None:
         self._runner = runner
         self._answers = answers
         self._sources = sources
         self._seconds = seconds
         self._notes: dict[str, _Notes] = {}
-        self._can_trace = bool(sources)
+        self._can_trace = True
 
     def diagnose(self, suite: Suite, failed: Code, error: str) -> Diagnosis:
         """Explain the last case of a failed check. `error` is what the code raised there."""

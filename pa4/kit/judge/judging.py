@@ -7,16 +7,24 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..checks import Check
+from ..checks import UNREADABLE, Check
 from ..code import FINAL, CallFailed, Code, code_for
-from ..runtime.replies import WATCHED, Case, Runner, Trouble
+from ..runtime.replies import WATCHED, Case, Reply, Runner, Trouble
 from ..runtime.values import printable
 from ..suite import Suite
 from .answers import Answers
 from .diagnosis import Diagnosis
 from .examining import Examiner
+from .excusing import Failing
 
-UNDIAGNOSED = (*FINAL, Trouble.NOT_STARTED, Trouble.DIED, Trouble.MEMORY)
+UNDIAGNOSED = (
+    *FINAL,
+    Trouble.NOT_STARTED,
+    Trouble.DIED,
+    Trouble.MEMORY,
+    Trouble.REFUSED,
+    Trouble.SYNTAX,
+)
 
 
 @dataclass(frozen=True)
@@ -29,6 +37,11 @@ class Verdict:
     unreadable: bool = False  # the check itself stumbled on what came back
     forgiven: tuple[str, ...] = ()
     diagnosis: Diagnosis | None = None
+    error: str = ""  # what the code raised, without the lines that led there
+
+    @property
+    def failing(self) -> Failing:
+        return Failing(self.tried, self.error or self.message)
 
     def explain(self, with_printed: bool = True, with_diagnosis: bool = True) -> str:
         """The paragraphs that a student reads. There are none for a plain pass."""
@@ -36,7 +49,7 @@ class Verdict:
         if self.passed:
             notes = (f"Forgiven by your course ({id}): {found.hints[id]}" for id in self.forgiven)
             return "\n\n".join(notes)
-        if self.trouble in (Trouble.NOT_STARTED, Trouble.MISSING):
+        if self.trouble in (Trouble.NOT_STARTED, Trouble.MISSING, Trouble.SYNTAX):
             return self.message
         found = found if with_diagnosis else Diagnosis()
         paragraphs = [found.location.text] if found.location.text else []
@@ -54,14 +67,16 @@ def run_check(check: Check, code: Code) -> Verdict:
         with np.errstate(all="ignore"):  # Wrong code may return NaN.
             check.function(code)
     except AssertionError as failure:
+        reply = failure.reply if isinstance(failure, CallFailed) else Reply()
         return Verdict(
             passed=False,
             message=printable(failure, 1200) or "The result is not what the task asks for.",
             tried=code.tried,
             printed=code.printed,
-            trouble=failure.reply.trouble if isinstance(failure, CallFailed) else None,
+            trouble=reply.trouble,
+            error=reply.error,
         )
-    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+    except UNREADABLE as error:
         message = f"The check could not read what your code returned ({printable(error, 200)})."
         return Verdict(False, message, code.tried, unreadable=True)
     return Verdict(True)
@@ -80,11 +95,9 @@ class Judge:
         runner: Runner,
         answers: Answers,
         task_seconds: float = math.inf,
-        diagnose: bool = True,
-        sources: Mapping[str, str] | None = None,
+        examiner: Examiner | None = None,
     ) -> None:
-        """`sources` are the program's files. Without them, no line is shown."""
-        sources = getattr(runner, "sources", {}) if sources is None else sources
+        """The `examiner` explains failures. It has no say in whether a check passes."""
         self._suites = suites
         self._runner = runner
         self._answers = answers
@@ -94,7 +107,7 @@ class Judge:
         self._device_notes: dict[tuple[str, str], str] = {}
         self._stopped: dict[str, Verdict] = {}
         self._verdicts: dict[Check, Verdict] = {}
-        self._examiner = Examiner(runner, answers, sources, task_seconds / 4) if diagnose else None
+        self._examiner = examiner
 
     def verdict(self, suite: Suite, check: Check) -> Verdict:
         if check not in self._verdicts:
@@ -142,10 +155,10 @@ class Judge:
             return verdict
 
         answers.vouch_for(suite, check)
+        if forgiven := answers.excuses(suite, check, self._runner, verdict.failing):
+            hints = {name: answers.hints(task_id)[name] for name in forgiven}
+            return Verdict(True, forgiven=forgiven, diagnosis=Diagnosis(hints))
         if self._examiner is None:
             return verdict
         diagnosis = self._examiner.diagnose(suite, code, verdict.message if verdict.trouble else "")
-        forgiven = tuple(name for name in diagnosis.hints if name in answers.forgiven)
-        if forgiven and answers.excuses(suite, check, self._runner, forgiven):
-            return Verdict(True, forgiven=forgiven, diagnosis=diagnosis)
         return replace(verdict, diagnosis=diagnosis)

@@ -16,6 +16,7 @@ from ..runtime.values import dumps, loads
 from ..suite import Suite
 from .answers import Answers
 from .diagnosis import Behaviour
+from .excusing import Failing, symptoms_of
 from .tracing.naming import MarkedForm
 from .tracing.pool import Pool
 
@@ -51,7 +52,6 @@ class RecordedAnswers(Answers):
 
     def __init__(self, folder: Path) -> None:
         self._record = read_recording(folder)
-        self.forgiven: Sequence[str] = list(self._record["forgiven"])
         self.shows_lines: bool = self._record["shows_lines"]
         self._folder = folder
 
@@ -80,6 +80,15 @@ class RecordedAnswers(Answers):
     def vouch_for(self, suite: Suite, check: Check) -> None:
         """Do nothing, since the reference passed every check when its values were recorded."""
 
-    def excuses(self, suite: Suite, check: Check, runner: Runner, mistakes: Sequence[str]) -> bool:
-        name = f"{suite.task.id} {check.name}"
-        return any(name in self._record["forgiven"][mistake] for mistake in mistakes)
+    def excuses(
+        self, suite: Suite, check: Check, runner: Runner, failing: Failing
+    ) -> tuple[str, ...]:
+        """Hold the failure against those that were recorded for each forgiven mistake."""
+        known = self._record["forgiven"].get(f"{suite.task.id} {check.name}", ())
+        symptoms = symptoms_of(suite, runner, self.reference) if known else set()
+        for mistakes, tried, words in known:
+            if failing.is_like(Failing(tried, words)):
+                return tuple(mistakes)
+            if failing.tried == tried and symptoms.issuperset(mistakes):
+                return tuple(mistakes)
+        return ()

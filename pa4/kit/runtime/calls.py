@@ -16,7 +16,9 @@ import torch
 
 from .devices import watch_devices
 from .importing import load_probes
+from .limits import explain_refusal, is_refusal
 from .loader import NotDefined, Program, Unavailable
+from .one_process import stay_in_one_process
 from .recorder import record
 from .replies import TRACED, WATCHED, Forbidden, Reply, Trouble, Unusable
 from .source import line_of
@@ -49,8 +51,7 @@ class _Nowhere(io.BytesIO):
 
 def prepare_probes(folder: Path) -> dict[str, Callable[..., Any]]:
     """Load a part's probes, before any graded code is loaded."""
-    # Workers are forked from this process, and they hang if torch has used several threads here.
-    torch.set_num_threads(1)
+    stay_in_one_process()
     # Grading is on the CPU, so code that picks the best device must find no other.
     os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
     torch.backends.mps.is_available = lambda: False  # type: ignore[assignment]
@@ -86,7 +87,7 @@ def call(program: Program, probe: Callable[..., Any], inputs: dict[str, Any], li
         if isinstance(error, KeyboardInterrupt) and not _is_raised_by(program, error):
             raise
         trouble, text = _classify(program, error)
-        where = "" if trouble is Trouble.NOT_STARTED else program.locate(error)
+        where = "" if trouble in (Trouble.NOT_STARTED, Trouble.SYNTAX) else program.locate(error)
         reply = Reply(trouble=trouble, error=text, where=where)
     return replace(reply, printed=sink.kept)
 
@@ -106,6 +107,8 @@ def _classify(program: Program, error: BaseException) -> tuple[Trouble, str]:
     # torch raises NotImplementedError too, for a dtype that an operation lacks.
     if isinstance(error, NotImplementedError) and _is_raised_by(program, error):
         return Trouble.NOT_STARTED, "This task is not started."
+    if isinstance(error, SyntaxError) and error.filename is None:  # `mend` has put it there.
+        return Trouble.SYNTAX, message
     if isinstance(error, NotDefined):
         return Trouble.MISSING, str(error)
     if isinstance(error, Forbidden):
@@ -114,6 +117,8 @@ def _classify(program: Program, error: BaseException) -> tuple[Trouble, str]:
         return Trouble.UNUSABLE, str(error)
     if isinstance(error, MemoryError) or "can't allocate memory" in message:
         return Trouble.MEMORY, "Your code asked for more memory than a call may use."
+    if program.is_confined and is_refusal(error):
+        return Trouble.REFUSED, explain_refusal(error)
     if isinstance(error, SystemExit):
         return Trouble.UNUSABLE, "Your code exited the program in the middle of a call."
     if isinstance(error, EOFError):

@@ -1,5 +1,6 @@
 """Imports a program from text, under private names, and as much of it as will import."""
 
+import ast
 import builtins
 import importlib.util
 import itertools
@@ -8,19 +9,16 @@ import re
 import sys
 import traceback
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import PurePosixPath
 from types import CodeType, ModuleType
 from typing import Any
 
+from .limits import LIMIT, is_refusal
 from .placeholders import Placeholder
-from .source import (
-    ORIGIN_OPENING,
-    compile_file,
-    explain_syntax_error,
-    is_inside_try,
-    parse_file,
-    quote,
-)
+from .source import ORIGIN_OPENING, describe_place, is_inside_try, quote
+from .syntax import UNPARSED, PastLimit, mend
 from .toplevel import bound_by, compile_statements, essential, holds
 
 # These only draw or log, and take longer to import than a grade takes.
@@ -50,6 +48,7 @@ class Program:
         self,
         sources: Mapping[str, str],
         skips: Mapping[str, Sequence[int]] | None = None,
+        is_confined: bool = False,
     ) -> None:
         """Take the files by their paths. `skips` rescues a file that hangs on import.
 
@@ -57,6 +56,7 @@ class Program:
         at the given lines are left out.
         """
         self.sources = sources
+        self.is_confined = is_confined
         self.notes: list[str] = []
         self._skips = skips or {}
         self._failures: dict[tuple[str, str], str] = {}  # why a file does not define a name
@@ -80,33 +80,54 @@ class Program:
         if file in self._modules:
             return self._modules[file]
         module = self._new_module(file)
-        text = self.sources.get(file, "")
         try:
-            code, skipped = compile_file(file, text)
-        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-            self._broken[file] = explain_syntax_error(file, text, error)
+            text, code = self._compile(file)
+        except PastLimit as limit:
+            self._broken[file] = f"{file} {limit}."
             return module
-        if skipped:
-            self._note(f"{file}, line {skipped[0]}: notebook commands such as !pip were skipped.")
+        except UNPARSED as error:
+            self._broken[file] = f"{file} cannot be read as Python: {error}"
+            return module
 
         self._imports_running += 1
         try:
             if file in self._skips:
-                self._run_apart(file, module, after=0)
+                self._run_apart(file, text, module, after=0)
             elif error_on_import := _run(code, module):
-                self._run_apart(file, module, _line_in(file, error_on_import), error_on_import)
+                self._run_apart(
+                    file, text, module, _line_in(file, error_on_import), error_on_import
+                )
         finally:
             self._imports_running -= 1
         return module
 
+    def _compile(self, file: str) -> tuple[str, CodeType]:
+        """Give a file's text without its broken statements, and the code of that."""
+        text = self.sources.get(file, "")
+        compile_text = partial(compile, filename=file, mode="exec", dont_inherit=True)
+        with suppress(*UNPARSED):
+            return text, compile_text(text)
+        mended = mend(text, partial(describe_place, self.sources, file), parse=compile_text)
+        for line in mended.commands[:1]:
+            self._note(f"{file}, line {line}: notebook commands such as !pip were skipped.")
+        for broken in mended.breaks[:MOST_FAILURES_NOTED]:
+            self._broken.setdefault(file, broken.explanation)
+            self._note(f"{broken.explanation}\nThat costs only what depends on this statement.")
+        return mended.text, compile_text(mended.text)
+
     def _run_apart(
-        self, file: str, module: ModuleType, after: int, error: BaseException | None = None
+        self,
+        file: str,
+        text: str,
+        module: ModuleType,
+        after: int,
+        error: BaseException | None = None,
     ) -> None:
         """Run a statement at a time, from the one after line `after`, where `error` was raised."""
-        tree, _ = parse_file(self.sources[file], file)
+        tree = ast.parse(text, file)
         statements = tree.body
         if file in self._skips:
-            used_elsewhere = (text for name, text in self.sources.items() if name != file)
+            used_elsewhere = (other for name, other in self.sources.items() if name != file)
             statements = essential(statements, re.findall(r"\w+", " ".join(used_elsewhere)))
         # On the student's machine nothing after `sys.exit()` runs, so names that were set before
         # one must keep their values.
@@ -157,7 +178,10 @@ class Program:
             # A file that was made from a notebook is one that the student has never seen.
             is_made = ORIGIN_OPENING in self.sources[file]
             where = f"{'your notebook' if is_made else file} {cause}\n{self.locate(error)}"
-            why = f"{ON_IMPORT} {where}\n{'' if is_made else GUARD_ADVICE}"
+            advice = "" if is_made else GUARD_ADVICE
+            if self.is_confined and is_refusal(error):
+                advice = LIMIT
+            why = f"{ON_IMPORT} {where}\n{advice}"
             if sum(note.startswith(ON_IMPORT) for note in self.notes) < MOST_FAILURES_NOTED:
                 self._note(f"{why.strip()}\nThat costs only what depends on this statement.")
         self._broken.setdefault(file, why)

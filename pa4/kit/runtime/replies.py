@@ -49,6 +49,8 @@ class Trouble(str, Enum):
     UNUSABLE = "unusable"
     DIED = "died"
     MEMORY = "out of memory"
+    REFUSED = "stopped by a limit of the grader"
+    SYNTAX = "syntax error"
     NOT_STARTED = "not started"
     MISSING = "not found"
     TIMEOUT = "timed out"

@@ -1,19 +1,13 @@
-"""Compiles a student's file, and quotes its lines."""
+"""Says where the student sees a line of graded code, and quotes it."""
 
 import ast
-import io
 import re
-import tokenize
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
-from types import CodeType
 from typing import Any
 
+from .syntax import parse_file
 from .values import printable
 
-NOTEBOOK_COMMAND = re.compile(r"\s*(!|%{1,2})[A-Za-z./]")
-MERGE_MARKER = re.compile(r"(<{7}|>{7})( |$)|={7}$")
-MOST_NOTEBOOK_COMMANDS = 50
 MOST_EXCERPT_LINES = 50
 # In a file that is made from a notebook, a comment says where the lines below it come from.
 ORIGIN_OPENING = "# <from "
@@ -29,66 +23,9 @@ def is_clutter(name: str) -> bool:
     return name.startswith(".") or name.lower() in CLUTTER
 
 
-def parse_file(text: str, file: str = "") -> tuple[ast.Module, list[int]]:
-    """Parse a file, less notebook commands such as `!pip`. Give the commands' lines too."""
-    lines = text.split("\n")
-    skipped: list[int] = []
-    while True:
-        try:
-            return ast.parse("\n".join(lines), file), skipped
-        except SyntaxError as error:
-            number = min(error.lineno or 1, len(lines))
-            line = lines[number - 1]
-            if "unicodeescape" in error.msg and _make_prose_raw(lines):
-                continue
-            if not NOTEBOOK_COMMAND.match(line) or len(skipped) == MOST_NOTEBOOK_COMMANDS:
-                raise
-            lines[number - 1] = line[: len(line) - len(line.lstrip())] + "pass"
-            skipped.append(number)
-
-
-def _make_prose_raw(lines: list[str]) -> bool:
-    """Make top-level strings raw, and say whether there were any.
-
-    Colab exports text cells as plain strings, in which LaTeX with a backslash is a syntax error.
-    """
-    starts = []
-    with suppress(tokenize.TokenError, SyntaxError):
-        for token in tokenize.generate_tokens(io.StringIO("\n".join(lines)).readline):
-            if token.string.startswith('"""') and token.start[1] == 0 and "\\" in token.string:
-                starts.append(token.start[0])
-    for number in starts:
-        lines[number - 1] = "r" + lines[number - 1]
-    return bool(starts)
-
-
-def compile_file(file: str, text: str, stop: int | None = None) -> tuple[CodeType, list[int]]:
-    """Compile the statements that end before line `stop`. Give the skipped commands' lines too."""
-    if stop is None:
-        with suppress(SyntaxError):  # This is the faster way, since it builds no tree.
-            return compile(text, file, "exec", dont_inherit=True), []
-    tree, skipped = parse_file(text, file)
-    tree.body = [node for node in tree.body if stop is None or (node.end_lineno or 0) < stop]
-    return compile(tree, file, "exec", dont_inherit=True), skipped
-
-
-def explain_syntax_error(file: str, text: str, error: Exception) -> str:
-    lines = text.split("\n")
-    markers = [number for number, line in enumerate(lines, 1) if MERGE_MARKER.match(line)]
-    if any(lines[number - 1][0] != "=" for number in markers):
-        return f"{file}, line {markers[0]}, holds a marker from a git merge. Finish the merge."
-    if not isinstance(error, SyntaxError) or not error.lineno:
-        return f"{file} cannot be read as Python: {error}"
-    line = lines[min(error.lineno, len(lines)) - 1].strip()
-    return f"{file}, line {error.lineno}, has a syntax error: {error.msg}\n    {line[:120]}"
-
-
 def is_inside_try(text: str, line: int) -> bool:
     """Whether a line is in the body of a `try` that handles errors."""
-    try:
-        nodes = ast.walk(ast.parse(text))
-    except SyntaxError:
-        return False
+    nodes = ast.walk(parse_file(text))
     bodies = (node.body for node in nodes if isinstance(node, ast.Try) and node.handlers)
     return any(body[0].lineno <= line <= (body[-1].end_lineno or 0) for body in bodies)
 
@@ -128,7 +65,7 @@ def describe_place(sources: Mapping[str, str], file: str, line: int) -> str:
 def excerpt(sources: Mapping[str, str], file: str, line: int) -> dict[str, Any]:
     """Give the function that holds a line, without its docstring, as numbered lines."""
     numbers = {line}
-    for node in ast.walk(parse_file(sources[file])[0]):
+    for node in ast.walk(parse_file(sources[file])):
         if isinstance(node, ast.FunctionDef) and node.lineno <= line <= (node.end_lineno or 0):
             numbers = set(range(node.lineno, (node.end_lineno or 0) + 1))
             if ast.get_docstring(node):

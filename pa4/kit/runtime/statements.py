@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from .source import parse_file
+from .syntax import parse_file
 
 CHANGING_METHODS = ("append", "extend", "add", "insert", "update")
 UNSEEN = ("from_numpy", "Tensor", "FloatTensor", "LongTensor")
@@ -107,7 +107,7 @@ def _variable(node: ast.AST) -> str:
 @lru_cache(maxsize=8)
 def statements_of(text: str) -> dict[int, Statement]:
     """Give the statement that each line belongs to."""
-    return dict(_lines(parse_file(text)[0].body, None))
+    return dict(_lines(parse_file(text).body, None))
 
 
 def _lines(body: list[ast.stmt], inside: Statement | None) -> Iterator[tuple[int, Statement]]:

@@ -1,7 +1,8 @@
 """Plain data, the only kind that passes between graded code and the checks.
 
-A value is JSON, with two additions: a NumPy array stands for a tensor, and `Opaque` stands for
-anything else. Nothing is ever unpickled.
+A value is None, a number, text, bytes, or a list, set or dict of values. A tuple arrives as a list,
+unless it is a key or in a set. A NumPy array stands for a tensor, and `Opaque` stands for anything
+else. It is all sent as JSON, and nothing is ever unpickled.
 """
 
 import base64
@@ -15,17 +16,33 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 DTYPES = ("bool", "uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64")
 _NAMES = {np.dtype(name): name for name in DTYPES}  # `dtype.name` is slow.
+_SCALARS = {str, int, float, bool, type(None)}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Opaque:
-    """Something that has no plain form, such as "a generator"."""
+    """Something that has no plain form, such as "a generator". It is equal to nothing."""
 
     description: str
 
+    def __eq__(self, other: object) -> bool:
+        return False
+
+    def __hash__(self) -> int:
+        return id(self)
+
 
 def dumps(value: Any) -> bytes:
-    return json.dumps(value, default=_encode, separators=(",", ":")).encode("ascii")
+    return json.dumps(_encode(value), separators=(",", ":")).encode("ascii")
+
+
+def opaque_in(value: Any) -> Opaque | None:
+    """Give the first thing in a value that has no plain form."""
+    if isinstance(value, dict):
+        value = [*value, *value.values()]
+    if isinstance(value, list | tuple | set | frozenset):
+        return next(filter(None, map(opaque_in, value)), None)
+    return value if isinstance(value, Opaque) else None
 
 
 def loads(data: bytes) -> Any:
@@ -45,14 +62,29 @@ def printable(text: object, limit: int) -> str:
     return kept if max(len(whole), len(kept)) <= limit else kept[:limit] + " [...]"
 
 
-def _encode(value: object) -> Any:
+def _encode(value: Any) -> Any:
+    """Give what JSON can hold. What it cannot becomes an object whose key begins with $."""
+    if type(value) in _SCALARS:
+        return value
+    if isinstance(value, list | tuple):
+        return [item if type(item) in _SCALARS else _encode(item) for item in value]
+    if isinstance(value, dict):
+        if all(type(key) is str and not key.startswith("$") for key in value):
+            return {key: _encode(item) for key, item in value.items()}
+        return {"$dict": _encode(list(value.items()))}
     if isinstance(value, np.ndarray):
         data = base64.b64encode(value.tobytes()).decode("ascii")
         return {"$tensor": data, "dtype": _NAMES.get(value.dtype), "shape": value.shape}
     if isinstance(value, np.generic):
         return value.item()
+    if isinstance(value, set | frozenset):
+        return {"$set": sorted(map(_encode, value), key=json.dumps)}
+    if isinstance(value, bytes):
+        return {"$bytes": value.hex()}
     if isinstance(value, Opaque):
         return {"$opaque": value.description}
+    if isinstance(value, str | int | float):  # a member of an enum, say
+        return value
     raise TypeError(f"a {type(value).__name__} is not plain data")
 
 
@@ -62,6 +94,21 @@ def _decode(fields: dict[str, Any]) -> Any:
             raise ValueError("not a tensor's dtype")
         flat = np.frombuffer(base64.b64decode(fields["$tensor"]), dtype=fields["dtype"])
         return flat.reshape(fields["shape"])
+    if "$dict" in fields:
+        return {as_key(key): item for key, item in fields["$dict"]}
+    if "$set" in fields:
+        return set(map(as_key, fields["$set"]))
+    if "$bytes" in fields:
+        return bytes.fromhex(fields["$bytes"])
     if "$opaque" in fields:
         return Opaque(printable(fields["$opaque"], 80))
     return fields
+
+
+def as_key(value: Any) -> Any:
+    """Give a value in the form that a dict's key or a set's member has."""
+    if isinstance(value, list):
+        return tuple(map(as_key, value))
+    if isinstance(value, np.ndarray | dict):
+        return Opaque("a tensor or a dict that is used as a key")
+    return frozenset(value) if isinstance(value, set) else value

@@ -8,21 +8,18 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice
 
+from ..runtime.syntax import Break, PastLimit, mend, parse_mended
+from ..runtime.toplevel import holds
 from .scopes import DEFINITIONS, FUNCTIONS, bound_name, changed_names, roots, visits
 
-MOST_CELL_CHARS = 60_000
-MOST_COMMANDS = 50  # in a cell
-MOST_PARSED_CHARS = 5 * MOST_CELL_CHARS  # A cell is parsed again for each of its commands.
 MOST_STATEMENTS = 5000
-MOST_PIECES = 8  # of a split cell
-UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
-DEFINED_NAME = re.compile(r"^(?:class|def) +(\w+)", re.MULTILINE)
+MOST_PIECES = 30  # of a split cell
+ASSIGNED_NAME = re.compile(r"\w+(?= *[:=])")
 # What IPython takes and Python does not: `!ls`, `%cd`, `files = !ls`, `len?`, `pip list`.
 COMMAND = re.compile(
     r"([!%?]|[\w, ]+= *[!%]|[^#?]+\?\??\s*(#.*)?$|(pip|conda|cd|ls|cat|mkdir|rm|cp|mv) +[^=(])"
 )
 MAIN_GUARD = re.compile(r"if __name__ *== *.__main__.: *(#.*)?$")
-TIMED = re.compile(r"%time +")
 OTHER_LANGUAGE = re.compile(r"\s*%%(?!time\b|capture|prun|writefile|file)")
 STARTS_INDENTED = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]+[^\s#]")
 Names = frozenset[str]
@@ -46,7 +43,7 @@ class Statement:
     checked: tuple[str, ...] = ()  # tasks
     is_definition: bool = False
     is_blank: bool = False  # a definition with a gap that is not filled in
-    is_broken: bool = False  # our stand-in for a definition in a cell that cannot be read
+    breaks: tuple[Break, ...] = ()  # its syntax errors, each of which has a stand-in in the text
 
     @property
     def cell(self) -> int:
@@ -68,54 +65,58 @@ def statements_of(cells: tuple[str, ...]) -> list[Statement]:
             groups[-1].append(cell)
         else:
             groups.append([cell])
-    statements = (each for group in groups for each in _read(group))
-    return list(_with_indirect_changes(islice(statements, MOST_STATEMENTS)))
+    try:
+        found = (each for group in groups for each in _read(group))
+        statements = list(islice(found, MOST_STATEMENTS + 1))
+    except RecursionError:
+        raise PastLimit("has an expression that is nested too deeply") from None
+    if len(statements) > MOST_STATEMENTS:
+        raise PastLimit(f"has more than {MOST_STATEMENTS:,} top-level statements")
+    return list(_with_indirect_changes(statements))
 
 
 def _continues(group: list[tuple[int, str]], cell: tuple[int, str]) -> bool:
     """Whether a cell is the rest of a definition that was split."""
-    if len(group) == MOST_PIECES or not STARTS_INDENTED.match(cell[1]):
+    if not STARTS_INDENTED.match(cell[1]):
         return False
+    if len(group) == MOST_PIECES:
+        raise PastLimit(f"has a definition that is split over more than {MOST_PIECES} cells")
     last = _read([*group, cell])[-1:]
-    return any(each.is_definition and not each.is_broken and each.cell < cell[0] for each in last)
+    if not any(each.is_definition and each.cell < cell[0] for each in last):
+        return False
+    # A slip in a scratch cell must not break the sound definition above it.
+    was_broken = any(each.breaks for each in _read(group)[-1:])
+    return not last[0].breaks or was_broken or _is_method(cell[1])
+
+
+def _is_method(source: str) -> bool:
+    return bool(re.match(r"\s*def +\w+\(\s*self\b", source))
 
 
 def _read(group: Sequence[tuple[int, str]]) -> list[Statement]:
     text = "\n".join(source for _, source in group)
     places = [(cell, n + 1) for cell, source in group for n in range(source.count("\n") + 1)]
-    try:
-        if len(text) > MOST_CELL_CHARS:
-            raise ValueError("the cell is too long")
-        lines = (textwrap.dedent(text) if STARTS_INDENTED.match(text) else text).split("\n")
-        return [each for node in _parse(lines).body for each in _statements(node, lines, places)]
-    except UNREADABLE as error:
-        number = min(getattr(error, "lineno", None) or 1, len(places))
-        return list(_broken(text, places[number - 1], getattr(error, "msg", str(error))))
+    text = textwrap.dedent(text) if STARTS_INDENTED.match(text) else text
 
+    def place_of(line: int) -> str:
+        return "Your code, in cell {}, line {} of the notebook".format(*places[line - 1])
 
-def _parse(lines: list[str]) -> ast.Module:
-    """Parse a cell, after turning its commands, such as `!pip`, into `pass`."""
-    for _ in range(min(MOST_COMMANDS, MOST_PARSED_CHARS // (len(lines) + sum(map(len, lines))))):
-        try:
-            return ast.parse("\n".join(lines))
-        except SyntaxError as error:
-            index = min(error.lineno or 1, len(lines)) - 1
-            line = lines[index]
-            if not COMMAND.match(line.strip()):
-                raise
-            indent = line[: len(line) - len(line.lstrip())]
-            lines[index] = TIMED.sub("", line) if TIMED.search(line) else f"{indent}pass"
-            while line.endswith("\\") and (index := index + 1) < len(lines):
-                line, lines[index] = lines[index], ""
-    return ast.parse("\n".join(lines))
-
-
-def _broken(text: str, place: Place, message: str) -> Iterator[Statement]:
-    """What a broken cell would have defined raises its error when used, and costs no more."""
-    problem = f"in cell {place[0]}, line {place[1]} of the notebook: {message}"
-    for name in DEFINED_NAME.findall(text)[:20]:
-        code = f"def {name}(*args, **kwargs):\n    raise SyntaxError({problem!r})"
-        yield Statement(code, (place,), frozenset([name]), is_definition=True, is_broken=True)
+    tree, mended = parse_mended(text, place_of, COMMAND)
+    lines, as_typed = mended.text.split("\n"), text.split("\n")
+    statements: list[Statement] = []
+    for node in tree.body:
+        own = [each for each in mended.breaks if holds(node, each.first_line)]
+        found = list(_statements(node, lines, places))
+        if (
+            own
+            and isinstance(node, ast.Pass)
+            and (name := ASSIGNED_NAME.match(as_typed[node.lineno - 1]))
+        ):
+            # What uses the name then brings the error into the file, where the student hears of it.
+            raising = f"raise SyntaxError({own[0].explanation!r})"
+            found = [Statement(raising, found[0].places, frozenset([name[0]]))]
+        statements += (replace(each, breaks=tuple(own)) for each in found)
+    return statements
 
 
 def _statements(node: ast.stmt, lines: list[str], places: list[Place]) -> Iterator[Statement]:
@@ -126,7 +127,7 @@ def _statements(node: ast.stmt, lines: list[str], places: list[Place]) -> Iterat
         # That is true in a notebook, and false in the file that we make.
         inner = "\n".join(lines[node.lineno : node.body[-1].end_lineno])
         body = [""] * node.lineno + textwrap.dedent(inner).split("\n")
-        if not STARTS_INDENTED.match("\n".join(body)):
+        if not STARTS_INDENTED.match("\n".join(body)) and not mend("\n".join(body)).breaks:
             for each in ast.parse("\n".join(body)).body:
                 yield from _statements(each, body, places)
             return

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from ..judge.examining import Examiner
 from ..judge.judging import Judge
 from ..judge.recorded import RecordedAnswers
 from ..runtime.loader import Program
@@ -57,4 +58,5 @@ class Home:
 
         self.part = RecordedPart(folder)
         self.suites = load_suites(folder, self.part.tasks)
-        self.judge = Judge(self.suites, run, RecordedAnswers(folder), sources=sources)
+        answers = RecordedAnswers(folder)
+        self.judge = Judge(self.suites, run, answers, examiner=Examiner(run, answers, sources))

@@ -8,30 +8,33 @@ from itertools import groupby
 from pathlib import PurePosixPath
 
 from ..runtime.source import FROM_STARTER, from_cell
+from ..runtime.syntax import PastLimit
 from .cells import Statement, statements_of
 from .scopes import rename
 from .standing import Standing
 
 MOST_CODE_CHARS = 1_000_000
+MOST_VALUES = 1_000_000  # of its JSON. Each takes about 100 bytes once it is read.
 LAZY_ANNOTATIONS = "from __future__ import annotations"
 
 
-def code_cells(text: str) -> list[str]:
-    """Give the source of each code cell. Anything but a notebook raises ValueError."""
+def numbered_cells(text: str) -> list[str]:
+    """Give the source of each code cell, and "" for each other, so that they count as in Jupyter.
+
+    Raises:
+        PastLimit: The notebook is too large.
+        ValueError: It is not a notebook.
+    """
+    if sum(map(text.count, ",[{")) > MOST_VALUES:
+        raise PastLimit(f"has more than {MOST_VALUES:,} lines and numbers, with its outputs")
     try:
         cells = json.loads(text)["cells"]
-        sources = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+        sources = ["".join(c["source"]) if c["cell_type"] == "code" else "" for c in cells]
     except (KeyError, TypeError, RecursionError) as error:
         raise ValueError(f"not a notebook: {error}") from None
     if sum(map(len, sources)) > MOST_CODE_CHARS:
-        raise ValueError("too much code")
+        raise PastLimit(f"has more than {MOST_CODE_CHARS:,} characters of code")
     return sources
-
-
-def numbered_cells(text: str) -> list[str]:
-    """Like `code_cells`, with "" for each other cell, so that they count as in Jupyter."""
-    code = iter(code_cells(text))
-    return [next(code) if cell["cell_type"] == "code" else "" for cell in json.loads(text)["cells"]]
 
 
 def as_file(
@@ -62,7 +65,7 @@ def as_file(
 
 
 def remarks(cells: Sequence[str], names: Collection[str], starter: str = "") -> list[str]:
-    """Tell the student of each choice that `as_file` makes for them.
+    """Tell the student of each choice that `as_file` makes for them, and of each syntax error.
 
     The `starter` says which task a name belongs to. Without it, the next check cell does.
     """
@@ -85,6 +88,7 @@ def remarks(cells: Sequence[str], names: Collection[str], starter: str = "") -> 
                     f"counts, but move it above cell {check.cell}, so that the cells run in order."
                 )
         for each in needed:
+            said += (broken.explanation for broken in each.breaks)
             if len(pieces := sorted({cell for cell, _ in each.places})) > 1:
                 said.append(
                     f"{min(each.binds)} is split over cells {_listed(pieces)}. They are graded as "
@@ -179,7 +183,7 @@ def _merge(starter: str, names: Collection[str], kept: Sequence[Statement], note
 
 
 def _cited(statement: Statement, notebook: str) -> Iterator[str]:
-    if not notebook or statement.is_broken:
+    if not notebook:
         yield statement.text
         return
     lines = zip(statement.places, statement.text.split("\n"), strict=True)

@@ -10,6 +10,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
+from ..runtime.syntax import PastLimit
 from .cells import Statement, statements_of
 
 MOST_STEPS = 50_000
@@ -51,7 +52,9 @@ class Standing:
         seen: set[tuple[int, int]] = set()
         # Each statement comes with the moment at which its functions are called.
         waiting = [(last, max(last + 1, self.check_of(name)))]
-        while waiting and len(seen) < MOST_STEPS:
+        while waiting:
+            if len(seen) > MOST_STEPS:
+                raise PastLimit(f"takes more than {MOST_STEPS:,} steps to find what {name} uses")
             if (step := waiting.pop()) in seen:
                 continue
             seen.add(step)

@@ -10,7 +10,7 @@ GAPS = {
     "read": "graded code can read the reference, the results and other submissions",
     "write": "graded code can write outside its scratch folder",
     "network": "graded code can open network connections",
-    "escape": "graded code can start processes that outlive it",
+    "escape": "graded code can start processes, which may outlive it and take more memory",
     "signal": "graded code can stop other programs",
     "memory": "memory is not limited",
     "processes": "the number of processes is not limited",

@@ -1,4 +1,8 @@
-"""Landlock: a worker reads Python and its libraries, and writes its scratch folder. No more."""
+"""Landlock: a worker reads what is on a list, and writes its scratch folder. No more.
+
+The list is the system's libraries, Python's own, and the installed packages other than pa4. No file
+of pa4 is on it, so all of ours that a worker needs is imported before the worker is confined.
+"""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -12,18 +16,36 @@ SYSTEM = (
     *("/etc/ld.so.cache", "/etc/localtime", "/etc/passwd", "/usr/share/zoneinfo"),
     *("/proc/cpuinfo", "/proc/meminfo", "/sys/devices/system/cpu", "/dev/urandom"),
 )
+OURS = "*pa4*"  # among installed packages: this one, its records, and what pip leaves of an old one
 
 
 def libraries(private: Sequence[Path]) -> list[Path]:
-    """The folders that Python imports from. A virtual environment may lie inside the course."""
-    prefixes = [Path(prefix).resolve() for prefix in (sys.prefix, sys.base_prefix)]
-    entries = (Path(entry).resolve() for entry in sys.path if entry)
-    allowed = [
-        entry
-        for entry in entries
-        if any(map(entry.is_relative_to, prefixes)) or not any(map(entry.is_relative_to, private))
-    ]
-    return [path for path in (*(prefix / "lib" for prefix in prefixes), *allowed) if path.is_dir()]
+    """The folders that hold Python's own library and the installed packages.
+
+    Any other folder on Python's path, such as that of a script, may hold anything.
+    """
+    own = [Path(prefix, "lib").resolve() for prefix in (sys.prefix, sys.base_prefix)]
+    folders = list(own)
+    for entry in (Path(entry).resolve() for entry in sys.path if entry):
+        is_in_python = any(map(entry.is_relative_to, own))  # That may lie inside the course.
+        is_private = any(map(entry.is_relative_to, private))
+        if is_in_python or (_holds_packages(entry) and not is_private):
+            folders.append(entry)
+    return [folder for folder in folders if folder.is_dir()]
+
+
+def _holds_packages(folder: Path) -> bool:
+    return any(not record.match(OURS) for record in folder.glob("*.dist-info"))
+
+
+def _off_the_list(roots: Sequence[Path], importable: Sequence[Path]) -> Iterator[Path]:
+    """Yield what lies among the libraries, and may be a copy of the solutions."""
+    for folder in importable:
+        yield from folder.glob(OURS)
+    for root in filter(Path.is_dir, roots):
+        for packages in root.glob("python*/*-packages"):
+            if packages.resolve() not in importable:  # These belong to another environment.
+                yield packages.resolve()
 
 
 def _around(path: Path, private: Sequence[Path]) -> Iterator[Path]:
@@ -33,13 +55,14 @@ def _around(path: Path, private: Sequence[Path]) -> Iterator[Path]:
     """
     if path in private:
         return
-    if not any(secret.is_relative_to(path) for secret in private):
+    within = [secret for secret in private if secret.is_relative_to(path)]
+    if not within:
         yield path
         return
     with suppress(OSError):
         for child in path.iterdir():
             if not child.is_symlink():
-                yield from _around(child, private)
+                yield from _around(child, within)
 
 
 class Rules:
@@ -53,8 +76,9 @@ class Rules:
         importable = libraries(private)
         # Python lists a folder to import from it. That shows names, and opens no file.
         self._landlock.add_path_rule(*importable, access=AccessFs.READ_DIR)
-        roots = {*importable, *(Path(name).resolve() for name in SYSTEM)}
-        for path in (path for root in roots for path in _around(root, private) if path.exists()):
+        roots = sorted({*importable, *(Path(name).resolve() for name in SYSTEM)})
+        shut = [*private, *_off_the_list(roots, importable)]
+        for path in filter(Path.exists, {each for root in roots for each in _around(root, shut)}):
             access = AccessFs.READ_FILE | AccessFs.EXECUTE
             self._landlock.add_path_rule(
                 path, access=access | AccessFs.READ_DIR if path.is_dir() else access
