@@ -13,7 +13,6 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
@@ -21,6 +20,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "solution_src"))
 
 from squad.batches import length_of, training_groups
 from squad.data import Corpus
+from squad.descent import Descent
 from squad.model import BiGRU
 from squad.settings import LADDER, Config, config_of
 from squad.training import Trainer
@@ -43,7 +43,7 @@ def with_packed_grus(config: Config, corpus: Corpus) -> Trainer:
         if isinstance(module, BiGRU):
             reader.set_submodule(name, PackedBiGRU(module.forward_gru).to(trainer.engine.device))
     trainer.weights = list(reader.parameters())
-    trainer.optimizer = torch.optim.Adam(trainer.weights, config.lr)
+    trainer.optimizer = Descent(trainer.weights, config.lr)
     return trainer
 
 

@@ -3,12 +3,17 @@
 import os
 from pathlib import Path
 
+from pa4.commands.nbgrader_autograde import take_over_autograde
+
 HERE = Path(__file__).resolve().parent
 c = get_config()  # noqa: F821
 
 c.CourseDirectory.course_id = "pa4"
 c.CourseDirectory.root = str(HERE)
 c.CourseDirectory.ignore = [".*", "*.pyc", "__pycache__", "feedback", "venv", "*.pt"]
+# By default nbgrader refuses a folder of over 100 MB, and skips such a file. These are in KB.
+c.CourseDirectory.max_dir_size = 50_000_000
+c.CourseDirectory.max_file_size = 2_000_000
 # The tasks are graded with this course's checks and settings.
 os.environ.setdefault("PA4_COURSE", "@COURSE@")
 
@@ -25,6 +30,8 @@ c.Autograde.exclude_overwriting = {
     "squad": ["squad/corpus.py", "squad/metrics.py", "squad/model.py", "squad/spans.py"],
     "pretrained": ["model.py", "pretrained/bert.py", "pretrained/tuning.py"],
 }
+# It finds a notebook under any name, and applies the course's due time and late policy.
+take_over_autograde()
 # nbgrader's own steps, with two of ours in place of those that clear and run a notebook.
 c.Autograde.sanitize_preprocessors = [
     "pa4.commands.nbgrader_steps.Repair",

@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 import zipfile
+from dataclasses import replace
 
 import pytest
 import torch
@@ -105,6 +106,13 @@ def test_any_other_command_on_a_first_release_says_to_upgrade(course, capsys, co
     assert read_course(course) == before
 
 
+@pytest.mark.parametrize("version", ["0.2.0"])
+def test_a_course_whose_release_leaked_still_grades_but_does_not_build(course, capsys):
+    assert graded(course, "examples/all-right")["score"] == 50
+    assert main(["build"]) == 2
+    assert "`pa4 upgrade`" in capsys.readouterr().err and not (course / "build").exists()
+
+
 def test_pytest_on_a_first_release_says_to_upgrade(course):
     done = python("-m", "pytest", "autograder", cwd=course)
     assert done.returncode and "`pa4 upgrade`" in done.stdout + done.stderr
@@ -115,7 +123,7 @@ def test_an_upgrade_gives_today_s_course_with_the_old_settings(course):
     before = read_course_file(course)
     assert main(["upgrade", "--no-trial"]) == 0
     assert list(differences(shipped_files(), read_course(course))) == ["course.toml"]
-    assert load_course(course) == before
+    assert load_course(course) == replace(before, vouch_for=load_course(ROOT).vouch_for)
     assert "[late]" in (course / "course.toml").read_text(encoding="utf-8")
 
 

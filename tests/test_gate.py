@@ -25,6 +25,7 @@ def encoder_course(tmp_path, monkeypatch):
     text = settings.read_text(encoding="utf-8")
     tables = text[text.index("[points.discourse]") : text.index("# The lines of the report")]
     replace_in(settings, tables, "[points.discourse]\nencoder = 10\n")
+    replace_in(settings, "\ngive = []", '\ngive = ["dataset", "positions", "attention"]')
     return tmp_path
 
 
@@ -68,3 +69,11 @@ def test_a_suite_that_lets_a_mistake_through_stops_the_build(encoder_course):
     with suite.open("a", encoding="utf-8") as file:
         file.write("\ndel test_repeatable, test_gradients\n")
     assert "the mistake detached keeps full marks" in problems(encoder_course)
+
+
+def test_a_mistake_that_cannot_be_forgiven_stops_the_build(encoder_course):
+    """The handout would promise full marks, but random results can be compared with nothing."""
+    forgive = 'forgive = ["dropout-in-eval", "detached"]'
+    replace_in(encoder_course / "course.toml", "forgive = []", forgive)
+    _, problem = problems(encoder_course).splitlines()
+    assert problem.startswith("encoder: the mistake dropout-in-eval cannot be forgiven")

@@ -8,7 +8,8 @@ from support import POINTS, edited, python, solved, write
 
 from pa4.kit.judge.examining import public_cases, study_cases
 from pa4.kit.judge.recorded import case_key
-from pa4.release import home_checks, leaks
+from pa4.release import home_checks
+from pa4.release.readable import text_of
 
 # The fixture needs the whole atlas, and one process pays for it.
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("home_checks")]
@@ -61,7 +62,7 @@ def test_what_would_stop_training_shows_at_home(at_home):
 
 
 def test_they_hold_no_hidden_check_and_no_edit(checks, part):
-    text = "\n".join(leaks.text_of(*file) for file in checks.items())
+    text = "\n".join(map(text_of, checks.values()))
     public = {check.title for _, check in part.checks if check.public}
     for _, check in part.checks:
         assert (check.title in text) == (check.title in public)

@@ -20,7 +20,7 @@ from support import ROOT, inside, is_recorded_as, released_course, replace_in, s
 
 from pa4 import __version__
 from pa4.copies.contents import read_course, shipped_files
-from pa4.release.gradescope_zip import write_gradescope_zip
+from pa4.release.gradescope_zip import gradescope_zip
 from pa4.spec.settings import load_course
 from pa4.spec.starter import strip_solutions
 
@@ -121,7 +121,7 @@ def test_a_gradescope_zip_sets_itself_up_and_grades(
     graders, python_with_torch_alone, tmp_path, part_id
 ):
     part = graders(part_id).part
-    write_gradescope_zip(graders(part_id), tmp_path / "grader.zip")
+    (tmp_path / "grader.zip").write_bytes(gradescope_zip(graders(part_id)))
     shutil.unpack_archive(tmp_path / "grader.zip", tmp_path / "source")
     shutil.copy(tmp_path / "source/run_autograder", tmp_path)
     run("bash", "source/setup.sh", cwd=tmp_path, PYTHON=str(python_with_torch_alone))

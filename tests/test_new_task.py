@@ -133,7 +133,7 @@ def test_the_manual_s_task_reaches_every_output(course, tmp_path, monkeypatch):
     assert scores(json.loads((site / "results/results.json").read_bytes()))["rotary"] == 10
 
     monkeypatch.setattr(handouts, "can_make_pdfs", lambda: False)
-    handout = handouts.for_students(Part(load_course(course)))["handout-discourse.md"].decode()
+    handout = handouts.sources(Part(load_course(course)))["handout-discourse.md"].decode()
     assert "60 for code" in handout and "### Task `rotary` (10 points)" in handout
     assert handout.index("`encoder` (") < handout.index("turned") < handout.index("## Experiments")
 

@@ -4,6 +4,7 @@ import json
 import os
 import sys
 import time
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -166,10 +167,7 @@ def press(tmp_path, monkeypatch):
     monkeypatch.setattr(live, "_runs", [])
     monkeypatch.setenv("JPY_SESSION_NAME", str(tmp_path / "t.ipynb"))
     monkeypatch.chdir(tmp_path)
-    saved = {"x": "X = 0", "y": "Y = 0", "check": CHECK_A}
-    cells = [{"id": id, "cell_type": "code", "source": text} for id, text in saved.items()]
-    write(tmp_path, {"t.ipynb": json.dumps({"cells": cells})})
-    os.utime("t.ipynb", (time.time() - 60,) * 2)
+    save("t.ipynb", {"x": "X = 0", "y": "Y = 0", "check": CHECK_A}, -60)
     live.watch()
 
     def run(cell_id, source, deleted=()):
@@ -181,19 +179,48 @@ def press(tmp_path, monkeypatch):
     return run
 
 
+def save(name, cells, seconds_from_now=0):
+    cells = [{"id": id, "cell_type": "code", "source": text} for id, text in cells.items()]
+    Path(name).write_text(json.dumps({"cells": cells}), encoding="utf-8")
+    os.utime(name, (time.time() + seconds_from_now,) * 2)
+
+
 def test_the_live_notebook_is_the_saved_one_and_what_was_run_since(press, tmp_path):
     press("x", "X = math.ln(1)")
     press("x", "X = 1")
-    press("new", "Z = 1", deleted=["y"])
-    book = press("check", CHECK_A)
-    assert (book.cells, book.warnings) == (["X = 1", "Z = 1", CHECK_A], [live.UNSAVED])
+    assert press("check", CHECK_A).cells == ["X = 1", "Y = 0", CHECK_A]
 
     (tmp_path / "t.ipynb").rename("mine.ipynb")
     assert live.as_it_stands().name == "mine.ipynb"
     os.utime("mine.ipynb", (time.time() + 1,) * 2)
     assert live.as_it_stands().cells == ["X = 0", "Y = 0", CHECK_A]
     (tmp_path / "mine.ipynb").unlink()
-    assert live.as_it_stands().cells == ["", "X = 1", "Z = 1", CHECK_A]
+    assert live.as_it_stands().cells == ["", "X = 1", CHECK_A]
+
+
+# What JupyterLab tells the kernel, and the cells that the student then sees.
+REARRANGEMENTS = {
+    "cut and pasted": (("x2", "X = 1", ["x"]), {"y": "Y = 0", "x2": "X = 1"}),
+    "cut and pasted, and not run": (("y", "Y = 0", ["x"]), {"y": "Y = 0", "x2": "X = 0"}),
+    "deleted and brought back": (("y", "Y = 0", ["x"]), {"x": "X = 0", "y": "Y = 0"}),
+    "deleted": (("y", "Y = 0", ["x"]), {"y": "Y = 0"}),
+    "added": (("z", "Z = 1", []), {"z": "Z = 1", "x": "X = 0", "y": "Y = 0"}),
+}
+
+
+@pytest.mark.parametrize("clock", [-3600, 3600])
+@pytest.mark.parametrize("edit", REARRANGEMENTS)
+def test_rearranged_cells_are_not_guessed_at_until_they_are_saved(press, edit, clock):
+    request, seen = REARRANGEMENTS[edit]
+    for run in (request, ("check", CHECK_A)):
+        with pytest.raises(live.Unsaved):
+            press(*run)
+    save("t.ipynb", {**seen, "check": CHECK_A}, clock)
+    assert press("check", CHECK_A).cells == [*seen.values(), CHECK_A]
+
+
+def test_a_deleted_cell_that_is_run_again_is_back(press):
+    assert press("x", "X = 1", deleted=["x"]).cells == ["X = 1", "Y = 0", CHECK_A]
 
 
 def test_colab_is_asked_for_its_notebook(press, monkeypatch):

@@ -283,18 +283,19 @@ def test_without_part_squad_the_span_is_greedy_and_the_scores_rough(monkeypatch)
 
 
 def test_an_unwritten_task_is_named(tiny, tmp_path):
-    write(tmp_path, starter_files(ROOT, set(OUR_TASKS) - {"attention"}))
+    write(tmp_path, starter_files(ROOT, set(OUR_TASKS) - {"block"}))
     done = python("-m", "pretrained.run", "ask", "a", "b", "--model", tiny["bert"], cwd=tmp_path)
-    assert done.returncode == 1 and done.stderr.startswith("Task attention is not started")
+    assert done.returncode == 1 and done.stderr.startswith("Task block is not started")
 
 
-def test_the_part_runs_alone_and_in_a_variant(tiny, reader, course_copy, tmp_path):
-    """Its attention is then given, and divides by another number than the published models'."""
+@pytest.mark.parametrize("give", [(), ("attention",)])
+def test_the_part_runs_alone_and_in_a_variant(tiny, reader, course_copy, tmp_path, give):
+    """Its attention is then lent or given, and divides by another number than published ones."""
     keep_parts(course_copy, ["pretrained"])
-    course = replace(load_course(course_copy), variant={"scores-scale": 4})
+    course = replace(load_course(course_copy), variant={"scores-scale": 4}, give=give)
     home = write(tmp_path / "home", student_files.starter(course))
     assert not (home / "squad").exists() and not (home / "run.py").exists()
-    assert "4 * self.head_dim" in (home / "model.py").read_text("utf-8")
+    assert ("4 * self.head_dim" in (home / "model.py").read_text("utf-8")) == bool(give)
     assert "not started" in (home / "pretrained/bert.py").read_text("utf-8")
     solution = student_files.solution(course)
     write(home, {name: solution[name] for name in ("pretrained/bert.py", "pretrained/tuning.py")})
@@ -307,5 +308,6 @@ print(reader.logits(list(reader.windows(reading.Question("who", "you are")))).fl
 """
     done = python("-c", script, cwd=home, env=os.environ | {"PYTHONPATH": ""})
     assert "These scores are rough" in done.stdout, done.stderr
+    assert ("ready-made one is used" in done.stdout) != bool(give)
     due = reader.logits(list(reader.windows(reading.Question("who", "you are")))).flatten()
     assert json.loads(done.stdout.splitlines()[-1]) == pytest.approx(due.tolist(), abs=1e-4)

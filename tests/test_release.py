@@ -1,69 +1,32 @@
-import base64
-import getpass
 import json
 import os
 import re
 import shutil
 import sys
-import sysconfig
 import zipfile
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from building import answered, build_new_course, cell_named, needs_nbgrader
 from support import POINTS, ROOT, keep_parts, python, replace_in, scores, solved, write
 
 from pa4.commands.cli import main
 from pa4.errors import UserError
 from pa4.intake import packing, read_submission
 from pa4.release import corpus_files, handouts, notebooks, student_files
-from pa4.release.archive import write_zip, zipped
-from pa4.release.build import missing_texts
-from pa4.release.extras import can_release_notebooks
+from pa4.release.archive import zipped
+from pa4.release.build import build, missing_texts
 from pa4.release.leaks import refuse_leaks
 from pa4.release.texts import fill_in
 from pa4.spec.part import Part
 from pa4.spec.settings import load_course
 
 pytestmark = pytest.mark.xdist_group("build")
-needs_nbgrader = pytest.mark.skipif(not can_release_notebooks(), reason="nbgrader is not installed")
 AS_A_STUDENT = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "MPLBACKEND": "agg"}
-STUDENT_CONFIG = """
-c.CourseDirectory.course_id = "pa4"
-c.Exchange.root = r"{}/exchange"
-"""
-# Importing nbgrader takes longer than most of its commands.
-IN_ONE_PROCESS = """
-import sys
-from nbgrader.apps import NbGraderApp
-
-for command in sys.argv[1:]:
-    app = NbGraderApp.instance()
-    app.initialize(command.split())
-    app.subapp.start()
-    app.reset()
-"""
-
-
 PARTS = list(load_course(ROOT).points)
 EXTENSIONS = [pytest.param(part, marks=pytest.mark.slow) for part in PARTS[1:]]
-
-
-def build_new_course(course, parts, with_catalogues=True):
-    """The build of a new course, which has no prepared corpus."""
-    assert main(["init", str(course)]) == 0
-    keep_parts(course, parts)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(course)
-        if (
-            not with_catalogues
-        ):  # The gate and the atlas take a minute, and have tests of their own.
-            for catalogue in course.glob("autograder/*/catalogue"):
-                shutil.rmtree(catalogue)
-            patch.setattr("pa4.commands.build.refuse_disagreement", None)
-        assert main(["build"]) == 0
-    return course / "build"
 
 
 @pytest.fixture(scope="module")
@@ -91,62 +54,6 @@ def home(built, tmp_path):
 def own_course(tmp_path):
     assert main(["init", str(tmp_path / "own")]) == 0
     return tmp_path / "own"
-
-
-def answered(built, part, name, tasks, edit=("", "")):
-    """The released notebook, with the source's answers to these tasks."""
-    with zipfile.ZipFile(built / "student.zip") as archive:
-        notebook = json.loads(archive.read(name))
-    source = json.loads((built / "nbgrader/source" / part / name).read_bytes())
-    for cell, solution in zip(notebook["cells"], source["cells"], strict=True):
-        grade_id = cell["metadata"].get("nbgrader", {}).get("grade_id")
-        if grade_id in [f"{task}-answer" for task in tasks]:
-            cell["source"] = solution["source"].replace(*edit)
-    return json.dumps(notebook)
-
-
-def cell_named(notebook, grade_id):
-    tags = [cell["metadata"].get("nbgrader", {}).get("grade_id") for cell in notebook["cells"]]
-    return notebook["cells"][tags.index(grade_id)]
-
-
-def untidied(text):
-    """Right answers, with a careless student's habits."""
-    notebook = json.loads(text)
-    cells = notebook["cells"]
-
-    def add(after, source):
-        cell = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None}
-        cells.insert(cells.index(after) + 1, {**cell, "source": source})
-
-    imports = next(cell for cell in cells if "import math" in "".join(cell["source"]))
-    mount = "! pip list\nfrom google.colab import drive\ndrive.mount('/content/drive')\n"
-    imports["source"] = f"{mount}{''.join(imports['source'])}\nimport torch.nn.functional as F"
-    add(imports, 'CONFIG = {}\nCONFIG["base"] = 10000.0')
-    positions = cell_named(notebook, "positions-answer")
-    positions["source"] = positions["source"].replace("math.log(10000.0)", 'ln(CONFIG["base"])')
-    add(cell_named(notebook, "positions"), "def ln(x):\n    return math.log(x)")
-    attention = cell_named(notebook, "attention-answer")
-    attention["source"] = attention["source"].replace("torch.softmax", "F.softmax") + "\nF.relu?"
-    cells.insert(cells.index(attention), dict(attention))
-    dataset = cell_named(notebook, "dataset-answer")
-    top, middle, bottom = dataset["source"].partition("    def __len__")
-    cells.insert(cells.index(dataset), {**dataset, "source": top})
-    dataset["source"] = middle + bottom
-    cells.remove(cell_named(notebook, "dataset"))
-    add(cells[-1], "F = 0.83\nclass PositionalEmbedding(nn.Module):\n    pass")
-    return json.dumps(notebook)
-
-
-def from_colab(text):
-    """Colab writes format 4.0, with a cell's id in its metadata, and extras of its own."""
-    notebook = json.loads(text)
-    widgets = {"application/vnd.jupyter.widget-state+json": {"0a1b": {"model_name": "HBoxModel"}}}
-    notebook["metadata"] |= {"colab": {"provenance": []}, "accelerator": "GPU", "widgets": widgets}
-    for cell in notebook["cells"]:
-        cell["metadata"] = {**cell["metadata"], "id": cell.pop("id", "Xy_1-z"), "colab": {}}
-        cell["source"] = "".join(cell["source"]).splitlines(keepends=True)
-    return json.dumps({**notebook, "nbformat_minor": 0})
 
 
 @pytest.mark.parametrize("part_id", [PARTS[0], *EXTENSIONS])
@@ -193,28 +100,12 @@ def test_the_same_inputs_give_the_same_bytes(built, tmp_path):
     assert first.read_bytes() == second.read_bytes()
 
 
-def test_a_handout_and_a_zip_do_not_depend_on_the_time_or_the_order(built, part, tmp_path):
-    (pdf,) = handouts.for_students(part).values()
+def test_a_handout_and_a_zip_do_not_depend_on_the_time_or_the_order(built, part):
+    (pdf,) = handouts.typeset(handouts.sources(part)).values()
     assert pdf == (built / "handouts/handout-discourse.pdf").read_bytes()
     with zipfile.ZipFile(built / "student.zip") as archive:
         files = {name: archive.read(name) for name in reversed(archive.namelist())}
-    write_zip(tmp_path / "again.zip", files)
-    assert (tmp_path / "again.zip").read_bytes() == (built / "student.zip").read_bytes()
-
-
-@pytest.mark.parametrize(
-    ("source", "what"),
-    [
-        ("solution_src/model.py", "a line of the solution"),
-        ("autograder/discourse/test_attention.py", "a hidden check"),
-        ("handouts/staff-guide.md", "a line of the staff guide"),
-    ],
-)
-def test_a_leak_stops_the_build(part, source, what):
-    with pytest.raises(UserError, match=f"notes.txt would give students {what}"):
-        refuse_leaks({"notes.txt": (ROOT / source).read_bytes()}, [part])
-    with pytest.raises(UserError, match=what):
-        refuse_leaks({"inner.pyz": zipped({"notes.txt": (ROOT / source).read_bytes()})}, [part])
+    assert zipped(files) == (built / "student.zip").read_bytes()
 
 
 def test_licensed_data_needs_the_flag(course_copy):
@@ -284,8 +175,7 @@ def test_an_instructor_s_changes_show_in_the_texts(own_course, monkeypatch, caps
     replace_in(file, "forgive = []", 'forgive = ["half-dim-minus-one"]')
     replace_in(file, '# ai_policy = "You may', 'ai_policy = "A #1 rule: you may')
     part = Part(load_course(own_course))
-    monkeypatch.setattr(handouts, "can_make_pdfs", lambda: False)
-    handout = handouts.for_students(part)["handout-discourse.md"].decode()
+    handout = handouts.sources(part)["handout-discourse.md"].decode()
     due = "Wednesday 3 March 2027, 23:59 (UTC-05:00)"
     for fact in (due, r"\*Spring\*", "105 points", "(20 points)", "`half-dim-minus-one`"):
         assert fact in handout
@@ -310,8 +200,13 @@ def test_a_course_can_leave_the_extension_out(own_course):
 
 
 @pytest.mark.parametrize("task", ["dataset", "attention"])
-def test_a_task_that_the_course_drops_is_given(own_course, grade, task):
+def test_a_task_that_the_course_drops_is_given_only_if_asked_for(own_course, grade, task):
     replace_in(own_course / "course.toml", f"\n{task} = 15", "")
+    with pytest.raises(UserError, match=f'add "{task}" to `give`'):
+        next(build(load_course(own_course), own_course / "build", False))
+    assert not (own_course / "build").exists()
+
+    replace_in(own_course / "course.toml", "\ngive = []", f'\ngive = ["{task}"]')
     part = Part(load_course(own_course))
     starter = student_files.starter(part.course)
     sources = {file: starter[file].decode() for file in ("corpus.py", "model.py")}
@@ -387,8 +282,10 @@ def test_a_kernel_checks_and_saves_the_notebook_as_it_stands(built, home):
 
     text = answered(built, "discourse", "tasks.ipynb", POINTS, ("math.log(10000.0)", "BASE"))
     notebook = json.loads(text)
+    scratch = {"id": "scratch", "cell_type": "code", "metadata": {}, "source": ""}
+    notebook["cells"].insert(notebook["cells"].index(cell_named(notebook, "dataset")), scratch)
     mine = solved()["corpus.py"] + "# mine\n"
-    write(home, {"tasks.ipynb": text, "corpus.py": mine})
+    write(home, {"tasks.ipynb": json.dumps(notebook), "corpus.py": mine})
     named = {"JPY_SESSION_NAME": str(home / "tasks.ipynb"), "IPYTHONDIR": str(home / ".i")}
 
     with run_kernel(cwd=home, env=os.environ | named) as client:
@@ -414,12 +311,15 @@ def test_a_kernel_checks_and_saves_the_notebook_as_it_stands(built, home):
                     return said
 
         answer, check = (cell_named(notebook, n) for n in ("positions-answer", "positions"))
-        press({"id": "top"}, "from checks.kit.student.in_notebook import *")
+        press(scratch, "from checks.kit.student.in_notebook import *")
         assert "run the cell that defines PositionalEmbedding" in press(check)
-        press({"id": "top"}, "PositionalEmbedding = None")  # This spares it importing torch.
-        press({"id": "new"}, "BASE = math.ln(10000.0)")
+        press(scratch, "PositionalEmbedding = None")  # This spares it importing torch.
+        press(scratch, "BASE = math.ln(10000.0)")
         assert "Left corpus.py alone" in press(notebook["cells"][-1])
-        press({"id": "new"}, "BASE = math.log(10000.0)", ["top"])
+        press(scratch, "BASE = math.log(10000.0)", [cell_named(notebook, "dataset")["id"]])
+        assert "save the notebook" in press(check)
+        write(home, {"tasks.ipynb": json.dumps(notebook)})
+        press(scratch, "BASE = math.log(10000.0)")
         press(answer, answer["source"].replace("torch.sin(", "torch.sine("))
         said = press(check)
 
@@ -428,72 +328,3 @@ def test_a_kernel_checks_and_saves_the_notebook_as_it_stands(built, home):
     saved = (home / "model.py").read_text(encoding="utf-8")
     assert "torch.sine(" in saved and "math.ln" not in saved and "# <from" not in saved
     assert (home / "corpus.py").read_text(encoding="utf-8") == mine
-
-
-@pytest.mark.slow
-@needs_nbgrader
-def test_the_nbgrader_cycle_through_an_exchange_gives_the_same_points(grader, tmp_path):
-    built = build_new_course(tmp_path / "own", PARTS[:1])
-    folder = shutil.copytree(built / "nbgrader", tmp_path / "nbgrader")
-    desk = write(tmp_path / "desk", {"nbgrader_config.py": STUDENT_CONFIG.format(folder)})
-
-    def nbgrader(*commands, cwd=folder):
-        # nbgrader looks for alembic on the PATH, where an activated environment would have it.
-        path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
-        env = os.environ | {"PATH": path, "JUPYTER_DATA_DIR": str(tmp_path / "jupyter")}
-        done = python("-c", IN_ONE_PROCESS, *commands, cwd=cwd, env=env)
-        assert done.returncode == 0, done.stderr
-
-    nbgrader("generate_assignment discourse", "release_assignment discourse")
-    nbgrader("fetch_assignment discourse", cwd=desk)
-    assert (desk / "discourse/handout-discourse.pdf").exists()
-    assert (desk / "discourse/data/sample/train.json").exists()
-
-    experiments = json.loads((desk / "discourse/experiments.ipynb").read_bytes())
-    plot = base64.b64encode((ROOT / "handouts/figures/2-curves.png").read_bytes()).decode()
-    size = {"image/png": {"width": 777}}
-    shown = next(cell for cell in experiments["cells"] if "show(" in "".join(cell["source"]))
-    shown["outputs"] = [
-        {"output_type": "display_data", "data": {"image/png": plot}, "metadata": size},
-        {"output_type": "error", "ename": "E", "evalue": "", "traceback": ["My traceback"]},
-    ]
-    written = cell_named(experiments, "bonus")
-    written["source"] = "My first half."
-    experiments["cells"].append({**written, "source": "My second half."})
-    work = {
-        "tasks.ipynb": untidied(answered(built, "discourse", "tasks.ipynb", POINTS)),
-        "experiments.ipynb": json.dumps(experiments),
-    }
-    write(desk / "discourse", {name: from_colab(text) for name, text in work.items()})
-    nbgrader("submit discourse", cwd=desk)
-
-    slip = ("sqrt(self.head_dim)", "sqrt(self.embed_size)")
-    others = {
-        "partly": answered(built, "discourse", "tasks.ipynb", ["dataset", "attention"], slip),
-        "untouched": answered(built, "discourse", "tasks.ipynb", []),
-    }
-    write(folder, {f"submitted/{who}/discourse/tasks.ipynb": text for who, text in others.items()})
-    me = getpass.getuser()
-    steps = (f"{step} discourse" for step in ("collect", "autograde", "generate_feedback"))
-    nbgrader(*steps, f"release_feedback discourse --student={me}", "export")
-    nbgrader("fetch_feedback discourse", cwd=desk)
-
-    rows = [line.split(",") for line in (folder / "grades.csv").read_text().splitlines()[1:]]
-    exported = {row[3]: float(row[-2]) for row in rows}
-    assert exported == {me: 50, "partly": 26, "untouched": 0}
-    assert {float(row[-1]) for row in rows} == {100}
-    for who, score in exported.items():
-        submission = read_submission(folder / "submitted" / who, grader.part)
-        assert grader.grade(submission)["score"] == score
-
-    (page,) = (path.read_text("utf-8") for path in desk.glob("*/feedback/*/experiments.html"))
-    assert plot in page and "My second half." in page and "My traceback" not in page
-    assert 'width="777"' in page
-    feedback = (folder / "feedback/partly/discourse/tasks.html").read_text(encoding="utf-8")
-    assert "scale-by-width" in feedback and "tasks.ipynb, cell " in feedback
-    assert "Traceback (most" not in feedback
-    hidden = [check.title for _, check in grader.part.checks if not check.public]
-    assert not [title for title in hidden if title in feedback]
-    for step in ("release/discourse", "feedback/untouched/discourse"):
-        files = (path for path in (folder / step).rglob("*.*") if path.suffix != ".pyc")
-        refuse_leaks({path.name: path.read_bytes() for path in files}, [grader.part])

@@ -82,7 +82,7 @@ def test_every_text_follows_the_variant(monkeypatch):
     hints = (mistake.hint for each in part.catalogues.values() for mistake in each.mistakes)
     texts = {
         "starter": (starter["corpus.py"] + starter["model.py"]).decode(),
-        "handout": handouts.for_students(part)["handout-discourse.md"].decode(),
+        "handout": handouts.sources(part)["handout-discourse.md"].decode(),
         "notebook": json.dumps(
             json.loads(notebooks.sources(part)["tasks.ipynb"]), ensure_ascii=False
         ),

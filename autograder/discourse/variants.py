@@ -63,7 +63,7 @@ SETTINGS = [
         spell=spell_scale,
         files=(
             "solution_src/model.py",
-            "solution_src/pretrained/published.py",
+            "solution_src/pretrained/borrowed.py",
             "autograder/discourse/*attention.*",
             *TEXTS,
         ),

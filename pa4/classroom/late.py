@@ -58,7 +58,11 @@ def lateness(course: Course, part: str, entry: Entry, extension: Extension) -> L
     if time is None or due is None:
         return Lateness(None) if entry.late else Lateness()
     # Days are added on the clock of the course's zone, and the difference is in real time.
-    by = time - (due + extension.days * DAY).astimezone(timezone.utc)
+    return too_late(course, time - (due + extension.days * DAY).astimezone(timezone.utc))
+
+
+def too_late(course: Course, by: timedelta) -> Lateness:
+    """Give the lateness of an upload that came this long after its due time."""
     return Lateness(by) if by > timedelta(minutes=course.late.grace_minutes) else Lateness()
 
 

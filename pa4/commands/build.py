@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from pa4.commands import current_course
+from pa4.copies.migrations.courses import refuse_outdated_release
 from pa4.proof.gate import refuse_disagreement
 from pa4.release.build import build
 
@@ -18,6 +19,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    for line in build(current_course(), args.out, args.with_licensed_data, refuse_disagreement):
+    course = current_course()
+    refuse_outdated_release(course.root)
+    for line in build(course, args.out, args.with_licensed_data, refuse_disagreement):
         print(line, flush=True)
     return 0

@@ -12,11 +12,19 @@ from pa4.intake import Submission
 from pa4.kit.student.in_notebook import work_so_far
 from pa4.spec.layout import COURSE_FILE, find_root
 from pa4.spec.part import Part
+from pa4.spec.settings import Course
+
+
+def _root() -> Path:
+    return find_root(Path(os.environ.get("PA4_COURSE", ".")))
+
+
+def course_in_use() -> Course:
+    return open_course(_root())
 
 
 def grader_of(part_id: str) -> Grader:
-    root = find_root(Path(os.environ.get("PA4_COURSE", ".")))
-    return _grader(root, part_id, (root / COURSE_FILE).read_bytes())
+    return _grader(_root(), part_id, (_root() / COURSE_FILE).read_bytes())
 
 
 @cache
@@ -29,6 +37,8 @@ def _grader(root: Path, part_id: str, settings: bytes) -> Grader:
 
 def feedback(results: Results, task: str, most: float) -> tuple[str, float]:
     """Give what a student may read about a task, and its points out of `most`."""
+    if results["score"] is None:
+        return "This is not a grade. A marker will look at your work.", 0.0
     public = (t for t in results["tests"] if t["extra_data"]["public"] and task in t["tags"])
     failures = {test["output"]: test["name"] for test in public if test["output"]}
     (summary,) = (each for each in results["extra_data"]["tasks"] if each["id"] == task)

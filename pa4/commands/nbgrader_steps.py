@@ -11,6 +11,7 @@ from nbformat.v4 import new_output
 from nbgrader.preprocessors import Execute, NbGraderPreprocessor
 from nbgrader.utils import is_grade, is_solution
 
+from pa4.commands.nbgrader_notebooks import gather_written_answers, grade_id, other_documents
 from pa4.commands.nbgrader_points import feedback, grader_of
 from pa4.intake import read_submission
 
@@ -28,7 +29,7 @@ class Repair(NbGraderPreprocessor):  # type: ignore[misc]
         about, course = resources["nbgrader"], self.parent.parent.coursedir
         folder = Path(course.format_path(course.release_directory, ".", about["assignment"]))
         cells = nbformat.read(folder / f"{about['notebook']}.ipynb", 4).cells
-        released = {_grade_id(cell): cell for cell in cells if _grade_id(cell)}
+        released = {grade_id(cell): cell for cell in cells if grade_id(cell)}
 
         found = _claim(nb.cells, released)
         place = 0
@@ -37,6 +38,7 @@ class Repair(NbGraderPreprocessor):  # type: ignore[misc]
                 self.log.warning("Put back the missing cell %s.", name)
                 nb.cells.insert(place, found.setdefault(name, deepcopy(cell)))
             place = 1 + next(i for i, each in enumerate(nb.cells) if each is found[name])
+        gather_written_answers(nb.cells, cells, other_documents(_submission(self, about), folder))
         for number, cell in enumerate(nb.cells):
             cell["id"] = f"cell-{number}"  # Colab writes a format without ids.
             if cell.cell_type == "code":
@@ -57,15 +59,13 @@ class Grade(Execute):  # type: ignore[misc]
         if not checks:
             return nb, resources
 
-        about, course = resources["nbgrader"], self.parent.parent.coursedir
-        folder = course.format_path(
-            course.submitted_directory, about["student"], about["assignment"]
-        )
+        about = resources["nbgrader"]
         grader = grader_of(checks[0][1]["part"])
-        results = grader.grade(read_submission(Path(folder), grader.part))
+        results = grader.grade(read_submission(_submission(self, about), grader.part))
         notes = list(results["extra_data"]["notes"])
         for reason in results["extra_data"]["review"]:
             self.log.warning("Look at the work of %s: %s", about["student"], reason)
+            self.parent.parent.needs_a_look = True
             notes.append(f"For a marker to look at: {reason}")
         for cell, check in checks:
             text, earned = feedback(results, check["task"], cell.metadata.nbgrader.points)
@@ -77,8 +77,11 @@ class Grade(Execute):  # type: ignore[misc]
         return nb, resources
 
 
-def _grade_id(cell: NotebookNode) -> str:
-    return str((cell.metadata.get("nbgrader") or {}).get("grade_id", ""))
+def _submission(step: NbGraderPreprocessor, about: dict[str, str]) -> Path:
+    course = step.parent.parent.coursedir
+    return Path(
+        course.format_path(course.submitted_directory, about["student"], about["assignment"])
+    )
 
 
 def _claim(cells: list[NotebookNode], released: dict[str, NotebookNode]) -> dict[str, NotebookNode]:
@@ -86,7 +89,7 @@ def _claim(cells: list[NotebookNode], released: dict[str, NotebookNode]) -> dict
     by_source = {cell.source: name for name, cell in released.items() if cell.cell_type == "code"}
     found: dict[str, NotebookNode] = {}
     for cell in list(cells):
-        name = _grade_id(cell) or by_source.get(cell.source, "")
+        name = grade_id(cell) or by_source.get(cell.source, "")
         cell.metadata.pop("nbgrader", None)
         if name not in released:
             continue

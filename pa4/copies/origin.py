@@ -4,6 +4,7 @@ import hashlib
 import json
 import lzma
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -73,3 +74,10 @@ def record_of(shipped: Files) -> dict[str, bytes]:
         f"{STATE_FOLDER}/{GITIGNORE}": ONLY_THE_RECORD_IN_GIT,
         RECORD: Snapshot.of(shipped).encode(),
     }
+
+
+def recorded_version(root: Path) -> str | None:
+    """Give the version of pa4 that made or last upgraded a course, if that is known."""
+    with suppress(UserError, OSError):
+        return Snapshot.read(root / RECORD).version
+    return None

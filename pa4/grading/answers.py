@@ -126,39 +126,31 @@ class LiveAnswers(Answers):
     ) -> tuple[str, ...]:
         """Hold the code against each solution that has forgiven mistakes made in it."""
         symptoms = cache(lambda: symptoms_of(suite, runner, self.reference))
+
+        def judged(code_runner: Runner, reference: Runner) -> Verdict:
+            passes = failing.relied_on.__contains__
+            code = code_for(suite, check, code_runner, reference, self.seed, passes)
+            try:
+                return run_check(check, code)
+            except BrokenReference:
+                return Verdict(False, tried=code.tried)
+
         for program in self.forgiven_programs(suite.task.id):
             flawed = self.runner_for(program.sources)
-            as_graded, against_itself = self._verdicts_on(suite, check, program)
-            if as_graded.passed:
+            key = check, self.seed, failing.relied_on, program.sources[suite.task.file]
+            if key not in self._known_verdicts:
+                self._known_verdicts[key] = judged(flawed, self.reference), judged(flawed, flawed)
+            as_graded, against_itself = self._known_verdicts[key]
+            if as_graded.passed or as_graded.tried != failing.tried:
                 continue
-            against_it = self._compare(suite, check, runner, flawed)
+            against_it = judged(runner, flawed)
             if against_itself.passed:
                 is_excused = against_it.passed
-            elif against_it.passed:  # The code has a milder form of the mistake.
-                is_excused = failing.is_like(as_graded.failing)
             else:  # The mistake breaks a property, or crashes. The code may then do just the same.
-                is_excused = against_it.failing.is_like(against_itself.failing) or (
-                    against_it.tried == against_itself.tried
-                    and symptoms().issuperset(program.mistakes)
+                has_it = failing.is_like(as_graded.failing) or symptoms() >= set(program.mistakes)
+                is_excused = has_it and (
+                    against_it.passed or against_it.tried == against_itself.tried
                 )
             if is_excused:
                 return program.mistakes
         return ()
-
-    def _verdicts_on(self, suite: Suite, check: Check, program: Variant) -> tuple[Verdict, Verdict]:
-        """Judge a known program against the reference, and then as if it were the reference."""
-        key = check, self.seed, program.sources[suite.task.file]
-        if key not in self._known_verdicts:
-            flawed = self.runner_for(program.sources)
-            self._known_verdicts[key] = (
-                self._compare(suite, check, flawed, self.reference),
-                self._compare(suite, check, flawed, flawed),
-            )
-        return self._known_verdicts[key]
-
-    def _compare(self, suite: Suite, check: Check, runner: Runner, reference: Runner) -> Verdict:
-        code = code_for(suite, check, runner, reference, self.seed, passes=lambda task: False)
-        try:
-            return run_check(check, code)
-        except BrokenReference:
-            return Verdict(False, tried=code.tried)

@@ -1,4 +1,4 @@
-"""Makes a case's pool, by tracing the reference and every known right way on it."""
+"""Makes a case's pool, by tracing the reference and every known right way on that case."""
 
 import ast
 import difflib

@@ -46,13 +46,13 @@ class Code:
         self.is_public = True  # If so, the reference may be only a recording of its values.
         self.seconds_left = seconds
         self.held: set[object] = set()  # the `once` functions that this program has passed
+        self.relied_on: set[str] = set()  # the tasks that `passes` has said yes to
         self._file = task.file
         self._runner = runner
         self._reference = reference
         self._passes = passes
-        self._replies: dict[
-            bytes, Reply
-        ] = {}  # Every call starts from one seed, so once is enough.
+        # Every call starts from one seed, so once is enough.
+        self._replies: dict[bytes, Reply] = {}
 
     @property
     def case(self) -> Case:
@@ -91,7 +91,9 @@ class Code:
 
     def passes(self, task: str) -> bool:
         """Whether the student passes an earlier task. A public check knows only public ones."""
-        return self._passes(task)
+        if has_passed := self._passes(task):
+            self.relied_on.add(task)
+        return has_passed
 
 
 def code_for(

@@ -23,6 +23,10 @@ from pa4.threads import thread_pool
 
 RIGHT_EXAMPLE = "examples/all-right"
 UNWRITTEN = (Trouble.MISSING, Trouble.NOT_STARTED)
+CANNOT_FORGIVE = (
+    "cannot be forgiven, since its results do not show whether the rest of the code is right. "
+    "Take it out of `forgive`."
+)
 
 
 def refuse_disagreement(graders: Sequence[Grader]) -> None:
@@ -39,9 +43,10 @@ def refuse_disagreement(graders: Sequence[Grader]) -> None:
 def _problems(grader: Grader, suite: Suite) -> Iterator[str]:
     part, catalogue = grader.part, grader.part.catalogues[suite.task.id]
 
-    def failure(sources: Mapping[str, str]) -> Verdict | None:
+    def failure(sources: Mapping[str, str], forgives: bool = False) -> Verdict | None:
+        answers = grader.answers if forgives else grader.answers.strict()
         with closing(Session(grader.sandbox, sources)) as session:
-            judge = grader.judge(session, grader.answers.strict(), explains=False)
+            judge = grader.judge(session, answers, explains=False)
             verdicts = (judge.verdict(suite, c) for each, c in part.checks if each is suite)
             return next((verdict for verdict in verdicts if not verdict.passed), None)
 
@@ -59,6 +64,8 @@ def _problems(grader: Grader, suite: Suite) -> Iterator[str]:
     for name, wrong in first_forms.items():
         if not failure(wrong.sources):
             yield f"the mistake {name} keeps full marks. {mend}"
+        elif name in part.course.forgive and failure(wrong.sources, forgives=True):
+            yield f"the mistake {name} {CANNOT_FORGIVE}"
 
     example = part.course.root / RIGHT_EXAMPLE
     if example.is_dir() and not part.read.changes:  # It is written for the default variant.

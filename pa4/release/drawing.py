@@ -6,12 +6,19 @@ from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+from pa4.release.readable import DRAWN_BY_US, PICTURE_TEXT
 
 BOX = {"boxstyle": "round,pad=0.5", "facecolor": "#e4eff8", "edgecolor": "#0072b2"}
 
 
 def save(figure: Figure, path: Path) -> None:
-    figure.savefig(path, dpi=200, metadata={"Software": None})
+    """Write a PNG that carries its own words, so that the leak check can read it."""
+    words = "\n".join(each.get_text() for each in figure.findobj(Text))
+    figure.savefig(
+        path, dpi=200, metadata={"Software": None, "Source": DRAWN_BY_US, PICTURE_TEXT: words}
+    )
 
 
 def rows(values: Any, labels: Sequence[str]) -> str:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from pa4.grading.grader import Grader
-from pa4.release.archive import write_zip
+from pa4.release.archive import zipped
 from pa4.spec.catalogue_file import SUFFIX
 from pa4.spec.layout import COURSE_FILE, PACKAGE, bundled_root
 
@@ -13,7 +13,7 @@ GRADING_PACKAGES = ("grading", "intake", "kit", "sandbox", "spec")
 GRADING_MODULES = ("*.py", "commands/__init__.py", "commands/gradescope.py")
 
 
-def write_gradescope_zip(grader: Grader, path: Path) -> None:
+def gradescope_zip(grader: Grader) -> bytes:
     part, root = grader.part, grader.part.course.root
     modules = [path for pattern in GRADING_MODULES for path in PACKAGE.glob(pattern)]
     modules += (path for name in GRADING_PACKAGES for path in (PACKAGE / name).rglob("*.py"))
@@ -35,4 +35,4 @@ def write_gradescope_zip(grader: Grader, path: Path) -> None:
         text = (TEMPLATES / name).read_text(encoding="utf-8")
         files[name] = text.replace("@PART@", part.id).encode()
     files["constraints.txt"] = (bundled_root() / "constraints.txt").read_bytes()
-    write_zip(path, files, executable=SCRIPTS)
+    return zipped(files, executable=SCRIPTS)

@@ -1,10 +1,11 @@
 """Builds the Markdown in handouts/ to PDF, without TeX."""
 
-import shutil
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 
 from pa4.errors import UserError
+from pa4.files import write_whole
 from pa4.kit.runtime.loader import Program
 from pa4.release.extras import can_make_pdfs
 from pa4.release.texts import fill_in
@@ -14,8 +15,8 @@ STAFF_GUIDE = "staff-guide"
 LAYOUT = Path(__file__).with_name("templates") / "layout.typ"
 
 
-def for_students(part: Part) -> dict[str, bytes]:
-    """Build a part's handout. The reference works out its examples and draws its pictures."""
+def sources(part: Part) -> dict[str, bytes]:
+    """Give a part's handout as Markdown and pictures, both worked out by the reference."""
     source = part.course.root / "handouts"
     if not (source / f"{part.id}.md").exists():
         return {}
@@ -26,7 +27,7 @@ def for_students(part: Part) -> dict[str, bytes]:
             module = part.import_from(source, f"{part.id}_examples")
             examples = module.work_out(Program(part.reference), folder / "pictures")
         text = fill_in(source / f"{part.id}.md", part, example=examples)
-        return _document(f"handout-{part.id}", text, folder)
+        return {f"handout-{part.id}.md": text.encode(), **_files_in(folder, "pictures")}
 
 
 def undescribed(part: Part) -> list[str]:
@@ -38,24 +39,34 @@ def undescribed(part: Part) -> list[str]:
 
 def for_staff(part: Part) -> dict[str, bytes]:
     source = part.course.root / "handouts"
-    with tempfile.TemporaryDirectory() as temporary:
-        if (source / "figures").is_dir():
-            shutil.copytree(source / "figures", Path(temporary, "figures"))
-        return _document(STAFF_GUIDE, fill_in(source / f"{STAFF_GUIDE}.md", part), Path(temporary))
+    text = fill_in(source / f"{STAFF_GUIDE}.md", part)
+    return typeset({f"{STAFF_GUIDE}.md": text.encode(), **_files_in(source, "figures")})
 
 
-def _document(name: str, text: str, folder: Path) -> dict[str, bytes]:
-    """Give the PDF or, without the tools for one, the Markdown and its pictures."""
-    if not can_make_pdfs():
-        pictures = {p.relative_to(folder).as_posix(): p.read_bytes() for p in folder.glob("*/*")}
-        return {f"{name}.md": text.encode(), **pictures}
+def _files_in(parent: Path, folder: str) -> dict[str, bytes]:
+    paths = (path for path in sorted((parent / folder).rglob("*")) if path.is_file())
+    return {path.relative_to(parent).as_posix(): path.read_bytes() for path in paths}
+
+
+def typeset(files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """Make a PDF of a Markdown file, which comes first, and its pictures, if the tools are here.
+
+    The PDF can hold nothing but these files, so they are what the leak check reads.
+    """
+    if not files or not can_make_pdfs():
+        return dict(files)
     import pypandoc
     import typst
 
-    try:
-        body = pypandoc.convert_text(text, "typst", "markdown-citations")
-        source = (LAYOUT.read_text(encoding="utf-8") + body).encode()
-        pdf: bytes = typst.compile(source, root=folder, ignore_system_fonts=True)
-    except RuntimeError as error:
-        raise UserError(f"Could not make {name}.pdf: {error}") from None
-    return {f"{name}.pdf": pdf}
+    markdown = next(iter(files))
+    name = markdown.removesuffix(".md") + ".pdf"
+    with tempfile.TemporaryDirectory() as temporary:
+        for file, content in files.items():
+            write_whole(Path(temporary, file), content)
+        try:
+            body = pypandoc.convert_text(files[markdown].decode(), "typst", "markdown-citations")
+            source = (LAYOUT.read_text(encoding="utf-8") + body).encode()
+            pdf: bytes = typst.compile(source, root=Path(temporary), ignore_system_fonts=True)
+        except RuntimeError as error:
+            raise UserError(f"Could not make {name}: {error}") from None
+    return {name: pdf}

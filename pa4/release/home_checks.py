@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Collection
+from pathlib import Path
 
 from pa4.grading.grader import Grader
 from pa4.kit.judge import recorded
@@ -10,6 +11,8 @@ from pa4.kit.runtime.importing import SHARED
 from pa4.release.archive import zipped
 from pa4.release.recording import record, record_pools
 from pa4.spec.layout import PACKAGE
+from pa4.spec.part import Part
+from pa4.spec.starter import strip_solutions
 
 PUBLIC_FOLDERS = ("cases", "probes", "clues")
 # pack.py reads its zip with the grader's own rules. The rest of intake/ needs the course.
@@ -62,21 +65,29 @@ def shared_files() -> dict[str, bytes]:
 def part_files(grader: Grader) -> dict[str, bytes]:
     part = grader.part
     texts = {
-        path.relative_to(part.folder).as_posix(): part.read(path)
+        path.relative_to(part.folder).as_posix(): _without_staff_code(part, path)
         for folder in PUBLIC_FOLDERS
         for path in part.folder.glob(f"{folder}/*.py")
     }
     for suite in part.suites.values():
         hidden = {check.name for check in suite.checks if not check.public}
-        texts[suite.path.name] = without(part.read(suite.path), hidden)
+        texts[suite.path.name] = without(_without_staff_code(part, suite.path), hidden)
     texts = _without_unused_helpers(texts)
     files = {name: _for_students(text) for name, text in texts.items()}
     files[recorded.FILE] = record(grader)
     files[recorded.POOLS] = record_pools(grader)
     used = re.findall(rf"from \.+{SHARED}\.(\w+) import", "\n".join(texts.values()))
     paths = (part.folder.with_name(SHARED) / f"{name}.py" for name in used)
-    shared = {f"checks/{SHARED}/{path.name}": _for_students(part.read(path)) for path in paths}
+    shared = {
+        f"checks/{SHARED}/{path.name}": _for_students(_without_staff_code(part, path))
+        for path in paths
+    }
     return shared | {f"checks/{part.id}/{name}": content for name, content in files.items()}
+
+
+def _without_staff_code(part: Part, path: Path) -> str:
+    """As in the reference, what lies between `# BEGIN STAFF` and `# END STAFF` is left out."""
+    return strip_solutions(part.read(path), str(path))
 
 
 def _for_students(text: str) -> bytes:

@@ -1,14 +1,14 @@
 """The last look at what students get: no solution, no hidden check and no staff guide."""
 
-import gzip
-import io
-import json
+import html
 import re
-import zipfile
 from collections.abc import Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
 
 from pa4.errors import UserError
 from pa4.release.handouts import STAFF_GUIDE
+from pa4.release.readable import Unreadable, text_of
+from pa4.spec.layout import COURSE_FILE
 from pa4.spec.part import Part
 from pa4.spec.starter import regions, strip_solutions
 
@@ -18,27 +18,29 @@ BARE_CALL = re.compile(r"[\w.]+\(\)")  # Nor does `optimizer.zero_grad()`, which
 
 
 def refuse_leaks(files: Mapping[str, bytes], parts: Sequence[Part]) -> None:
-    secrets = dict(_secrets(parts))
+    """A file that cannot be read passes only if the course file vouches for it."""
+    secrets = {_squeezed(secret): (secret, what) for secret, what in _secrets(parts)}
     for name, content in files.items():
-        text = _squeezed(text_of(name, content))
-        for secret, what in secrets.items():
-            if _squeezed(secret) in text:
+        try:
+            text = _squeezed(text_of(content))
+        except Unreadable as kind:
+            if any(fnmatchcase(name, pattern) for pattern in parts[0].course.vouch_for):
+                continue
+            raise UserError(
+                f"{name} is {kind}, which cannot be searched for solutions. Take it out, or look "
+                f'through it yourself and add "{name}" to `vouch_for` in {COURSE_FILE}.\n'
+                "Nothing was written."
+            ) from None
+        for squeezed, (secret, what) in secrets.items():
+            if squeezed in text:
                 raise UserError(
                     f"{name} would give students {what}: {secret}\nNothing was written."
                 )
 
 
 def _squeezed(text: str) -> str:
-    return "".join(text.split())
-
-
-def text_of(name: str, content: bytes) -> str:
-    if name.endswith(".pyz"):
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            return "\n".join(text_of(inner, archive.read(inner)) for inner in archive.namelist())
-    if name.endswith(".ipynb"):
-        return "\n".join("".join(cell["source"]) for cell in json.loads(content)["cells"])
-    return (gzip.decompress(content) if name.endswith(".gz") else content).decode(errors="ignore")
+    """Drop the white space, and what Markdown, JSON and HTML put around or into a line of code."""
+    return "".join(html.unescape(text).replace("\\", "").replace("`", "").split())
 
 
 def _secrets(parts: Sequence[Part]) -> Iterator[tuple[str, str]]:

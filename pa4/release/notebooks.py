@@ -61,6 +61,20 @@ from pa4.commands.nbgrader_points import points as _points
 _points("{part}", "{task}", {points:g})
 ### END HIDDEN TESTS"""
 
+STUDENTS_CONFIG = """\
+# Students need these settings. On a hub, put them in /etc/jupyter/nbgrader_config.py.
+import os
+
+c = get_config()
+c.CourseDirectory.course_id = "pa4"
+c.Exchange.root = os.environ.get("PA4_EXCHANGE", {exchange!r})
+# Weights and environments are not handed in.
+c.CourseDirectory.ignore = [".*", "*.pyc", "__pycache__", "feedback", "venv", "*.pt"]
+# nbgrader refuses a folder of over 100 MB, and counts what it ignores too. These are in KB.
+c.CourseDirectory.max_dir_size = 50_000_000
+c.CourseDirectory.max_file_size = 2_000_000
+"""
+
 
 def sources(part: Part) -> Notebooks:
     notebooks = {}
@@ -84,6 +98,11 @@ def course_folder(
     for part, own in notebooks.items():
         files |= {f"source/{part}/{name}": content for name, content in {**beside, **own}.items()}
     return files
+
+
+def students_config(folder: Path) -> bytes:
+    """Give the settings with which students fetch and submit. `folder` is the nbgrader course."""
+    return STUDENTS_CONFIG.format(exchange=str(folder / "exchange")).encode()
 
 
 def release(course: Course, notebooks: Mapping[str, Notebooks]) -> dict[str, bytes]:

@@ -69,7 +69,7 @@ def record(grader: Grader) -> bytes:
             failures(suite, answers.runner_for(form.sources))
         for form in answers.forgiven_programs(task):
             for name, failing in failures(suite, answers.runner_for(form.sources)).items():
-                forgiven.setdefault(name, []).append([form.mistakes, *failing])
+                forgiven.setdefault(name, []).append([form.mistakes, failing.tried, failing.words])
 
     diagnosed = [task for task, suite in part.suites.items() if suite.clues]
     recording = {
@@ -80,7 +80,9 @@ def record(grader: Grader) -> bytes:
         "shows_lines": answers.shows_lines,
         "hints": {task: answers.hints(task) for task in part.suites},
         "marks": {
-            k: forms for task in part.suites for k, forms in answers.pages.marks(task).items()
+            key: [[name, [[sketch] for sketch, _ in marks]] for name, marks in forms]
+            for task in part.suites
+            for key, forms in answers.pages.marks(task).items()
         },
         "atlas": {
             task: [[vars(known) for known in answers.atlas(task, count)] for count in (1, 2)]
@@ -99,5 +101,11 @@ def record_pools(grader: Grader) -> bytes:
             cases = [*public_cases(suite, reference), *study_cases(suite, reference)]
             for key, pool in grader.answers.pools.as_data(task, cases).items():
                 if pool and key not in archive.namelist():
-                    archive.writestr(zipfile.ZipInfo(key), dumps(pool), zipfile.ZIP_DEFLATED)
+                    content = dumps(without_operations(pool))
+                    archive.writestr(zipfile.ZipInfo(key), content, zipfile.ZIP_DEFLATED)
     return buffer.getvalue()
+
+
+def without_operations(pool: dict[str, Any]) -> dict[str, Any]:
+    """Any mark of an operation, even a checksum, is undone by trying each of torch's names."""
+    return {**pool, "known": [{**known, "made_by": None} for known in pool["known"]]}

@@ -68,6 +68,7 @@ class Course:
     variant: Mapping[str, Any] = field(default_factory=dict)
     ai_policy: str = "Ask your instructor before you use one for this assignment."
     give: tuple[str, ...] = ()  # the tasks whose solutions students get
+    vouch_for: tuple[str, ...] = ()  # patterns of files that the leak check cannot read
 
     @property
     def first_part(self) -> str:
@@ -117,6 +118,7 @@ def read_course_file(root: Path) -> Course:
         seed=top.number("seed", low=0, whole=True),
         forgive=top.list_of_words("forgive"),
         give=_read_give(top, points),
+        vouch_for=top.list_of_words("vouch_for"),
         points=points,
         variant=top.table("variant").values,
         report=_read_report(top),

@@ -1,4 +1,4 @@
-"""Uses your code from part `squad` where you have written it, and something rougher where not."""
+"""Uses your code from the other parts where you have written it, and something else where not."""
 
 import importlib
 import re
@@ -9,9 +9,56 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from model import MultiHeadSelfAttention
 from toolbox.errors import RunError
 
 SpanFinder = Callable[[Tensor, Tensor, int], tuple[int, int]]
+# Your course divides attention's scores by the root of this many times a head's width. Published
+# models have 1, so their queries are scaled to make up for any other.
+SCORES_SCALE = 1
+
+
+def lend_attention() -> None:
+    """If your `MultiHeadSelfAttention` is not written, have torch's ready-made one do its work.
+
+    A task that runs a ready-made attention scores 0, so this is only for running the models.
+    """
+    token = torch.zeros(1, 1, 2)
+    try:
+        with torch.random.fork_rng(devices=[]):  # The trial must not change a seeded run.
+            MultiHeadSelfAttention(2, 1)(token, token, token, None)
+    except NotImplementedError:
+        print("The attention in model.py is not written, so torch's ready-made one is used.")
+        setattr(MultiHeadSelfAttention, "forward", _ready_made)  # noqa: B010
+
+
+def _ready_made(
+    self: Any, values: Tensor, keys: Tensor, query: Tensor, mask: Tensor | None
+) -> tuple[Tensor, Any]:
+    out, weights = torch.nn.functional.multi_head_attention_forward(
+        query.transpose(0, 1),  # It takes (L, B, H).
+        keys.transpose(0, 1),
+        values.transpose(0, 1),
+        embed_dim_to_check=self.embed_size,
+        num_heads=self.heads,
+        use_separate_proj_weight=True,
+        q_proj_weight=self.queries.weight / SCORES_SCALE**0.5,
+        k_proj_weight=self.keys.weight,
+        v_proj_weight=self.values.weight,
+        in_proj_weight=None,
+        in_proj_bias=torch.cat(
+            [self.queries.bias / SCORES_SCALE**0.5, self.keys.bias, self.values.bias]
+        ),
+        out_proj_weight=self.fc_out.weight,
+        out_proj_bias=self.fc_out.bias,
+        bias_k=None,
+        bias_v=None,
+        add_zero_attn=False,
+        dropout_p=0.0,
+        key_padding_mask=None if mask is None else mask.flatten(1) == 0,
+        average_attn_weights=False,
+    )
+    return out.transpose(0, 1), weights
 
 
 def _written(module: str, name: str, *trial: Any) -> Any:

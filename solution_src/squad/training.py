@@ -17,11 +17,11 @@ from toolbox.errors import RunError
 from . import runs
 from .batches import length_of, subset, training_groups
 from .data import Corpus, Example
+from .descent import Descent
 from .engine import Engine
 from .scoring import score
 from .settings import Config
 
-MOST_GRADIENT_NORM = 5
 CHECKPOINT_SECONDS = 60
 
 
@@ -53,7 +53,7 @@ class Trainer:
         self.score(self.dev[:1])  # An unwritten task should show now, not after an epoch.
         self.weights = list(self.engine.reader.parameters())
         self.average = [weight.detach().clone() for weight in self.weights if config.averaging]
-        self.optimizer = torch.optim.Adam(self.weights, config.lr, weight_decay=config.l2)
+        self.optimizer = Descent(self.weights, config.lr, weight_decay=config.l2)
         self.progress = Progress()
 
     def step(self, examples: Sequence[Example]) -> None:
@@ -65,11 +65,8 @@ class Trainer:
 
         self.engine.reader.train()
         loss = self.engine.loss(examples)
-        self.optimizer.zero_grad()
-        loss.backward()
-        if not torch.nn.utils.clip_grad_norm_(self.weights, MOST_GRADIENT_NORM).isfinite():
+        if not self.optimizer.lower(loss):
             raise RunError(f"The gradients of step {steps + 1} are not finite. Check your masks.")
-        self.optimizer.step()
         for average, weight in zip(self.average, self.weights, strict=False):
             average.lerp_(weight.detach(), max(0.001, 9 / (10 + steps)))
 

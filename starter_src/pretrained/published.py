@@ -17,14 +17,12 @@ from toolbox.errors import RunError
 from toolbox.json_files import read_json
 
 from .bert import PAD_ID, Architecture, Bert
+from .borrowed import SCORES_SCALE, lend_attention
 from .families import FAMILIES, Family
 
 FILES = "config.json, tokenizer.json and model.safetensors"
 MOST_WEIGHTS = 10**9
 MOST_LAYERS = 100
-# Your course divides attention's scores by the root of this many times a head's width. Published
-# models have 1, so their queries are scaled to make up for any other.
-SCORES_SCALE = 1
 
 
 class Published:
@@ -60,6 +58,7 @@ class Published:
 
     def bert(self, dropout: float = 0.0, random_weights: bool = False) -> Bert:
         """Build your `Bert` in this model's sizes, with its weights or with random ones."""
+        lend_attention()
         bert = Bert(replace(self.architecture, dropout=dropout))
         for ours, theirs in self.family.layer_names(self.architecture.layers).items():
             try:

@@ -14,9 +14,9 @@ import torch
 from torch import Tensor
 
 from toolbox.errors import RunError
+from toolbox.json_files import read_json
 
 from .corpus import NER_TAGS, POS_TAGS, Token
-from .scoring import read_json
 
 FORMAT = 1
 HOME = Path(__file__).resolve().parents[1]

@@ -84,7 +84,8 @@ class BiDAFAttention(nn.Module):
             5. blended_i = [c_i; a_i; c_i ∘ a_i; c_i ∘ c'].
 
         Similarities may be in the hundreds, above or below 0. This task is graded with a
-        stand-in for `masked_softmax`, so a slip there is not charged again.
+        stand-in for `masked_softmax`, so a slip there is not charged again. The checks at home
+        use your own, so write that first.
 
         Args:
             context: (B, M, D), where D is `self.size`.

@@ -55,10 +55,15 @@ class AlignedQuestion(nn.Module):
     def __init__(self, size: int) -> None:
         super().__init__()
         self.project = nn.Sequential(nn.Linear(size, size), nn.ReLU())
+        self.attention = BasicAttention()
 
     def forward(self, context: Tensor, question: Tensor, question_mask: Tensor) -> Tensor:
-        likeness = self.project(context) @ self.project(question).mT  # (B, M, N)
-        return masked_softmax(likeness, question_mask[:, None, :], -1) @ question
+        # Your attention does the work. The words ride along behind their projections, and the
+        # zeros keep them out of the comparison.
+        asking = nn.functional.pad(self.project(context), (0, context.shape[2]))
+        offered = torch.cat([self.project(question), question], dim=2)
+        blended: Tensor = self.attention(asking, offered, question_mask)[0]
+        return blended[:, :, -question.shape[2] :]
 
 
 class SelfAttention(nn.Module):
@@ -67,11 +72,13 @@ class SelfAttention(nn.Module):
     def __init__(self, size: int) -> None:
         super().__init__()
         self.project = nn.Linear(size, size, bias=False)
+        self.attention = BasicAttention()
         self.blend = nn.Linear(3 * size, size)
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
-        likeness = self.project(states) @ states.mT / math.sqrt(states.shape[2])  # (B, M, M)
-        gathered = masked_softmax(likeness, mask[:, None, :], -1) @ states
+        size = states.shape[2]
+        blended, _ = self.attention(self.project(states) / math.sqrt(size), states, mask)
+        gathered = blended[:, :, -size:]  # (B, M, D)
         return torch.relu(self.blend(torch.cat([states, gathered, states * gathered], dim=2)))
 
 

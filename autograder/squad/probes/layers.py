@@ -1,6 +1,6 @@
 """Calls what squad/model.py defines. `how` is for `exercise`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -10,7 +10,8 @@ from torch import Tensor, nn
 from pa4.kit.modules import exercise, standing_in
 from pa4.kit.probing import Program, Unusable, inject
 
-from .stand_ins import StandInGRU, rough_softmax
+from . import stand_ins
+from .stand_ins import StandInGRU
 
 FILE = "squad/model.py"
 Tensors = dict[str, Tensor]
@@ -87,8 +88,23 @@ def warm_up() -> None:
 
 
 def _softmax_stand_in(program: Program) -> dict[str, Any]:
+    """Any stand-in would show how to write it, so the checks at home use the student's own."""
     own = vars(program.load(FILE)).get("masked_softmax")
-    return {"masked_softmax": rough_softmax(lambda: own)}
+    softmax = _once_written(own)
+    # BEGIN STAFF
+    softmax = stand_ins.rough_softmax(lambda: own)
+    # END STAFF
+    return {"masked_softmax": softmax}
+
+
+def _once_written(own: Any) -> Callable[..., Any]:
+    def call(*arguments: Any, **named: Any) -> Any:
+        try:
+            return own(*arguments, **named)
+        except NotImplementedError:
+            raise Unusable("Write masked_softmax first. The checks at home use your own.") from None
+
+    return call
 
 
 def _inject_grus(module: nn.Module, weights: Weights) -> Tensors:

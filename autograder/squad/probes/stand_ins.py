@@ -8,8 +8,9 @@ from torch import Tensor, nn
 from pa4.kit.probing import Unusable
 
 
+# BEGIN STAFF
 def rough_softmax(own: Callable[[], Any]) -> Callable[..., Tensor]:
-    """Make a stand-in for `masked_softmax`. It is no solution: it serves only modest logits."""
+    """Make a stand-in for `masked_softmax`. It is nearly a solution, so students do not get it."""
 
     def stand_in(logits: Tensor, mask: Tensor, dim: int = -1, *extra: Any, **named: Any) -> Any:
         if extra or named:  # Only the student's own function knows what these mean.
@@ -27,6 +28,7 @@ def rough_softmax(own: Callable[[], Any]) -> Callable[..., Tensor]:
     return stand_in
 
 
+# END STAFF
 class StandInGRU(nn.Module):
     """Has the interface of `BiGRU`, and made-up arithmetic."""
 

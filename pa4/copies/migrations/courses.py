@@ -6,6 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from pa4.copies.contents import Files, as_text, saved_like
 from pa4.copies.migrations.imports import with_new_imports
+from pa4.copies.origin import recorded_version
 from pa4.copies.toml_edits import settings_of, with_item
 from pa4.errors import UserError
 from pa4.spec.layout import COURSE_FILE, PART_FILE, bundled_root
@@ -41,6 +42,15 @@ def refuse_outdated(root: Path) -> None:
                 f"{path} imports from where an earlier pa4 had things. Run `pa4 upgrade` in "
                 f"{root}, which rewrites that and keeps your edits."
             )
+
+
+def refuse_outdated_release(root: Path) -> None:
+    """Such a course still grades, so that a term that is under way can end as it began."""
+    if recorded_version(root) == "0.2.0":
+        raise UserError(
+            f"This course is from pa4 0.2.0, whose release shows how to do some of the tasks. Run "
+            f"`pa4 upgrade` in {root}, which mends that and keeps your edits."
+        )
 
 
 def migrated(files: Files) -> dict[str, bytes]:

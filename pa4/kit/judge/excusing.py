@@ -24,6 +24,7 @@ class Failing(NamedTuple):
 
     tried: str
     words: str  # They quote the first wrong value, or the error, and no line of the code.
+    relied_on: frozenset[str] = frozenset()  # the other tasks whose code the check used
 
     def is_like(self, other: "Failing") -> bool:
         """Whether both fail on one case, with the same words and all but the same numbers."""

@@ -155,7 +155,8 @@ class Judge:
             return verdict
 
         answers.vouch_for(suite, check)
-        if forgiven := answers.excuses(suite, check, self._runner, verdict.failing):
+        failing = verdict.failing._replace(relied_on=frozenset(code.relied_on))
+        if forgiven := answers.excuses(suite, check, self._runner, failing):
             hints = {name: answers.hints(task_id)[name] for name in forgiven}
             return Verdict(True, forgiven=forgiven, diagnosis=Diagnosis(hints))
         if self._examiner is None:

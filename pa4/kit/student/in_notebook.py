@@ -1,6 +1,5 @@
 """What the notebooks call: to check a task, to write the code out, and to show results."""
 
-import json
 import os
 import subprocess
 import sys
@@ -8,15 +7,17 @@ import tempfile
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
+from ..runtime.syntax import PastLimit
 from . import live, notebook
+from .earlier_work import find_earlier_work
 from .home import WORK_VARIABLE, read_work
 from .recorded_part import RecordedPart
+from .saved import is_as_saved, marked
 from .standing import names_of_task
 
 # This file is in a zip, so the folder is found from the top package.
 CHECKS = Path(str(sys.modules[__name__.partition(".")[0]].__file__)).resolve().parent
 ROOT = CHECKS.parent
-LAST_WRITTEN = ROOT / ".written-by-notebook.json"
 CHECK_SECONDS = 90
 PLAIN_PYTEST = {"PYTHONUTF8": "1", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
 
@@ -38,7 +39,17 @@ def work_so_far(
     starter: Mapping[str, str], names: Mapping[str, Collection[str]], cited: bool = False
 ) -> dict[str, str]:
     """Give the files that the notebook adds up to. If `cited`, comments name each line's cell."""
-    return _files(live.as_it_stands(), starter, names, cited)
+    return _files(_this_notebook(), starter, names, cited)
+
+
+def _this_notebook() -> live.Notebook:
+    try:
+        return live.as_it_stands()
+    except live.Unsaved:
+        raise NotYet(
+            "save the notebook (Ctrl+S, or Cmd+S on a Mac), then run this cell again. Cells have "
+            "been added, moved or deleted, and only the saved file shows where they are now."
+        ) from None
 
 
 def _files(
@@ -48,7 +59,10 @@ def _files(
     cited: bool = False,
 ) -> dict[str, str]:
     name = book.name if cited else ""
-    files = {f: notebook.as_file(book.cells, f, starter[f], names[f], name) for f in starter}
+    try:
+        files = {f: notebook.as_file(book.cells, f, starter[f], names[f], name) for f in starter}
+    except PastLimit as limit:
+        raise NotYet(f"this notebook {limit}, which is past the grader's limit.") from None
     return {file: text for file, text in files.items() if text}
 
 
@@ -62,8 +76,9 @@ def check(part: str, task: str) -> None:
     """Run a task's public checks on this notebook's code, in a process of their own."""
     if _nbgrader_step() == "autograde":
         return  # A cell that raises gets no points. Its hidden test gives points and feedback.
-    recorded, book = RecordedPart(CHECKS / part), live.as_it_stands()
+    recorded, book = RecordedPart(CHECKS / part), _this_notebook()
     notes = list(book.warnings)
+    files = _files(book, recorded.starter, recorded.written_names)
     for starter in recorded.starter.values():
         if own := names_of_task(starter, task):
             if not_run := sorted(own - live.shell().user_ns.keys()):
@@ -72,7 +87,7 @@ def check(part: str, task: str) -> None:
                     "run the cells from the top."
                 )
             notes += notebook.remarks(book.cells, own, starter)
-    notes += _keep_in_step(_files(book, recorded.starter, recorded.written_names), recorded.starter)
+    notes += _keep_in_step(files, recorded.starter)
     cited = _files(book, recorded.starter, recorded.written_names, cited=True)
     work = {**read_work(ROOT), **recorded.starter, **cited}
     tests = CHECKS / part / f"test_{task.replace('-', '_')}.py"
@@ -95,36 +110,29 @@ def check(part: str, task: str) -> None:
         raise NotYet(f"task {task} does not pass its public checks.")
 
 
-def _last_written() -> dict[str, str]:
-    return json.loads(LAST_WRITTEN.read_bytes()) if LAST_WRITTEN.exists() else {}
-
-
 def _on_disk(file: str) -> str | None:
     path = ROOT / file
     return path.read_text(encoding="utf-8-sig", errors="replace") if path.exists() else None
 
 
-def _write_out(file: str, text: str) -> None:
-    _write(ROOT, {file: text, LAST_WRITTEN.name: json.dumps({**_last_written(), file: text})})
+def _is_edited(old: str | None, *unedited: str) -> bool:
+    return bool(old) and old not in unedited and not is_as_saved(old or "")
 
 
 def _keep_in_step(work: Mapping[str, str], starter: Mapping[str, str]) -> list[str]:
-    """Update the files that `save` wrote, and give notes for the student.
-
-    The grader prefers a `.py` file to a notebook, so one that falls behind would cost points.
-    """
+    """Update the files that `save` wrote, which training uses, and give notes for the student."""
     notes = []
     for file, text in work.items():
         old = _on_disk(file)
-        if old in (None, text, starter[file]) or _nbgrader_step():
+        if old in (None, text, marked(text), starter[file]) or _nbgrader_step():
             continue
-        if old == _last_written().get(file):
-            _write_out(file, text)
-            notes.append(f"Wrote your changes to {file} too.")
-        else:
+        if _is_edited(old):
             notes.append(
                 f"You edited {file}. If you hand in both, it is graded, not this notebook."
             )
+        else:
+            _write(ROOT, {file: marked(text)})
+            notes.append(f"Wrote your changes to {file} too.")
     return notes
 
 
@@ -138,14 +146,30 @@ def save(part: str, overwrite: bool = False) -> None:
         print("Nothing to write yet. Run the cells with your answers first.")
     for file, text in work.items():
         old = _on_disk(file)
-        if old and old not in (text, recorded.starter[file], _last_written().get(file)):
+        if old and _is_edited(old, text, recorded.starter[file]):
             if not overwrite:
                 print(f"Left {file} alone, as you edited it. To replace it, pass overwrite=True.")
                 continue
             _write(ROOT, {f"{file}.bak": old})
             print(f"Kept the old {file} as {file}.bak.")
-        _write_out(file, text)
+        _write(ROOT, {file: marked(text)})
         print(f"Wrote {file}.")
+
+
+def bring(part: str, file: str) -> None:
+    """Bring your work on one file of an earlier part here, from its notebook or its own folder."""
+    old = _on_disk(file)
+    if _nbgrader_step() or old is None:
+        return
+    has_part = (CHECKS / part).is_dir()
+    starter = RecordedPart(CHECKS / part).starter[file] if has_part else old
+    if _is_edited(old, starter):
+        print(f"Using your {file}.")
+    elif found := find_earlier_work(file, starter, [ROOT, ROOT.parent / part]):
+        _write(ROOT, {file: marked(found.text)})
+        print(f"Wrote {file}, from your {found.path}.")
+    elif not is_as_saved(old):
+        print(f"Found no work of yours on {file}. To use your own, copy it to {ROOT}.")
 
 
 def run(*arguments: str) -> None:

@@ -1,13 +1,13 @@
 """Gives the notebook that this kernel belongs to, as it stands in the student's browser.
 
-A kernel is never told that. Colab can be asked. Elsewhere it is the saved file, with each cell
-that has been run or deleted since, which Jupyter names by its id.
+A kernel is never told that. Colab can be asked. Elsewhere it is the saved file, in which a cell
+that has been run since has its new text. Jupyter does not say where a new cell is, or whether a
+deleted one has come back, so after either the student is asked to save.
 """
 
 import json
 import os
 import sys
-import time
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -19,7 +19,10 @@ from .cells import statements_of
 from .notebook import numbered_cells
 
 COLAB_SECONDS = 20
-UNSAVED = "Save the notebook. Until then this check must guess the place and number of a new cell."
+
+
+class Unsaved(Exception):
+    """Cells have been added, pasted or deleted since the notebook was saved."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Run:
     cell_id: str
     source: str | None  # None, if the cell was deleted
     number: int  # in the kernel's history
-    time: float
+    saves: frozenset[int]  # when each notebook that may be this one had last been saved
 
 
 _runs: list[Run] = []
@@ -58,9 +61,25 @@ def as_it_stands() -> Notebook:
 
 def _note(source: str, number: int) -> None:
     request = getattr(shell(), "parent_header", {}).get("metadata", {})
-    _runs.extend(Run(each, None, 0, time.time()) for each in request.get("deletedCells", ()))
+    saves = frozenset(map(_saved_at, _candidates()))
+    _runs.extend(Run(each, None, 0, saves) for each in request.get("deletedCells", ()))
     if "cellId" in request:
-        _runs.append(Run(request["cellId"], source, number, time.time()))
+        _runs.append(Run(request["cellId"], source, number, saves))
+
+
+def _candidates() -> list[Path]:
+    """Jupyter names the file when the kernel starts, so a renamed one is found by its cells."""
+    named = Path(os.environ.get("JPY_SESSION_NAME", ""))
+    if named.is_file():
+        return [named]
+    return sorted(Path().glob("*.ipynb"), key=_saved_at, reverse=True)
+
+
+def _saved_at(path: Path) -> int:
+    """This is compared only with itself, since a file server's clock may differ from ours."""
+    with suppress(OSError):
+        return path.stat().st_mtime_ns
+    return 0
 
 
 def _from_colab() -> Notebook | None:
@@ -73,33 +92,27 @@ def _from_colab() -> Notebook | None:
 
 
 def _from_file() -> Notebook | None:
-    """Jupyter names the file when the kernel starts, so a renamed one is found by its cells."""
-    named = Path(os.environ.get("JPY_SESSION_NAME", ""))
-    nearby = sorted(Path().glob("*.ipynb"), key=lambda path: -path.stat().st_mtime)
-    for path in [named] if named.is_file() else nearby:
+    is_named = Path(os.environ.get("JPY_SESSION_NAME", "")).is_file()
+    for path in _candidates() if _runs else ():
         with suppress(OSError, ValueError, KeyError):
             text = path.read_text(encoding="utf-8-sig")
             sources = numbered_cells(text)
             cells = dict(zip((c["id"] for c in json.loads(text)["cells"]), sources, strict=True))
-            if _runs and (path == named or cells.get(_runs[-1].cell_id) == _runs[-1].source):
-                sources, has_new = _updated(cells, path.stat().st_mtime)
-                return Notebook(path.name, sources, _copied_cells(text) + [UNSAVED] * has_new)
+            if is_named or cells.get(_runs[-1].cell_id) == _runs[-1].source:
+                return Notebook(path.name, _updated(cells, _saved_at(path)), _copied_cells(text))
     return None
 
 
-def _updated(saved: dict[str, str], saved_at: float) -> tuple[list[str], bool]:
-    """Bring the saved cells up to date with those that were run since.
-
-    Jupyter does not say where a new cell is, so it is put just above the running one.
-    """
-    since = {run.cell_id: run.source for run in _runs if run.time > saved_at}
-    new = [cell_id for cell_id, source in since.items() if source and cell_id not in saved]
-    running = _runs[-1].cell_id
-    order = [*saved] if running in saved else [*saved, running]
-    place = order.index(running)
-    order[place:place] = [cell_id for cell_id in new if cell_id != running]
-    sources = map({**saved, **since}.get, order)
-    return [source for source in sources if source is not None], bool(new)
+def _updated(saved: dict[str, str], saved_at: int) -> list[str]:
+    """Give the saved cells, each with the text that it had when it was last run."""
+    since = {run.cell_id: run.source for run in _runs if saved_at in run.saves}
+    cells = dict(saved)
+    for cell_id, source in since.items():
+        if (source is None) == (cell_id in saved):
+            raise Unsaved
+        if source is not None:
+            cells[cell_id] = source
+    return list(cells.values())
 
 
 def _from_history() -> Notebook:
@@ -108,8 +121,9 @@ def _from_history() -> Notebook:
     A cell's number is then the one in its `In [ ]`, and its latest run counts.
     """
     *earlier, running = shell().history_manager.input_hist_raw
-    latest = {run.cell_id: run for run in _runs}
-    replaced = {run.number for run in _runs if run is not latest[run.cell_id]}
+    ran = [run for run in _runs if run.source is not None]  # A deleted cell may have come back.
+    latest = {run.cell_id: run for run in ran}
+    replaced = {run.number for run in ran if run is not latest[run.cell_id]}
     cells = []
     for number, source in enumerate(earlier[1:], start=1):
         # A cell without an id may have been corrected since its check.

@@ -8,12 +8,17 @@ MARKED = re.compile(re.escape(MARK.format("")) + r"([0-9a-f]{12})")
 
 
 def marked(text: str) -> str:
+    text = unmarked(text)
     return f"{text}\n\n{MARK.format(_digest(text))}\n"
+
+
+def unmarked(text: str) -> str:
+    return MARKED.sub("", text).rstrip() + "\n"
 
 
 def is_as_saved(text: str) -> bool:
     found = MARKED.search(text)
-    return found is not None and found[1] == _digest(text.replace(found[0], "", 1))
+    return found is not None and found[1] == _digest(unmarked(text))
 
 
 def _digest(text: str) -> str:

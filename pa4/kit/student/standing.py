@@ -18,7 +18,7 @@ TASK_OF_GAP = re.compile(r"TODO \(task (\S+)\)")
 
 
 def names_of_task(starter: str, task: str) -> set[str]:
-    return {name for name, its_task in _tasks(starter).items() if its_task == task}
+    return {name for name, its_task in tasks_by_name(starter).items() if its_task == task}
 
 
 class Standing:
@@ -28,7 +28,7 @@ class Standing:
         given = statements_of((starter,))
         self._names = set(names)
         self._given = {*vars(builtins), *(name for each in given for name in each.binds)}
-        self._tasks = _tasks(starter)
+        self._tasks = tasks_by_name(starter)
         self.statements = self._in_working_order(self._without_leftovers(statements))
         self._writers = _writers(self.statements)
 
@@ -130,7 +130,7 @@ class Standing:
         return list(placed.values())
 
 
-def _tasks(starter: str) -> dict[str, str]:
+def tasks_by_name(starter: str) -> dict[str, str]:
     """Give the task of each class and function that has a gap."""
     gaps = ((each.binds, TASK_OF_GAP.search(each.text)) for each in statements_of((starter,)))
     return {name: gap[1] for names, gap in gaps if gap for name in names}

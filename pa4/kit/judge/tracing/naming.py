@@ -25,7 +25,7 @@ class Mark(NamedTuple):
     """A value that only a known mistake computes, and what the mistake does with it next."""
 
     sketch: Sequence[float]
-    used_by: Sequence[int]  # the families of the operations that take the value next
+    used_by: Sequence[str] = ()  # the operations that take it next, which students are never given
 
 
 MarkedForm = tuple[str, Sequence[Mark]]  # a mistake's id, and the marks of one of its forms
@@ -59,6 +59,8 @@ def first_on_the_path(search: Search, forms: Sequence[MarkedForm]) -> str | None
         rivals = [match for match in ranked if match[0] != name]
         if all(hits):
             return None if rivals and rivals[0][1] == hits else name
+        if not search.pool.has_operations:
+            return None
         last = max(place for place, each in enumerate(hits) if each)
         other_uses = set(hits[last][0].used_by) - set(marks[last][1])
         if rivals and sum(map(bool, rivals[0][1])) == sum(map(bool, hits)):

@@ -1,6 +1,5 @@
 """The pool: all that the right solutions compute on one case. It holds none of their code."""
 
-import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
@@ -20,18 +19,14 @@ FAMILIES = {
     "scale": "div mul truediv rdiv rmul divide",
     "fill": "masked_fill where",
 }
-LOOKUP, LINEAR = zlib.crc32(b"embedding"), zlib.crc32(b"linear")
 _FAMILY = {name: family for family, names in FAMILIES.items() for name in names.split()}
 
 
-def family(node: Node) -> int:
-    """Give a checksum that is the same for operations that do the same job, such as bmm and mm.
-
-    It is a checksum, and no name, because students get the pools and must not learn the steps.
-    """
+def family(node: Node) -> str:
+    """Give one name to operations that do the same job, such as bmm and mm."""
     name = _FAMILY.get(node.operation, node.operation)
     is_elementwise = name == "scale" and sum(bool(each.shape) for each in node.operands) > 1
-    return zlib.crc32((node.operation if is_elementwise else name).encode())
+    return node.operation if is_elementwise else name
 
 
 @dataclass(eq=False)
@@ -45,7 +40,7 @@ class Known:
     in_reference: bool = False
     has_gradient: bool = False
     gradient: float | None = None  # the norm of the one that a backward pass gave it
-    made_by: int = 0  # the family of its operation
+    made_by: str | None = None  # the family of its operation, which students are never given
     parents: list[int] = field(default_factory=list)  # by their places in the pool
 
     @cached_property
@@ -101,6 +96,8 @@ class Pool:
         self.results = [[self.known[index] for index in each] for each in results]
         self.axes = [(tuple(shape), names) for shape, names in axes]  # shapes, and their names
         self.constants = constants
+        # At home it has none. A rule must then not conclude that right solutions lack an operation.
+        self.has_operations = any(known.made_by for known in self.known)
 
     def parents(self, known: Known) -> list[Known]:
         return [self.known[index] for index in known.parents]
@@ -176,7 +173,7 @@ class Pool:
         return Match(Likeness.PLAUSIBLE if is_intact else Likeness.SCRAMBLED, finest, True)
 
     def _is_looked_up(self, known: Known) -> bool:
-        return any(child.made_by == LOOKUP for child in self.children(known))
+        return any(child.made_by == "embedding" for child in self.children(known))
 
     def _match_fill(self, node: Node, numbers: Array, written: Array) -> Match:
         """A tensor that is filled piece by piece is judged by the piece that was just written."""

@@ -145,7 +145,7 @@ def _before_rearranging(node: Node) -> Node:
 def other_way(search: Search, symptom: Node) -> Node | None:
     """Blame a value that begins another right way, if the code does not go on in that way."""
     is_elementwise = symptom.operation in ("mul", "div") and len(symptom.operands) > 1
-    for node in symptom.operands if is_elementwise else ():
+    for node in symptom.operands if is_elementwise and search.pool.has_operations else ():
         kin = search.kin(node) if search.is_right(node) else []
         uses = {child.made_by for known in kin for child in search.pool.children(known)}
         if kin and not any(known.in_reference for known in kin) and family(symptom) not in uses:

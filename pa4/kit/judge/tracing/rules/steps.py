@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Sequence
 
 from ....runtime.trace import ASSIGN, COPIES, GIVEN, IDLE, REARRANGING, RETURN, STAND_IN, Node
-from ..pool import LINEAR, Known, Likeness, family
+from ..pool import Known, Likeness, family
 from ..search import Search
 from .inputs import is_mask
 from .layouts import rebinding
@@ -126,7 +126,7 @@ def unfinished(search: Search, symptom: Node) -> Node | None:
     if symptom.operation != RETURN or "early" in symptom.flags:
         return None
     last, following = _skipped(search, symptom) or (None, ())
-    if any(known.made_by == LINEAR for known in following):
+    if any(known.made_by == "linear" for known in following):
         return None
     is_last = last and last.children == [symptom] and last.places != symptom.places
     due = set(search.due(symptom))
