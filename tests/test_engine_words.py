@@ -9,8 +9,8 @@ COURSE_WORDS = re.compile(
     r"|learned-positions|discourse|squad|bidaf|gdtb|pdtb|\b(model|corpus|run|experiments)\.py",
     re.IGNORECASE,
 )
-# The importers of corpora are the course's by nature.
-EXEMPT = "pa4/corpora/"
+# The importers of corpora, and the migrations of our course, are the course's by nature.
+EXEMPT = ("pa4/corpora/", "pa4/copies/migrations/")
 
 
 def test_the_engine_holds_no_word_of_the_course():

@@ -1,3 +1,4 @@
+import gzip
 import io
 import os
 import re
@@ -8,6 +9,7 @@ from support import POINTS, edited, python, solved, write
 
 from pa4.kit.judge.examining import public_cases, study_cases
 from pa4.kit.judge.recorded import case_key
+from pa4.kit.runtime.values import loads
 from pa4.release import home_checks
 from pa4.release.readable import text_of
 
@@ -82,3 +84,9 @@ def test_the_pools_hold_numbers_of_public_cases_and_no_code(checks, grader):
     assert set() < set(pools.namelist()) <= public
     for name in pools.namelist():
         assert not re.search(rb"softmax|transpose|masked_fill|model\.py", pools.read(name))
+        assert {known["made_by"] for known in loads(pools.read(name))["known"]} == {None}
+
+
+def test_a_mistake_s_marks_are_numbers_alone(checks):
+    forms = loads(gzip.decompress(checks["checks/discourse/recorded.json.gz"]))["marks"].values()
+    assert {len(mark) for each in forms for _, marks in each for mark in marks} == {1}

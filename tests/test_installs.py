@@ -3,31 +3,36 @@
 pip may reach its configured index, for setuptools and for the zips' small requirements.
 """
 
+import gzip
 import importlib.metadata
 import importlib.util
+import io
 import json
+import lzma
 import os
 import shutil
 import subprocess
 import sys
 import sysconfig
 import venv
+import zipfile
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
-from support import ROOT, inside, is_recorded_as, released_course, replace_in, scores, write
+from support import ROOT, edited, inside, is_recorded_as, released_course, replace_in, scores, write
 
 from pa4 import __version__
 from pa4.copies.contents import read_course, shipped_files
 from pa4.release.gradescope_zip import gradescope_zip
+from pa4.sandbox.confine import GAPS
+from pa4.sandbox.confine.filesystem import SYSTEM
 from pa4.spec.settings import load_course
 from pa4.spec.starter import strip_solutions
 
-pytestmark = [
-    pytest.mark.slow,
-    pytest.mark.skipif(sys.platform != "linux", reason="these lay out a Linux machine"),
-]
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these lay out a Linux machine")
 PIP = ("-m", "pip", "--quiet")
 
 
@@ -65,12 +70,18 @@ def as_git_url(repository):
     return f"git+{repository.as_uri()}"
 
 
+def installed(source, folder):
+    """Give a new environment that has pa4, and borrows this one's other packages."""
+    python, packages = new_environment(folder / "venv")
+    write(packages, {"dependencies.pth": sysconfig.get_path("purelib")})
+    run(python, *PIP, "install", "--no-deps", "--ignore-installed", source, cwd=folder)
+    return python, packages
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("published", [as_wheel, as_git_url])
 def test_an_install_is_whole_and_makes_grades_and_upgrades_courses(repository, tmp_path, published):
-    python, packages = new_environment(tmp_path / "venv")
-    write(packages, {"dependencies.pth": sysconfig.get_path("purelib")})
-    install = ("install", "--no-deps", "--ignore-installed", published(repository))
-    run(python, *PIP, *install, cwd=tmp_path)
+    python, packages = installed(published(repository), tmp_path)
     engine = (path for path in (repository / "pa4").rglob("*") if path.is_file())
     assert not [path for path in engine if not (packages / path.relative_to(repository)).exists()]
     shipped = read_course(repository) | {".gitignore": shipped_files()[".gitignore"]}
@@ -92,6 +103,89 @@ def test_an_install_is_whole_and_makes_grades_and_upgrades_courses(repository, t
     replace_in(old / "course.toml", "attention = 15", "attention = 20")
     assert "Upgraded" in pa4("upgrade", cwd=old)
     assert score(cwd=old) == 55
+
+
+OPENING_PROBE = """
+def opens(program, paths):
+    return [path for path in paths if _opens(path)]
+
+def _opens(path):
+    try:
+        open(path, "rb").close()
+    except OSError:
+        return False
+    return True
+"""
+ASK_A_WORKER = """
+import json, sys
+from pathlib import Path
+from pa4.grading.grader import Grader
+from pa4.kit.runtime.replies import Case
+from pa4.sandbox.session import Session
+from pa4.spec.part import Part
+from pa4.spec.settings import load_course
+
+paths = json.loads(Path(sys.argv[1]).read_text())
+grader = Grader(Part(load_course(Path.cwd())))
+worker = Session(grader.sandbox, {"model.py": ""})
+cases = (Case("walk.opens", "", paths=paths[n : n + 2000]) for n in range(0, len(paths), 2000))
+print(json.dumps([path for case in cases for path in worker("model.py", case).value]))
+print(json.dumps(list(grader.sandbox.host.unconfined)))
+grader.close()
+"""
+SECRETS = (
+    *(f"# BEGIN SOLUTION {task}".encode() for task in ("attention", "bidaf", "block")),
+    b"def test_padding_changes_nothing(",
+    b'"in_reference"',  # Every pool of expected values has this field.
+)
+
+
+def holds_a_secret(content):
+    with suppress(Exception):  # Python's own tests have archives that are broken on purpose.
+        if content.startswith(b"\x1f\x8b"):
+            return holds_a_secret(gzip.decompress(content))
+        if content.startswith(b"\xfd7zXZ"):
+            return holds_a_secret(lzma.decompress(content))
+        if content.startswith(b"PK"):
+            with zipfile.ZipFile(io.BytesIO(content)) as archive:
+                return any(holds_a_secret(archive.read(name)) for name in archive.namelist())
+    return any(secret in content for secret in SECRETS)
+
+
+def files_below(*folders):
+    walked = (
+        Path(root, name) for top in folders for root, _, names in os.walk(top) for name in names
+    )
+    return {path for path in walked if path.is_file() and not path.is_symlink()}
+
+
+def test_no_file_that_a_worker_can_open_holds_a_secret(repository, tmp_path):
+    python, packages = installed(as_wheel(repository), tmp_path)
+    course, cache = tmp_path / "course", tmp_path / "cache"
+    pa4 = partial(run, python.with_name("pa4"), PA4_CACHE=str(cache))
+    pa4("init", course, cwd=tmp_path)
+    write(course, {"autograder/discourse/probes/walk.py": OPENING_PROBE})
+    write(tmp_path / "upload", edited({"(10000.0)": "(5000.0)"}))
+    pa4("grade", tmp_path / "upload", cwd=course)  # This leaves expected values in the cache.
+    write(packages, {"pa4/added-later.txt": SECRETS[0]})
+
+    # A worker cannot list most folders, so it is handed the name of every file.
+    ours = files_below(tmp_path)
+    others = files_below(ROOT, sys.prefix, sys.base_prefix, *SYSTEM)
+    write(tmp_path, {"paths.json": json.dumps(list(map(str, ours | others)))})
+    said = run(python, "-c", ASK_A_WORKER, "../paths.json", cwd=course, PA4_CACHE=str(cache))
+    names, gaps = map(json.loads, said.splitlines())
+    if GAPS["read"] in gaps:
+        pytest.skip(GAPS["read"])
+
+    # What the kernel says of the processor is no stored file, and some of it cannot be read.
+    opened = {Path(name) for name in names if not name.startswith("/sys/")}
+    assert len(opened) > 1000
+    assert opened & ours <= {packages / "dependencies.pth"}
+    assert [path for path in opened if holds_a_secret(path.read_bytes())] == []
+    # The search would have found them, where they are.
+    for folder in (packages / "pa4/copies", cache):
+        assert any(holds_a_secret(path.read_bytes()) for path in files_below(folder))
 
 
 def with_its_dependencies(name, found):
@@ -116,6 +210,7 @@ def python_with_torch_alone(tmp_path_factory):
     return python
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("part_id", load_course(ROOT).points)
 def test_a_gradescope_zip_sets_itself_up_and_grades(
     graders, python_with_torch_alone, tmp_path, part_id

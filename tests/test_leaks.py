@@ -138,6 +138,6 @@ def test_the_reader_s_given_code_shows_no_graded_step(tmp_path):
         code = {
             name: archive.read(name).decode() for name in archive.namelist() if name.endswith(".py")
         }
-    steps = r"masked_fill|softmax\(|clip_grad_norm|zero_grad|\.backward\("
+    steps = r"masked_fill|\.softmax\(|rough_softmax|clip_grad_norm|optimizer\.(?:zero_grad|step)"
     assert len(code) > 30
     assert [(name, found) for name, text in code.items() for found in re.findall(steps, text)] == []

@@ -162,7 +162,7 @@ def test_edits_of_the_reference_itself_are_all_listed_when_stale(course_copy):
     for path in course_copy.glob("autograder/discourse/catalogue/positions.*"):
         path.unlink()
     (course_copy / "autograder/discourse/catalogue/positions.py").write_text(
-        "from pa4.grading.catalogue import Mistake, RightWay\n"
+        "from pa4.spec.catalogue import Mistake, RightWay\n"
         "MISTAKES = [Mistake('half-dim-minus-one', 'Hint.', {'/ half)': '/ (half - 1))'})]\n"
         "RIGHT_WAYS = [RightWay('from 0', {'arange(half,': 'arange(0, half,'})]\n"
     )

@@ -12,9 +12,9 @@ from pa4.spec.settings import load_course
 TEXT = (ROOT / "course.toml").read_text(encoding="utf-8")
 
 
-def test_a_file_saved_on_windows_reads_the_same(tmp_path):
-    (tmp_path / "course.toml").write_bytes(TEXT.replace("\n", "\r\n").encode("utf-8-sig"))
-    assert replace(load_course(tmp_path), root=ROOT) == load_course(ROOT)
+def test_a_file_saved_on_windows_reads_the_same(course_copy):
+    (course_copy / "course.toml").write_bytes(TEXT.replace("\n", "\r\n").encode("utf-8-sig"))
+    assert replace(load_course(course_copy), root=ROOT) == load_course(ROOT)
 
 
 @pytest.mark.parametrize(

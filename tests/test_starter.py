@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support import write
 
 from pa4.commands.cli import main
 from pa4.errors import UserError
@@ -97,7 +98,8 @@ def test_a_bad_region_gives_its_file_and_line(old, new, message):
 def course(tmp_path, monkeypatch):
     settings = 'format = 1\nname = ""\nterm = ""\ndue = ""\nseed = 1\n[points.part]\nfill = 1\n'
     (tmp_path / "course.toml").write_text(settings, encoding="utf-8")
-    (tmp_path / "autograder/part").mkdir(parents=True)
+    declaration = 'format = 1\ntasks = ["fill"]\nfiles = ["part/*"]\n'
+    write(tmp_path, {"autograder/part/part.toml": declaration})
     sources = {"part/box.py": BOX, "README.md": "√\n# BEGIN STAFF\nsecret\n# END STAFF\n"}
     sources |= dict.fromkeys(["__pycache__/a.py", ".cache/b.md", "runs/record.json"], "")
     for file, text in sources.items():
