@@ -56,9 +56,12 @@ class Upgrade:
             merged.notes[name] = "now has a SOLUTION for its entries to edit: a copy of your code"
         your_text, new_text = (as_text(files[COURSE_FILE]) or "" for files in (yours, new))
         settings = origin.texts.get(COURSE_FILE, new_text), your_text, new_text
-        course_file = with_given_tasks(yours, upgrade_course_file(*settings))
+        upgraded = upgrade_course_file(*settings)
+        course_file = with_given_tasks(yours, upgraded)
         merged.files[COURSE_FILE] = saved_like(yours[COURSE_FILE], course_file)
         merged.notes.pop(COURSE_FILE, None)
+        if course_file != upgraded:
+            merged.notes[COURSE_FILE] = "now lists under `give` each task that you had given away"
         merged.files = migrated(merged.files)
         result = migrated(with_draft_edits(root, merged.files))
         on_offer = list(graded_work_on_offer(*settings))
