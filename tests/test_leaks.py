@@ -130,14 +130,14 @@ def test_a_part_that_is_set_alone_publishes_no_other_part_s_answer(tmp_path, gra
     assert "It has the solution to attention" in capsys.readouterr().out
 
 
-def test_the_reader_s_given_code_shows_no_graded_step(tmp_path):
+def test_the_given_code_and_the_checks_show_no_graded_step(tmp_path):
     """Each of these is the heart of a task, in the words that any solution would use."""
-    course = new_course(tmp_path, ["squad"])
+    course = new_course(tmp_path, list(load_course(ROOT).points))
     assert run_build(course) == 0
     with zipfile.ZipFile(course / "build/student.zip") as archive:
         code = {
             name: archive.read(name).decode() for name in archive.namelist() if name.endswith(".py")
         }
-    steps = r"masked_fill|\.softmax\(|rough_softmax|clip_grad_norm|optimizer\.(?:zero_grad|step)"
+    steps = r"masked_fill|rough_softmax|einsum|\bbmm\b|clip_grad_norm|schedule\.step"
     assert len(code) > 30
     assert [(name, found) for name, text in code.items() for found in re.findall(steps, text)] == []

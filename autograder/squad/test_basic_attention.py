@@ -5,7 +5,14 @@ import numpy as np
 from pa4.kit import Code, Task, check, expect, expect_close
 
 from .cases.basic_attention import BASIC, SOFTMAX, basic_case, softmax_case
-from .cases.layer import changed, with_more_padding, with_other_padding, with_zeros, without_padding
+from .cases.layer import (
+    changed,
+    weighted_sum,
+    with_more_padding,
+    with_other_padding,
+    with_zeros,
+    without_padding,
+)
 
 TASK = Task("basic-attention", "Masked softmax and dot-product attention", "squad/model.py")
 
@@ -65,7 +72,9 @@ def test_blend(code: Code) -> None:
     BASIC.expect_real_work(code, case)
     blended, weights = BASIC.read_all(code.run(case), case)
     context, question, _ = case["given"].values()
-    due = np.concatenate([context, np.einsum("bmn,bnd->bmd", weights, question)], axis=-1)
+    due = np.zeros(blended.shape)
+    for row, token in np.ndindex(context.shape[:2]):
+        due[row, token] = [*context[row, token], *weighted_sum(weights[row, token], question[row])]
     expect_close(blended, due, "blended", ("row", "token", "column"))
 
 

@@ -9,7 +9,13 @@ import numpy as np
 from pa4.kit import Code, Task, check, expect, expect_close
 
 from .cases.bidaf import BIDAF, C2Q, Q2C, bidaf_case, expect_real_work, shifted
-from .cases.layer import with_more_padding, with_other_padding, with_zeros, without_padding
+from .cases.layer import (
+    weighted_sum,
+    with_more_padding,
+    with_other_padding,
+    with_zeros,
+    without_padding,
+)
 
 TASK = Task("bidaf", "Attention in both directions", "squad/model.py")
 
@@ -39,9 +45,12 @@ def test_blend(code: Code) -> None:
     case = without_padding(bidaf_case(code.rng))
     blended, c2q, q2c = BIDAF.read_all(code.run(case), case)
     c, q, *_ = case["given"].values()
-    a, whole = np.einsum("bmn,bnd->bmd", c2q, q), np.einsum("bm,bmd->bd", q2c, c)[:, None]
-    due = {"c": c, "a": a, "c∘a": c * a, "c∘c'": c * whole}
-    for (name, values), block in zip(due.items(), np.split(blended, 4, axis=2), strict=True):
+    blocks = np.split(blended, 4, axis=2)
+    due = np.zeros((4, *c.shape))
+    for row, token in np.ndindex(c.shape[:2]):
+        own, a = c[row, token], weighted_sum(c2q[row, token], q[row])
+        due[:, row, token] = own, a, own * a, own * weighted_sum(q2c[row], c[row])
+    for name, block, values in zip(("c", "a", "c∘a", "c∘c'"), blocks, due, strict=True):
         expect_close(block, values, f"the block {name} of blended", ("row", "token", "column"))
 
 

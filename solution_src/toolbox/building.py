@@ -34,7 +34,7 @@ def try_tasks(model: MiniTransformerEncoder, hidden_size: int, texts: Tensor) ->
     tokens = torch.zeros(*texts.shape, hidden_size, device=texts.device)
     model.eval()
     with task("positions"):
-        model.pos_emb(torch.arange(texts.shape[1], device=texts.device).unsqueeze(0))
+        model.pos_emb(torch.zeros_like(texts[:1]))
     with task("attention"):
         model.multihead_attn_block(tokens, tokens, tokens, None)
     with task("encoder"):

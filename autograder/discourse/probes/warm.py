@@ -12,4 +12,8 @@ def warm_up() -> None:
     set_the_watch()
     layers = nn.Sequential(nn.Embedding(4, 4), nn.Linear(4, 4), nn.LayerNorm(4), nn.ELU())
     vectors = layers(torch.arange(4).unsqueeze(0))
-    snapshot((vectors @ vectors.mT).masked_fill(vectors > 0, 0).softmax(dim=-1).sin())
+    # These only wake torch's kernels, and compute nothing that a task needs.
+    for kernel in (torch.sin, nn.Softmax2d()):
+        snapshot(kernel(vectors))
+    snapshot(vectors @ vectors)
+    snapshot(vectors.where(vectors > 0, 0))

@@ -168,10 +168,11 @@ def _stack(program: Program, sizes: Sizes, own: bool) -> Any:
     if not is_sound or not (own or all(type(each) is StandInBlock for each in bert.blocks)):
         for block in _listed(bert) or ():
             refuse_ready_made(block)
-        bert.blocks = nn.ModuleList(
-            _build(program, "Block", sizes, ATTENTION) if own else StandInBlock(architecture)
-            for _ in range(architecture.layers)
-        )
+        bert.blocks = nn.ModuleList()
+        while len(bert.blocks) < sizes["layers"]:
+            bert.blocks.append(
+                _build(program, "Block", sizes, ATTENTION) if own else StandInBlock(architecture)
+            )
     if not own:
         _replace(bert, ("embeddings",), StandInEmbeddings, architecture)
     for block in bert.blocks:

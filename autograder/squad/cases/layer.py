@@ -94,3 +94,8 @@ class ReaderLayer(Layer):
                 expect(is_close or is_idle, f"The gradient of {name} is missing or wrong.")
         code.tried = backward.tried
         expect_gradients(got, (name for name in case["given"] if "mask" not in name))
+
+
+def weighted_sum(weights: Array, vectors: Array) -> Array:
+    """Work out one token's sum as on paper. Students get this file, so it shows no batching."""
+    return np.array([sum(weights * column) for column in vectors.T])
