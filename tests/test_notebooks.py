@@ -81,6 +81,14 @@ HABITS = {
     "a second try": [*a_is(9), *B, *A],
     "a blank copy": [A[0], blank("A"), CHECK_A, blank("B"), CHECK_B, B[0]],
     "a subclass": [answer("A", 1), "class A(A):\n    pass", CHECK_A, *B],
+    "a gap filled by a subclass": [
+        "class A:\n    x = 1\n    def forward(s):\n        raise NotImplementedError()",
+        "class A(A):\n    def forward(s):\n        return s.x",
+        *(CHECK_A, *B),
+    ],
+    "a file that is run": [*a_is("floor(1.5)", "%run -i ./math.py"), *B],
+    "a script that is run": [*A, "%run missing.py --epochs 3", "exec('1 / 0')", *B],
+    "names that are made": [*a_is("X * Y", "exec('X = 1')", "globals().update(Y=1)"), *B],
     "a helper below": [*a_is("one()"), "def one():\n    return 1", *B, "one = 5"],
     "a default below": [
         "class A:\n    def forward(s, x=X):\n        return x",
@@ -153,6 +161,7 @@ def test_a_line_is_cited_by_its_cell(habit, line, place):
 def test_a_choice_is_told_to_the_student(habit, said, starter):
     assert notebook.remarks(HABITS[habit], NAMES, starter)[0].startswith(said)
     assert notebook.remarks([*A, *B], NAMES, starter) == []
+    assert notebook.remarks(HABITS["a subclass"], NAMES, starter) == []
 
 
 @pytest.fixture

@@ -434,3 +434,37 @@ def test_a_saved_file_beats_its_notebook_only_once_it_is_edited(graded, saved, s
 def test_a_saved_file_counts_where_its_notebook_is_not_there(graded):
     files = {"tasks.ipynb": notebook_of(*STARTER.values()), "model.py": marked(MODEL)}
     assert graded({**files, "corpus.py": CORPUS})["score"] == 50
+
+
+def notebook_with(*tasks):
+    return notebook_of(*solved(*tasks).values())
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {**solved("dataset", "positions"), "tasks.ipynb": notebook_with("attention", "encoder")},
+        {**solved("dataset", "encoder"), "tasks.ipynb": notebook_with("positions", "attention")},
+        {
+            "laptop.ipynb": notebook_with("dataset", "positions"),
+            "colab.ipynb": notebook_with("attention"),
+            "lab.ipynb": notebook_with("encoder"),
+        },
+    ],
+)
+def test_each_task_is_taken_from_wherever_it_is_written(graded, files):
+    results = graded(files)
+    assert results["score"] == 50 and "Took " in feedback(results)
+
+
+@pytest.mark.parametrize("name", ["PA4 v2.1", "work", "tasks.bin"])
+def test_a_notebook_is_known_by_its_content(graded, name):
+    assert graded({name: notebook_with(*POINTS), "cells.json": '{"cells": 3}'})["score"] == 50
+
+
+def test_a_notebook_s_helpers_may_come_from_a_file_that_it_runs(graded):
+    model = MODEL.replace("math.sqrt(", "root(")
+    files = {"a.ipynb": notebook_of("%run helpers.py", CORPUS, model)}
+    without = graded(files)
+    assert without["score"] < 50 and without["extra_data"]["review"]
+    assert graded({**files, "helpers.py": "from math import sqrt as root"})["score"] == 50

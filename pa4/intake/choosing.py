@@ -75,7 +75,7 @@ class Chooser:
             if texts := self._work(name):
                 chosen[name] = self._best(name, texts)
                 sources[name] = texts[chosen[name]]
-                self._borrow(name, sources, chosen, texts)
+                self._borrow(name, sources, chosen, {**texts, **self._from_notebooks(name)})
             elif reason := self._why_unread(name):
                 raise Refused(reason)
             elif untouched := self._copies(name) or self._merely_named(name):
@@ -136,7 +136,7 @@ class Chooser:
         return plain_name(file).endswith(".py") and not GIVEN_FOLDER.search(str(file.path))
 
     def _is_notebook(self, file: File) -> bool:
-        return plain_name(file).endswith(".ipynb")
+        return plain_name(file).endswith(".ipynb") or file in self._reader.notebooks
 
     # Choosing.
 
@@ -152,22 +152,23 @@ class Chooser:
         return self._from_notebooks(name) or edited or self._in_other_files(name)
 
     def _in_other_files(self, name: str) -> dict[File, str]:
-        """Find the work in small files that are Python from top to bottom, whatever their names."""
+        """Find the work in notebooks and in small files of Python, whatever their names."""
         texts = {}
         for file in self.files:
             is_known = self._is_python(file) or self._is_notebook(file) or is_archive(file)
-            if (
-                is_known
-                or file.size > MOST_OTHER_FILE_MB * MB
-                or GIVEN_FOLDER.search(str(file.path))
-            ):
+            if is_known or GIVEN_FOLDER.search(str(file.path)):
+                continue
+            if self._reader.begins_as_a_notebook(file):
+                self._reader.cells(file)  # From here on, it counts as one.
+                continue
+            if file.size > MOST_OTHER_FILE_MB * MB:
                 continue
             with suppress(Refused):
                 text = self._reader.text(file)
                 if self._part.written_names[name].intersection(DEFINITION.findall(text)):
                     if self._done(name, self._reader.code(file)) and not mend(text).breaks:
                         texts[file] = text
-        return texts
+        return self._from_notebooks(name) or texts
 
     def _copies(self, name: str) -> list[File]:
         """The files that define some of what `name` should, or that have its name and import it."""
@@ -267,19 +268,28 @@ class Chooser:
         self, name: str, sources: dict[str, str], chosen: dict[str, File], texts: Mapping[File, str]
     ) -> None:
         """Where the tasks of one file are spread over several, import each from where it is."""
-        text = sources[name]
-        missing = (
-            self._part.written_names[name] - self._done(name, text) - self._imports(name, text)
-        )
+        names, text = self._part.written_names[name], sources[name]
+        missing = names - self._done(name, text) - self._imports(name, text)
+        left_blank: dict[str, set[str]] = {}  # by the module that is made from a notebook
         for file, other in texts.items():
-            is_another = plain_name(file) != plain_name(chosen[name]) and self._is_python(file)
-            if is_another and (found := sorted(missing & self._done(name, other))):
-                module = re.sub(r"\W|^(?=\d)", "_", plain_name(file).removesuffix(".py"))
-                if (key := f"{module}.py") not in (*sources, *self._part.files):
-                    sources[key], chosen[key] = other, file
-                    sources[name] += f"\nfrom {module} import {', '.join(found)}\n"
-                    self.notes.append(f"Took {', '.join(found)} from {file.path}.")
-                    missing -= set(found)
+            module = re.sub(r"\W|^(?=\d)", "_", plain_name(file).removesuffix(".py"))
+            if self._is_notebook(file):
+                module += f"_{PurePosixPath(name).stem}"
+            elif not self._is_python(file):
+                continue
+            found = sorted(missing & self._done(name, other))
+            is_another = plain_name(file) != plain_name(chosen[name])
+            if found and is_another and f"{module}.py" not in (*sources, *self._part.files):
+                sources[f"{module}.py"], chosen[f"{module}.py"] = other, file
+                sources[name] += f"\nfrom {module} import {', '.join(found)}\n"
+                self.notes.append(f"Took {', '.join(found)} from {file.path}.")
+                missing -= set(found)
+                if self._is_notebook(file):
+                    left_blank[module] = names - self._done(name, other)
+        # A borrowed task may use the others, which its notebook has only as the starter's gaps.
+        for module, blanks in left_blank.items():
+            for each in sorted(blanks - missing):
+                sources[name] += f"import {module}\n{module}.{each} = {each}\n"
 
     # Telling.
 

@@ -3,14 +3,14 @@
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from io import BytesIO
 
 from ..kit.runtime.syntax import PastLimit, count_tokens
 from ..kit.student.cells import statements_of
 from ..kit.student.notebook import numbered_cells
-from .listing import MB, File, Refused
+from .listing import DAMAGE, MB, File, Refused
 from .outline import outline
 
 MOST_SOURCE_MB = 1
@@ -18,6 +18,7 @@ MOST_NOTEBOOK_MB = 50
 MOST_READ_MB = 150  # in all
 MOST_PARSED_TOKENS = 2_000_000  # in all
 WRITES_FILE = re.compile(r"\s*%%(?:write)?file +(\w[\w/]*\.\w+)\s*?\n")
+NOTEBOOK_START = re.compile(rb'\W*{\s*"(cells|nbformat|nbformat_minor)"\s*:')
 DOCUMENT = re.compile(r"\s*(<(!doctype|html|\?xml|head|body|pre)\b|{\\rtf|%PDF-)", re.IGNORECASE)
 
 
@@ -72,6 +73,11 @@ class Reader:
                     raise Refused(f"{file.path} is not a whole notebook") from None
                 self.notebooks[file] = cells
         return self.notebooks[file]
+
+    def begins_as_a_notebook(self, file: File) -> bool:
+        with suppress(*DAMAGE), file.open() as stream:
+            return bool(NOTEBOOK_START.match(stream.read(100)))
+        return False
 
     def written_by_cells(self) -> Iterator[File]:
         """A cell that begins `%%writefile helpers.py` makes that file beside its notebook."""

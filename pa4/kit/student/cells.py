@@ -19,6 +19,9 @@ ASSIGNED_NAME = re.compile(r"\w+(?= *[:=])")
 COMMAND = re.compile(
     r"([!%?]|[\w, ]+= *[!%]|[^#?]+\?\??\s*(#.*)?$|(pip|conda|cd|ls|cat|mkdir|rm|cp|mv) +[^=(])"
 )
+RUNS_A_FILE = re.compile(r"^%run +(?:-\w +)*[\"']?(?:\S*/)?([^\W\d]\w*).*", re.MULTILINE)
+# What `%run` and `exec` change. Only running them would tell which names they set.
+UNKNOWN_NAMES = "?"
 MAIN_GUARD = re.compile(r"if __name__ *== *.__main__.: *(#.*)?$")
 OTHER_LANGUAGE = re.compile(r"\s*%%(?!time\b|capture|prun|writefile|file)")
 STARTS_INDENTED = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]+[^\s#]")
@@ -101,12 +104,14 @@ def _read(group: Sequence[tuple[int, str]]) -> list[Statement]:
     def place_of(line: int) -> str:
         return "Your code, in cell {}, line {} of the notebook".format(*places[line - 1])
 
-    tree, mended = parse_mended(text, place_of, COMMAND)
+    tree, mended = parse_mended(RUNS_A_FILE.sub(r"from \1 import *", text), place_of, COMMAND)
     lines, as_typed = mended.text.split("\n"), text.split("\n")
     statements: list[Statement] = []
     for node in tree.body:
         own = [each for each in mended.breaks if holds(node, each.first_line)]
         found = list(_statements(node, lines, places))
+        if RUNS_A_FILE.match(as_typed[node.lineno - 1]):
+            found = [replace(found[0], binds=frozenset([UNKNOWN_NAMES]))]
         if (
             own
             and isinstance(node, ast.Pass)
@@ -170,6 +175,8 @@ def _describe(top: ast.stmt, statement: Statement) -> Statement:
             checked += _checked_task(node)
         elif isinstance(node, ast.Assign | ast.For) and not is_late:
             aliases.update(roots(node.value if isinstance(node, ast.Assign) else node.iter))
+    if calls & {"exec", "globals"}:
+        stores[0].add(UNKNOWN_NAMES)
     is_certain = isinstance(top, (*DEFINITIONS, ast.Assign, ast.AnnAssign))
     binds = stores[0] if is_certain and getattr(top, "value", True) else set()
     return replace(

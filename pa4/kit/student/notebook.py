@@ -76,7 +76,7 @@ def remarks(cells: Sequence[str], names: Collection[str], starter: str = "") -> 
         needed = [standing.statements[index] for index in standing.needed_by(name)]
         graded = [each.cell for each in needed if name in each.binds]
         every = sorted({each.cell for each in statements if name in each.binds})
-        if graded and len(every) > 1:
+        if graded and set(every) - set(graded):
             said.append(
                 f"{name} is defined in cells {_listed(every)}. The one in cell {graded[-1]} is "
                 "graded. Delete or rename any other."

@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from ..runtime.syntax import PastLimit
-from .cells import Statement, statements_of
+from .cells import UNKNOWN_NAMES, Statement, statements_of
 
 MOST_STEPS = 50_000
 TASK_OF_GAP = re.compile(r"TODO \(task (\S+)\)")
@@ -62,12 +62,17 @@ class Standing:
             statement = self.statements[index]
             found = [self._writer(used, moment) for used in statement.reads_late - self._names]
             waiting += [(each, moment) for each in found if each is not None]
+            if any(map(self._is_undefined, statement.reads | statement.reads_late)):
+                waiting += [(each, moment) for each in self._writers[UNKNOWN_NAMES]]
             for used in (statement.reads | statement.changes) - others:
                 if (earlier := self._before(used, index)) is not None:
                     waiting.append((earlier, moment))
                     if statement.calls and not statement.is_definition:
                         waiting.append((earlier, index))
         return sorted({*(index for index, _ in seen), *self._writers["*"]})
+
+    def _is_undefined(self, name: str) -> bool:
+        return not self._writers[name] and name not in self._given
 
     def _before(self, name: str, moment: int) -> int | None:
         count = bisect_left(self._writers[name], moment)
@@ -104,12 +109,13 @@ class Standing:
         return earlier if earlier is not None and is_import and last > end else last
 
     def _without_leftovers(self, statements: Sequence[Statement]) -> list[Statement]:
-        """Drop a blank answer where there is a real one too, unless the next line fills it in."""
+        """Drop a blank answer where there is a real one too, unless the next one builds on it."""
         leftovers = set()
         for name, indexes in _writers(statements).items():
             if name in self._names and not all(statements[i].is_blank for i in indexes):
                 for index, following in zip(indexes, [*indexes[1:], indexes[-1]], strict=True):
-                    if statements[index].is_blank and name in statements[following].binds:
+                    replaced = statements[following].binds - statements[following].reads
+                    if statements[index].is_blank and name in replaced:
                         leftovers.add(index)
         return [each for index, each in enumerate(statements) if index not in leftovers]
 
