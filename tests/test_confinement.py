@@ -344,3 +344,10 @@ def test_closing_ends_a_spawned_worker_and_blames_no_student(part, tmp_path, mon
     for late in (worker.stop, sandbox.start_worker):
         with pytest.raises(GraderError, match="was stopped"):
             late()
+
+
+def test_threads_may_begin_to_use_torch_at_the_same_moment(grader):
+    code = "import concurrent.futures as f, threading\nstart = threading.Barrier(8)\n"
+    code += "work = lambda n: (start.wait(), query.exp() @ query.mT)\n"
+    code += "list(f.ThreadPoolExecutor(8).map(work, range(8)))"
+    assert {grader.grade(Submission(before_attention(code)))["score"] for _ in range(5)} == {50}

@@ -49,6 +49,7 @@ def as_array(text):
 
 DISGUISES = {
     "spaced": lambda line: line.replace(" = ", "=").replace(", ", ",\n    ").encode(),
+    "formatted": lambda line: line.replace("= ", "= (\n").replace(")", ",\n)\n)").encode(),
     "json": lambda line: json.dumps({"hint": line}).encode(),
     "html": lambda line: f"<code>{html.escape(line)}</code>".encode(),
     "markdown": lambda line: line.replace("_", "\\_").encode(),
@@ -78,6 +79,7 @@ UNREADABLE = {
     "docx": zipped({"[Content_Types].xml": b"", "word/document.xml": b""}),
     "png": (ROOT / "handouts/figures/2-curves.png").read_bytes(),
     "utf-16": LINE.encode("utf-16-le"),
+    "md": b"![A screenshot](data:image/png;base64," + b"iVBO" * 20 + b")",
     "pyc": b"\xa7\r\r\n\0\0\0\0",
     "cut": zipped({"a": LINE.encode()})[:-9],
     "zip": zipped({"slides.pdf": b"%PDF-1.7"}),

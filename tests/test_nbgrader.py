@@ -275,3 +275,15 @@ def test_the_nbgrader_cycle_through_an_exchange_gives_the_same_points(grader, tm
     for step in ("release/discourse", "feedback/untouched/discourse"):
         files = (path for path in (folder / step).rglob("*.*") if path.suffix != ".pyc")
         refuse_leaks({path.name: path.read_bytes() for path in files}, [grader.part])
+
+
+def test_points_that_changed_after_the_release_are_flagged(built, tmp_path, monkeypatch):
+    folder, _, nbgrader = classroom(built, tmp_path)
+    course = shutil.copytree(built.parent, tmp_path / "new", ignore=shutil.ignore_patterns("build"))
+    replace_in(course / "course.toml", "attention = 15", "attention = 20")
+    monkeypatch.setenv("PA4_COURSE", str(course))
+    write(folder / "submitted/ann/discourse", {**solved(*POINTS), "timestamp.txt": "2027-03-01"})
+    assert "other tasks or points" in nbgrader(
+        "generate_assignment discourse", "autograde discourse"
+    )
+    assert waits_for_a_marker(folder, "ann", "tasks", "attention")

@@ -4,9 +4,10 @@ import pytest
 from building import new_course, run_build
 from hypothesis import given
 from hypothesis import strategies as st
-from support import ROOT, write
+from support import ROOT, inside, replace_in, solved, write
 
 from pa4.errors import UserError
+from pa4.release.handed_out import withdraw_leaks
 from pa4.release.publishing import CONFIG, RECORD, publish
 from pa4.spec.settings import load_course
 
@@ -85,3 +86,22 @@ def test_an_unknown_record_stops_the_build(tmp_path, record, said):
     with pytest.raises(UserError, match=said):
         list(publish(tmp_path, {CONFIG: b""}, COURSE))
     assert files_in(tmp_path) == {}
+
+
+def test_a_solution_that_is_no_longer_given_is_withdrawn_from_nbgrader(tmp_path, part):
+    given, blank = solved("positions"), solved()
+    places = ("nbgrader/release", "nbgrader/exchange/pa4/outbound")
+    for place in places:
+        write(tmp_path / place, {**inside("discourse", given), **inside("other", blank)})
+    said = list(withdraw_leaks(tmp_path, [part]))
+    assert len(said) == 2 and all("solution to positions" in each for each in said)
+    assert [[each.name for each in (tmp_path / place).iterdir()] for place in places] == [
+        ["other"]
+    ] * 2
+    assert len(list(tmp_path.glob("set-aside/**/model.py"))) == 2
+
+
+def test_a_listed_file_that_would_not_ship_stops_the_build(tmp_path, capsys):
+    course = write(new_course(tmp_path, ["discourse"]), {"solution_src/stop.txt": "the"})
+    replace_in(course / "autograder/discourse/part.toml", "files = [", 'files = ["stop.txt", ')
+    assert run_build(course) == 2 and "lists stop.txt" in capsys.readouterr().err

@@ -23,6 +23,10 @@ HARMLESS = [
     MODEL + "x = 1\n    y = 2\n",
     f"Here's my code:\n```python\n{MODEL}```\nIt's done (I hope\n",
     "  import os\n" + MODEL,
+    MODEL.replace("import torch\n", "import torch\n import os\n"),
+    MODEL.replace("PAD_ID = 0", "PAD_ID = 0\n  print('hi')\n  print('there')\n#"),
+    MODEL.replace("\nimport math", "\n import math"),
+    MODEL + '\n if __name__ == "__main__":\n    print(1)\n',
     MODEL.replace("class MultiHead", "@staticmethod\ndef unused(:\n    pass\nclass MultiHead"),
     MODEL.replace("class MultiHead", "def unused():\nclass MultiHead"),
     MODEL.replace("class MultiHead", "notes = '''to do\nclass MultiHead"),
@@ -110,3 +114,14 @@ def test_junk_in_one_function_leaves_the_others_as_they_are(broken, line, column
     assert [defined[f"f{n}"](10) for n in range(5) if n != broken] == [
         10 + n for n in range(5) if n != broken
     ]
+
+
+def test_a_stray_indent_in_a_cell_spares_the_import_above_it(grader, tmp_path):
+    cells = ("from math import sqrt\n print('ok')", CORPUS, MODEL.replace("math.sqrt", "sqrt"))
+    upload = write(tmp_path, {"a.ipynb": notebook_of(*cells)})
+    assert grader.grade(read_submission(upload, grader.part))["score"] == 50
+
+
+def test_a_stray_indent_below_a_docstring_is_told_once_and_at_its_own_line():
+    (broken,) = mend('"""One.\n\nTwo: three\n"""\n\n import math\n').breaks
+    assert broken.explanation.startswith("line 6,")

@@ -457,9 +457,23 @@ def test_each_task_is_taken_from_wherever_it_is_written(graded, files):
     assert results["score"] == 50 and "Took " in feedback(results)
 
 
-@pytest.mark.parametrize("name", ["PA4 v2.1", "work", "tasks.bin"])
+@pytest.mark.parametrize("name", ["PA4 v2.1", "work", "tasks.bin", "tasks.py", "model.py"])
 def test_a_notebook_is_known_by_its_content(graded, name):
-    assert graded({name: notebook_with(*POINTS), "cells.json": '{"cells": 3}'})["score"] == 50
+    assert (
+        graded({**STARTER, name: notebook_with(*POINTS), "a.json": '{"cells": 3}'})["score"] == 50
+    )
+
+
+@pytest.mark.parametrize("name", ["work.zip.txt", "work.zip.pdf"])
+def test_an_archive_may_have_another_suffix_added(graded, name):
+    assert graded({**STARTER, name: zipped(solved(*POINTS))})["score"] == 50
+
+
+def test_a_star_import_is_no_work_for_another_part(graded):
+    results = graded(
+        {"corpus.py": f"from math import *\n{CORPUS}", "model.py": STARTER["model.py"]}
+    )
+    assert "work for" not in feedback(results)
 
 
 def test_a_notebook_s_helpers_may_come_from_a_file_that_it_runs(graded):

@@ -1,6 +1,7 @@
 """Two steps of `nbgrader autograde`, which the built nbgrader_config.py names."""
 
 import re
+from collections.abc import Iterator
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from nbgrader.utils import is_grade, is_solution
 from pa4.commands.nbgrader_notebooks import gather_written_answers, grade_id, other_documents
 from pa4.commands.nbgrader_points import feedback, grader_of
 from pa4.intake import read_submission
+from pa4.spec.part import Part
 
 Resources = dict[str, Any]
 CHECK = re.compile(r"""^check\(["'](?P<part>\S+)["'], ["'](?P<task>\S+)["']\)""", re.MULTILINE)
@@ -63,7 +65,7 @@ class Grade(Execute):  # type: ignore[misc]
         grader = grader_of(checks[0][1]["part"])
         results = grader.grade(read_submission(_submission(self, about), grader.part))
         notes = list(results["extra_data"]["notes"])
-        for reason in results["extra_data"]["review"]:
+        for reason in (*results["extra_data"]["review"], *_other_points(checks, grader.part)):
             self.log.warning("Look at the work of %s: %s", about["student"], reason)
             self.parent.parent.needs_a_look = True
             notes.append(f"For a marker to look at: {reason}")
@@ -75,6 +77,16 @@ class Grade(Execute):  # type: ignore[misc]
             ]
             notes = []
         return nb, resources
+
+
+def _other_points(checks: list[tuple[NotebookNode, re.Match[str]]], part: Part) -> Iterator[str]:
+    """nbgrader keeps the points of the notebook that it generated, whatever the course says now."""
+    released = {check["task"]: cell.metadata.nbgrader.points for cell, check in checks}
+    if released != part.course.points[part.id]:
+        yield (
+            "The released notebook has other tasks or points than course.toml. Run `pa4 build` "
+            "and `nbgrader generate_assignment --force`, and grade again."
+        )
 
 
 def _submission(step: NbGraderPreprocessor, about: dict[str, str]) -> Path:

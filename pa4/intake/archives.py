@@ -34,7 +34,8 @@ UNREADABLE = {b"Rar!": "RAR", b"7z\xbc\xaf": "7-Zip", b"\x28\xb5\x2f\xfd": "Zsta
 
 
 def is_archive(file: File) -> bool:
-    return bool(ARCHIVE.search(file.path.name))
+    """Students add a suffix, as in work.zip.txt, to get an archive past a mail filter."""
+    return any(map(ARCHIVE.search, (file.path.name, file.path.stem)))
 
 
 def list_archive(file: File) -> list[File]:

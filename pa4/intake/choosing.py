@@ -133,9 +133,13 @@ class Chooser:
             waiting = list(filter(is_archive, inner))
 
     def _is_python(self, file: File) -> bool:
-        return plain_name(file).endswith(".py") and not GIVEN_FOLDER.search(str(file.path))
+        is_named_so = plain_name(file).endswith(".py") and not GIVEN_FOLDER.search(str(file.path))
+        return is_named_so and not self._is_notebook(file)
 
     def _is_notebook(self, file: File) -> bool:
+        """A file with any other name is looked into only where no work is found without it."""
+        if plain_name(file).endswith(".py"):
+            return self._reader.begins_as_a_notebook(file)
         return plain_name(file).endswith(".ipynb") or file in self._reader.notebooks
 
     # Choosing.
@@ -372,7 +376,7 @@ class Chooser:
         if has_own_work:  # An earlier part's work is in most uploads, and says nothing.
             parts = list(dropwhile(lambda each: each.id != part.id, parts))
         others = (Chooser(self.files, each, self._reader) for each in parts if each.id != part.id)
-        worked_on = [other._part.id for other in others if other._has_work()]
+        worked_on = [other._part.id for other in others if other._has_written_work()]
         if worked_on and not has_own_work:
             latest = worked_on[-1]
             raise Refused(f"it is work for part {latest}, and this grade is of {part.id}", latest)
@@ -383,6 +387,11 @@ class Chooser:
 
     def _has_work(self) -> bool:
         return any(map(self._work, self._part.files))
+
+    def _has_written_work(self) -> bool:
+        """An `import *` may bring in anything, so it does not show which part a file is for."""
+        texts = ((name, text) for name in self._part.files for text in self._work(name).values())
+        return any(self._done(name, text) for name, text in texts)
 
 
 def _code_of(text: str) -> list[str]:

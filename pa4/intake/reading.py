@@ -29,6 +29,7 @@ class Reader:
         self.unread: dict[File, str] = {}
         self.notebooks: dict[File, list[str]] = {}  # the cells of those that were asked for
         self._texts: dict[File, str] = {}
+        self._starts: dict[File, bytes] = {}
         self._parsed: set[File] = set()
         self._bytes_left = MOST_READ_MB * MB
         self._tokens_left = MOST_PARSED_TOKENS
@@ -75,9 +76,11 @@ class Reader:
         return self.notebooks[file]
 
     def begins_as_a_notebook(self, file: File) -> bool:
-        with suppress(*DAMAGE), file.open() as stream:
-            return bool(NOTEBOOK_START.match(stream.read(100)))
-        return False
+        if file not in self._starts:
+            self._starts[file] = b""
+            with suppress(*DAMAGE), file.open() as stream:
+                self._starts[file] = stream.read(100)
+        return bool(NOTEBOOK_START.match(self._starts[file]))
 
     def written_by_cells(self) -> Iterator[File]:
         """A cell that begins `%%writefile helpers.py` makes that file beside its notebook."""

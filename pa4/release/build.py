@@ -10,11 +10,13 @@ from pa4.release import corpus_files, handouts, home_checks, notebooks, student_
 from pa4.release.archive import zipped
 from pa4.release.extras import can_make_pdfs, can_release_notebooks
 from pa4.release.gradescope_zip import gradescope_zip
+from pa4.release.handed_out import withdraw_leaks
 from pa4.release.leaks import refuse_leaks
 from pa4.release.publishing import publish
 from pa4.spec.layout import COURSE_FILE
 from pa4.spec.part import Part
 from pa4.spec.settings import Course
+from pa4.spec.starter import SOLUTION_FOLDER, SUFFIXES
 
 STUDENTS_CONFIG = "nbgrader/for-students/nbgrader_config.py"
 NO_PDF = "Skipped the PDFs, and wrote Markdown. For them: pip install pypandoc_binary typst"
@@ -35,6 +37,7 @@ def build(
         raise UserError("--out must be a folder of its own, such as build.")
     parts = [Part(course, part_id) for part_id in course.points]
     refuse_undecided_tasks(parts)
+    refuse_unshipped_files(parts)
     starter = student_files.starter(course)
     working = starter | student_files.tools(parts) | home_checks.shared_files()
     built: dict[str, bytes] = {}
@@ -76,6 +79,7 @@ def build(
     built |= _below("nbgrader", notebooks.course_folder(course, sources, beside_notebooks))
     built[STUDENTS_CONFIG] = notebooks.students_config(out.resolve() / "nbgrader")
     yield from publish(out, built, course)
+    yield from withdraw_leaks(out, parts)
 
     yield f"Wrote {out / 'student.zip'}. Hand this out."
     for task, file in parts[0].given.items():
@@ -100,6 +104,18 @@ def refuse_undecided_tasks(parts: Sequence[Part]) -> None:
                     f"Task {task} has no points in [points.{part.id}]. Give it some or, to publish "
                     f'its solution in the starter, add "{task}" to `give` in {COURSE_FILE}. '
                     "Nothing was built."
+                )
+
+
+def refuse_unshipped_files(parts: Sequence[Part]) -> None:
+    for part in parts:
+        for name in part.declared.files:
+            path = part.course.root / SOLUTION_FOLDER / name
+            if path.is_file() and path.suffix not in SUFFIXES:
+                raise UserError(
+                    f"Part {part.id} lists {name}, but students and the grader get only "
+                    f"{' and '.join(SUFFIXES)} files from {SOLUTION_FOLDER}/. Put its content in a "
+                    "module. Nothing was built."
                 )
 
 

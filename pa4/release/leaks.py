@@ -2,8 +2,9 @@
 
 import html
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 
 from pa4.errors import UserError
 from pa4.release.handouts import STAFF_GUIDE
@@ -14,33 +15,51 @@ from pa4.spec.starter import regions, strip_solutions
 
 SHORTEST_PROSE = 60
 SHORTEST_CODE = 20  # A shorter line, such as `return out`, gives nothing away.
+LAYOUT = str.maketrans("", "", "\\`,()'\"")
 BARE_CALL = re.compile(r"[\w.]+\(\)")  # Nor does `optimizer.zero_grad()`, which any loop has.
 
 
+class Leak(NamedTuple):
+    file: str
+    what: str
+    secret: str
+
+
 def refuse_leaks(files: Mapping[str, bytes], parts: Sequence[Part]) -> None:
+    if leak := find_leak(_texts(files, parts[0].course.vouch_for), parts):
+        raise UserError(
+            f"{leak.file} would give students {leak.what}: {leak.secret}\nNothing was written."
+        )
+
+
+def find_leak(texts: Iterable[tuple[str, str]], parts: Sequence[Part]) -> Leak | None:
+    """Each text comes after the name of its file."""
+    secrets = {_squeezed(secret): (what, secret) for secret, what in _secrets(parts)}
+    for name, text in texts:
+        squeezed = _squeezed(text)
+        for key, (what, secret) in secrets.items():
+            if key in squeezed:
+                return Leak(name, what, secret)
+    return None
+
+
+def _texts(files: Mapping[str, bytes], vouched_for: Sequence[str]) -> Iterator[tuple[str, str]]:
     """A file that cannot be read passes only if the course file vouches for it."""
-    secrets = {_squeezed(secret): (secret, what) for secret, what in _secrets(parts)}
     for name, content in files.items():
         try:
-            text = _squeezed(text_of(content))
+            yield name, text_of(content)
         except Unreadable as kind:
-            if any(fnmatchcase(name, pattern) for pattern in parts[0].course.vouch_for):
-                continue
-            raise UserError(
-                f"{name} is {kind}, which cannot be searched for solutions. Take it out, or look "
-                f'through it yourself and add "{name}" to `vouch_for` in {COURSE_FILE}.\n'
-                "Nothing was written."
-            ) from None
-        for squeezed, (secret, what) in secrets.items():
-            if squeezed in text:
+            if not any(fnmatchcase(name, pattern) for pattern in vouched_for):
                 raise UserError(
-                    f"{name} would give students {what}: {secret}\nNothing was written."
-                )
+                    f"{name} is {kind}, which cannot be searched for solutions. Take it out, or "
+                    f'look through it yourself and add "{name}" to `vouch_for` in {COURSE_FILE}.\n'
+                    "Nothing was written."
+                ) from None
 
 
 def _squeezed(text: str) -> str:
-    """Drop the white space, and what Markdown, JSON and HTML put around or into a line of code."""
-    return "".join(html.unescape(text).replace("\\", "").replace("`", "").split())
+    """Drop what a formatter, Markdown, JSON or HTML puts around or into a line of code."""
+    return "".join(html.unescape(text).translate(LAYOUT).split())
 
 
 def _secrets(parts: Sequence[Part]) -> Iterator[tuple[str, str]]:

@@ -41,7 +41,7 @@ def publish(out: Path, files: Mapping[str, bytes], course: Course) -> Iterator[s
     others = [name for name in {**before, **files} if name != CONFIG]
     edited = [name for name in others if _is_edited(out, name, before, files)]
     if edited:
-        folder = _set_aside(out, edited)
+        folder = set_aside(out, edited)
         yield f"Moved what may hold your edits to {folder}, such as {edited[0]}."
 
     # Until all is written, a file may be the old build's or the new one's.
@@ -63,7 +63,7 @@ def _is_edited(out: Path, name: str, before: Digests, files: Mapping[str, bytes]
     return content != files.get(name) and _digest(content) not in before.get(name, ())
 
 
-def _set_aside(out: Path, names: Sequence[str]) -> Path:
+def set_aside(out: Path, names: Sequence[str]) -> Path:
     folders = (out / SET_ASIDE / str(number) for number in count(1))
     folder = next(each for each in folders if not each.exists())
     for name in names:

@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import re
 import zipfile
 import zlib
 
@@ -13,6 +14,7 @@ PICTURE_TEXT = "Description"  # The field of a PNG in which `drawing.save` puts 
 DRAWN_BY_US = "pa4"  # its field Source
 # An office document is a zip too, but it cuts its text into pieces wherever the style changes.
 DOCUMENT_MARKS = ("[Content_Types].xml", "mimetype")
+EMBEDDED_FILE = re.compile(r"data:[\w/+.-]+;base64,[\w+/]{40}")
 
 
 class Unreadable(Exception):
@@ -42,6 +44,8 @@ def _text_of(content: bytes) -> str:
     if b"\0" in content:
         raise Unreadable("not UTF-8 text")
     text = content.decode("utf-8-sig")
+    if EMBEDDED_FILE.search(text):
+        raise Unreadable("text with a picture or another file inside it")
     return text + _in_cells(text) if '"nbformat"' in text else text
 
 

@@ -1,4 +1,4 @@
-"""Lets code that asks for several processes or cores run in one process, with the same results.
+"""Lets code that asks for several processes or cores run in one process.
 
 The grader's worker may start no process, and on macOS and Windows a new one could not import graded
 code, which is not on disk. The checks' inputs are small, so no time is lost.
@@ -12,7 +12,7 @@ import pickle
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from multiprocessing.pool import Pool, ThreadPool
 from typing import Any
@@ -33,6 +33,9 @@ LOCKS = ("Lock", "RLock", "Semaphore", "BoundedSemaphore", "Event", "Condition")
 def stay_in_one_process() -> None:
     # Workers are forked from this process, and they hang if torch has used several threads here.
     torch.set_num_threads(1)
+    if hasattr(os, "register_at_fork"):
+        # torch renews its pool on first use after a fork, and fails if two threads do so at once.
+        os.register_at_fork(after_in_child=partial(torch.set_num_threads, 1))
     for name in ("set_num_threads", "set_num_interop_threads"):
         setattr(torch, name, lambda count: None)
     os.cpu_count = lambda: CORES

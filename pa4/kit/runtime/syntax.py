@@ -1,7 +1,7 @@
 """Makes a student's text into Python that parses, so that an error costs only what it breaks.
 
 A broken function, method or class becomes one that raises the error when it is called. Any other
-broken statement is left out. Every line keeps its number.
+broken statement is left out, unless it is only indented. Every line keeps its number.
 """
 
 import ast
@@ -118,6 +118,10 @@ class _Mender:
                 line = self._skip_command(line)
                 while line < len(self._lines) and NOTEBOOK_COMMAND.match(self._lines[line].strip()):
                     line = self._skip_command(line)
+            elif isinstance(error, IndentationError) and self._belongs_at_margin(line):
+                explanation = self._explain(error, line + 1, range(0))
+                mended.breaks.append(Break(line + 1, explanation, may_be_newer=False))
+                self._lines[line] = self._lines[line].lstrip()
             else:
                 mended.breaks.append(self._take_out(*self._broken_statement(line)))
         mended.text = "\n".join(self._lines)
@@ -145,6 +149,18 @@ class _Mender:
             number += 1
             line, self._lines[number] = self._lines[number], ""
         return number + 1
+
+    def _belongs_at_margin(self, number: int) -> bool:
+        """Whether a line that is indented for no reason is no part of the statement above it."""
+        line = self._lines[number]
+        if not _indent(line) or DEFINITION.match(line) or self._error_in(number):
+            return False
+        above = ast.parse("\n".join(self._lines[self._settled : number])).body[-1:]
+        if not any(isinstance(each, ast.FunctionDef | ast.ClassDef) for each in above):
+            return True
+        # After a definition, only a line that stands apart and left of its body is outside it.
+        is_apart = not self._lines[number - 1].strip()
+        return is_apart and len(_indent(line)) < vars(above[0])["body"][0].col_offset
 
     def _broken_statement(self, line: int) -> tuple[int, int, BaseException | None]:
         """Find the innermost definition, or else the top-level statement, that holds the error.
