@@ -204,6 +204,8 @@ def test_the_course_gives_the_same_scores_and_builds(course, upgraded):
         pa4("upgrade", cwd=course)
     assert {name: scores(graded(course, f"examples/{name}")) for name in SCORES} == SCORES
     assert graded(course, "solution_src", "--part=squad")["score"] == 50
+    if not upgraded:
+        pa4("upgrade", cwd=course)
     pa4("build", cwd=course)
     zips = {path.name for path in course.glob("build/*.zip")}
     assert zips == {

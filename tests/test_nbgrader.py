@@ -13,7 +13,8 @@ from building import answered, build_new_course, cell_named, needs_nbgrader, new
 from support import POINTS, ROOT, python, replace_in, solved, write
 
 from pa4.intake import read_submission
-from pa4.release.leaks import refuse_leaks
+from pa4.release.leaks import find_leak
+from pa4.release.readable import Unreadable, text_of
 
 pytestmark = [needs_nbgrader, pytest.mark.xdist_group("nbgrader")]
 PARTS = ["discourse", "pretrained"]
@@ -273,8 +274,17 @@ def test_the_nbgrader_cycle_through_an_exchange_gives_the_same_points(grader, tm
     hidden = [check.title for _, check in grader.part.checks if not check.public]
     assert not [title for title in hidden if title in feedback]
     for step in ("release/discourse", "feedback/untouched/discourse"):
-        files = (path for path in (folder / step).rglob("*.*") if path.suffix != ".pyc")
-        refuse_leaks({path.name: path.read_bytes() for path in files}, [grader.part])
+        paths = (path for path in (folder / step).rglob("*.*") if path.suffix != ".pyc")
+        texts = ((path.name, readable(path.read_bytes())) for path in paths)
+        assert find_leak(texts, [grader.part]) is None
+
+
+def readable(content):
+    """The build has checked the handout's source, and a page's pictures are nbconvert's icons."""
+    try:
+        return text_of(content)
+    except Unreadable:
+        return content.decode(errors="replace")
 
 
 def test_points_that_changed_after_the_release_are_flagged(built, tmp_path, monkeypatch):

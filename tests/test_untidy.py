@@ -482,3 +482,17 @@ def test_a_notebook_s_helpers_may_come_from_a_file_that_it_runs(graded):
     without = graded(files)
     assert without["score"] < 50 and without["extra_data"]["review"]
     assert graded({**files, "helpers.py": "from math import sqrt as root"})["score"] == 50
+
+
+@pytest.mark.parametrize("is_first_right", [True, False])
+def test_an_answer_below_its_check_is_flagged_if_the_one_above_loses_points(graded, is_first_right):
+    first, second = (MODEL, WRONG) if is_first_right else (WRONG, MODEL)
+    results = graded({"a.ipynb": notebook_of(CORPUS, first, 'check("d", "attention")', second)})
+    flag = "MultiHeadSelfAttention was graded from cell 2, and cell 4 changes it."
+    expected = (50, []) if is_first_right else (46, [flag])
+    assert (results["score"], results["extra_data"]["review"]) == expected
+
+
+def test_a_notebook_beats_jupyter_s_copy_of_it(graded):
+    files = {"a-Copy1.ipynb": notebook_of(CORPUS, WRONG), "a.ipynb": notebook_of(CORPUS, MODEL)}
+    assert graded(files)["score"] == 50

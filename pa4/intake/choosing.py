@@ -257,11 +257,13 @@ class Chooser:
         for file in texts:
             latest[plain_name(file)] = max(file.uploaded, latest.get(plain_name(file), 0))
         current = (file for file in texts if file.uploaded == latest[plain_name(file)])
-        base = PurePosixPath(name).name
-        return sorted(
-            current,
-            key=lambda f: (self._rank(name, f, texts[f]), -copy_number(f), f.path.name != base),
-        )
+
+        def order(file: File) -> tuple[object, ...]:
+            is_a_copy = file.path.name.lower() != plain_name(file)
+            is_renamed = file.path.name != PurePosixPath(name).name
+            return self._rank(name, file, texts[file]), -copy_number(file), is_renamed, is_a_copy
+
+        return sorted(current, key=order)
 
     def _rank(self, name: str, file: File, text: str) -> tuple[int, ...]:
         """The most tasks done come first, then the expected name, then the fewest folders."""
@@ -311,6 +313,7 @@ class Chooser:
         if self._is_notebook(graded):
             names, starter = self._part.written_names[name], self._part.starter[name]
             self.notes += notebook.remarks(self._reader.cells(graded), names, starter)
+            self.doubts += notebook.passed_over(self._reader.cells(graded), names, starter)
             for file, saved in self._edited(name).items():
                 if (
                     self._done(name, saved) - self._done(name, text)

@@ -10,7 +10,7 @@ ADDED = r"\.(?:html?|xml|json|bin|download|rtf|text)"
 ADDED_SUFFIX = re.compile(rf"(\.py|\.ipynb)(?:{ADDED})+$")
 COPY_MARKS = re.compile(
     r"^.*?_\d+_\d+_(?=.+\.)|^copy of "
-    rf"|( ?\(\d+\)|-\d+|( -)? copy( \d+)?| \d+)+(?=(\.py|\.ipynb|\.txt|{ADDED})+$)"
+    rf"|( ?\(\d+\)|-\d+|( -)? copy( \d+)?|-copy\d+| \d+)+(?=(\.py|\.ipynb|\.txt|{ADDED})+$)"
     r"|\.txt$|\.py(?=\.py$)"
 )
 CANVAS_COPY = re.compile(r"-(\d{1,3})\.[a-z.]+$", re.IGNORECASE)

@@ -97,6 +97,21 @@ def remarks(cells: Sequence[str], names: Collection[str], starter: str = "") -> 
     return list(dict.fromkeys(said))
 
 
+def passed_over(cells: Sequence[str], names: Collection[str], starter: str) -> Iterator[str]:
+    """Tell staff of each answer that stands below the graded one, and may be its correction."""
+    standing = Standing(_own_statements(cells, names), names, starter)
+    for name in sorted(names):
+        needed = [standing.statements[index] for index in standing.needed_by(name)]
+        graded = [each for each in needed if name in each.writes]
+        later = (each for each in standing.statements if graded and each.cell > graded[-1].cell)
+        for each in later:
+            is_another = name in each.writes and each.text != graded[-1].text
+            if is_another and not each.is_blank:
+                cell = graded[-1].cell
+                yield f"{name} was graded from cell {cell}, and cell {each.cell} changes it."
+                break
+
+
 def _listed(numbers: Sequence[int]) -> str:
     return f"{', '.join(map(str, numbers[:-1]))} and {numbers[-1]}"
 
