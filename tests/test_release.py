@@ -322,6 +322,12 @@ def test_a_kernel_checks_and_saves_the_notebook_as_it_stands(built, home):
         press(scratch, "BASE = math.log(10000.0)")
         press(answer, answer["source"].replace("torch.sin(", "torch.sine("))
         said = press(check)
+        assert (home / "corpus.py").read_text(encoding="utf-8") == mine
+
+        write(home, {"corpus.py": (mine := solved("dataset")["corpus.py"])})
+        press(cell_named(notebook, "dataset-answer"), "from corpus import *")
+        imported = press(cell_named(notebook, "dataset"))
+        assert "This task is in your corpus.py" in imported and "does not pass" not in imported
 
     assert "math.ln" not in said and "You edited corpus.py" in said
     assert f"tasks.ipynb, cell {notebook['cells'].index(answer) + 1}, line 41: sines" in said

@@ -26,6 +26,7 @@ class Submission:
     report: Mapping[str, str] = field(default_factory=dict)  # what shows the experiments were run
     doubts: Sequence[str] = ()  # flags that are raised only if a point is lost
     is_unread: bool = False  # An upload that is refused gets no score, rather than a 0.
+    lacks: Sequence[str] = ()  # the part's files for which the upload holds no work
 
 
 def read_submission(path: Path, part: Part, with_script: bool = False) -> Submission:
@@ -61,4 +62,4 @@ def take_in(
     if pdfs is not None:
         pdfs += reports_in(chooser.files)
     report = inspect_report(chooser.files, part)
-    return Submission(sources, notes, review, with_script, report, doubts)
+    return Submission(sources, notes, review, with_script, report, doubts, lacks=chooser.lacks)

@@ -5,7 +5,7 @@ and the students' pack.py both use these rules, so this package's modules import
 """
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import dropwhile
 from pathlib import PurePosixPath
@@ -47,7 +47,8 @@ class PartDescription(Protocol):
 
     def starter_of(self, file: str) -> str: ...
 
-    def all_parts(self) -> Iterable["PartDescription"]: ...
+    @property
+    def all_parts(self) -> Sequence["PartDescription"]: ...
 
 
 class Chooser:
@@ -59,6 +60,7 @@ class Chooser:
         """Given the `reader` of another chooser, take the files as that one has listed them."""
         self.files = list(files)
         self.chosen: dict[str, File] = {}  # where each graded file was found
+        self.lacks: list[str] = []  # the graded files that nothing holds work for
         self.notes: list[str] = []  # for the student
         self.review: list[str] = []  # flags: why a person should look
         self.doubts: list[str] = []  # flags that are raised only if a point is lost
@@ -76,9 +78,11 @@ class Chooser:
                 chosen[name] = self._best(name, texts)
                 sources[name] = texts[chosen[name]]
                 self._borrow(name, sources, chosen, {**texts, **self._from_notebooks(name)})
-            elif reason := self._why_unread(name):
+                continue
+            if reason := self._why_unread(name):
                 raise Refused(reason)
-            elif untouched := self._copies(name) or self._merely_named(name):
+            self.lacks.append(name)
+            if untouched := self._copies(name) or self._merely_named(name):
                 chosen[name], sources[name] = untouched[0], self._reader.code(untouched[0])
         for name in self._part.files:
             if name in chosen:
@@ -266,9 +270,10 @@ class Chooser:
         return sorted(current, key=order)
 
     def _rank(self, name: str, file: File, text: str) -> tuple[int, ...]:
-        """The most tasks done come first, then the expected name, then the fewest folders."""
+        """The most tasks done come first, then the last attempt, the expected name, and the top."""
         done = self._done(name, text) | self._imports(name, text)
-        return -len(done), plain_name(file) != PurePosixPath(name).name, len(file.path.parts)
+        is_renamed = plain_name(file) != PurePosixPath(name).name
+        return -len(done), -file.attempt, is_renamed, len(file.path.parts)
 
     def _borrow(
         self, name: str, sources: dict[str, str], chosen: dict[str, File], texts: Mapping[File, str]
@@ -374,7 +379,7 @@ class Chooser:
             left |= gaps - self._done(name, text) - self._imports(name, text)
         if not left:
             return
-        parts = list(part.all_parts())
+        parts = list(part.all_parts)
         has_own_work = self._has_work()
         if has_own_work:  # An earlier part's work is in most uploads, and says nothing.
             parts = list(dropwhile(lambda each: each.id != part.id, parts))

@@ -49,10 +49,13 @@ class File:
     size: int
     open: Callable[[], IO[bytes]]
     uploaded: int = 0  # A later upload has a higher number, where the export tells.
+    attempt: int = 0  # And so has a later attempt, where an export holds several.
+    modified: float = 0  # for a file on disk
 
     @staticmethod
     def on_disk(path: Path) -> "File":
-        return File(PurePosixPath(path.name), path.stat().st_size, lambda: path.open("rb"))
+        status, name = path.stat(), PurePosixPath(path.name)
+        return File(name, status.st_size, lambda: path.open("rb"), modified=status.st_mtime)
 
     @property
     def suffix(self) -> str:

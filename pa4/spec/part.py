@@ -2,7 +2,7 @@
 
 import difflib
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -180,12 +180,15 @@ class Part:
         folder = self.course.root / SOLUTION_FOLDER
         return {name: self.read(folder / name) for name in read_sources(folder)}
 
-    def all_parts(self) -> Iterator["Part"]:
+    @cached_property
+    def all_parts(self) -> Sequence["Part"]:
         """The course's parts that can be loaded. A fault in one must not stop another's grades."""
+        parts = []
         for part_id in self.course.points:
             with suppress(UserError):
                 if (part := Part(self.course, part_id)).written_names:
-                    yield part
+                    parts.append(part)
+        return parts
 
     @cached_property
     def report(self) -> ModuleType | None:

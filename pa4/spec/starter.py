@@ -9,6 +9,7 @@ import io
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from pa4.errors import UserError
@@ -109,6 +110,7 @@ def regions(lines: Sequence[str], file: str) -> Iterator[Region]:
         raise _error(file, begin, "this region is never closed")
 
 
+@cache
 def _function_at(line: int, text: str, file: str) -> str:
     """The dotted name, such as "Dataset.__len__", of the function that holds a line."""
     try:

@@ -19,7 +19,7 @@ from .limits import LIMIT, is_refusal
 from .placeholders import Placeholder
 from .source import ORIGIN_OPENING, describe_place, is_inside_try, quote
 from .syntax import UNPARSED, PastLimit, mend
-from .toplevel import bound_by, compile_statements, essential, holds
+from .toplevel import assignments_in, bound_by, compile_statements, essential, holds
 
 # These only draw or log, and take longer to import than a grade takes.
 IDLE_PACKAGES = ("matplotlib", "seaborn", "plotly", "wandb")
@@ -144,6 +144,9 @@ class Program:
             elif not holds(statement, after):
                 continue
             if error:
+                if len(pieces := assignments_in(statement)) > 1:
+                    for piece in pieces:
+                        _run(compile_statements(file, tree, [piece]), module)
                 self._record_failure(file, error, bound_by(statement))
                 final |= set(vars(module)) if isinstance(error, SystemExit) else set()
 

@@ -19,6 +19,18 @@ def holds(statement: ast.stmt, line: int) -> bool:
     return first <= line <= (statement.end_lineno or 0)
 
 
+def assignments_in(statement: ast.stmt) -> list[ast.stmt]:
+    """Take `a, b = 1, f()` apart, unless a value uses one of the names. Leave any other whole."""
+    match statement:
+        case ast.Assign(targets=[ast.Tuple(elts=names)], value=ast.Tuple(elts=values)):
+            is_plain = not any(isinstance(each, ast.Starred) for each in (*names, *values))
+            is_swap = not bound_by(statement).isdisjoint(_read_by(ast.Expr(statement.value)))
+            if is_plain and not is_swap and len(names) == len(values):
+                pairs = zip(names, values, strict=True)
+                return [ast.copy_location(ast.Assign([n], value), statement) for n, value in pairs]
+    return [statement]
+
+
 def essential(statements: Sequence[ast.stmt], also: Collection[str] = ()) -> list[ast.stmt]:
     """Keep the definitions, and what sets or changes a name that they use, or that is in `also`."""
     needed = set(also)

@@ -90,6 +90,12 @@ def check(part: str, task: str) -> None:
     notes += _keep_in_step(files, recorded.starter)
     cited = _files(book, recorded.starter, recorded.written_names, cited=True)
     work = {**read_work(ROOT), **recorded.starter, **cited}
+    for file, starter in recorded.starter.items():
+        own_text = _on_disk(file)
+        if own_text and file not in cited and _is_edited(own_text, starter):
+            work[file] = own_text
+            if names_of_task(starter, task):
+                notes.append(f"This task is in your {file}, so that was checked. Hand it in too.")
     tests = CHECKS / part / f"test_{task.replace('-', '_')}.py"
     with tempfile.TemporaryDirectory() as folder:
         _write(Path(folder), work)

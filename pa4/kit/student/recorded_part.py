@@ -35,6 +35,7 @@ class RecordedPart:
         """Only the files with tasks are recorded, since a student has the others beside them."""
         return self.starter.get(file, "")
 
+    @property
     def all_parts(self) -> list["RecordedPart"]:
         return recorded_parts(self._folder.parent)
 
