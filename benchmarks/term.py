@@ -18,15 +18,17 @@ import lzma
 import random
 import tempfile
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from grading import measure, time_nbgrader
 
-from pa4.classroom.person import Entry, Person
-from pa4.classroom.store import Store
+from pa4.classroom.ledger.facts import Setup
+from pa4.classroom.ledger.receiving import Receiver
+from pa4.classroom.ledger.store import Ledger
+from pa4.classroom.lms.uploads import find_uploads
 from pa4.files import write_whole
 from pa4.spec.catalogue import Catalogue, EditError
 from pa4.spec.layout import bundled_root
@@ -196,11 +198,13 @@ def make_class(size: int, seed: int) -> tuple[dict[str, dict[str, str]], set[fro
     return dict(sorted(uploads.items())), set(map(frozenset, planted.items()))
 
 
-def store_ungraded(uploads: Mapping[str, Mapping[str, str]], store: Store) -> None:
-    for name, sources in uploads.items():
-        work = json.dumps({"sources": sources}).encode()
-        write_whole(store.folder / "work" / f"{name}.json", work)
-    store.save_class("discourse", [Entry(name, [Person(name)]) for name in uploads])
+def store_ungraded(uploads: Path, out: Path) -> None:
+    part, ledger = Part(load_course(bundled_root())), Ledger(out)
+    out.mkdir()
+    ledger.add(Setup(part.id, ""))
+    with ExitStack() as opened:
+        Receiver(ledger, part, uploads.name).receive(find_uploads(uploads, out, opened, part))
+    ledger.finish()
 
 
 def planted_ranks(table: Path, planted: set[frozenset[str]]) -> list[int]:
@@ -212,12 +216,12 @@ def planted_ranks(table: Path, planted: set[frozenset[str]]) -> list[int]:
 def run_term(folder: Path, args: argparse.Namespace) -> None:
     uploads, planted = make_class(args.size, args.seed)
     commands = [["similarity", "grades"]]
+    for name, sources in uploads.items():
+        for file, text in sources.items():
+            write_whole(folder / "uploads" / name / file, text.encode())
     if args.compare_only:
-        store_ungraded(uploads, Store(folder / "grades"))
+        store_ungraded(folder / "uploads", folder / "grades")
     else:
-        for name, sources in uploads.items():
-            for file, text in sources.items():
-                write_whole(folder / "uploads" / name / file, text.encode())
         grade = ["grade-class", "uploads", "--out", "grades"]
         commands = [grade, *commands, ["feedback", "grades"]]
 

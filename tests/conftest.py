@@ -6,6 +6,7 @@ from functools import cache
 import pytest
 from hypothesis import settings
 from support import ROOT
+from terms import term, term_course  # noqa: F401
 
 from pa4.grading.grader import Grader
 from pa4.intake import Submission

@@ -7,19 +7,15 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack
-from datetime import datetime, timezone
+from dataclasses import replace
 
 import pytest
 from support import POINTS, ROOT, edited, inside, python, solved, write, zipped
+from terms import QuickGrader
 
-from pa4.classroom.grades import collect
-from pa4.classroom.matching import add_roster
-from pa4.classroom.person import Entry, Person
-from pa4.classroom.roster_file import read_roster
-from pa4.classroom.run import grade_all
-from pa4.classroom.store import Store
-from pa4.classroom.uploads import find_uploads
-from pa4.commands.cli import main
+from pa4.classroom.lms.roster import read_roster
+from pa4.classroom.lms.uploads import find_uploads
+from pa4.classroom.person import Person
 from pa4.errors import GraderError, UserError
 
 RIGHT = solved(*POINTS)
@@ -54,13 +50,13 @@ submission_2:
 
 
 @pytest.fixture
-def find(tmp_path):
+def find(tmp_path, part):
     with ExitStack() as opened:
 
-        def entries(files, as_zip=False, due=None):
+        def entries(files, as_zip=False):
             path = write(tmp_path / "class", {"all.zip": zipped(files)} if as_zip else files)
             found = find_uploads(
-                path / "all.zip" if as_zip else path, tmp_path / "out", opened, due
+                path / "all.zip" if as_zip else path, tmp_path / "out", opened, part
             )
             return {
                 upload.entry.key: (upload.entry, [str(f.path) for f in upload.list_files(opened)])
@@ -70,22 +66,28 @@ def find(tmp_path):
         yield entries
 
 
+def signed(sources, number):
+    """The same code is graded only once, however many hand it in."""
+    return {**sources, "model.py": f"{sources['model.py']}AUTHOR = {number}\n"}
+
+
 def rows(folder):
     with (folder / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
         return {row["name"]: row for row in csv.DictReader(file)}
 
 
 @pytest.mark.parametrize("as_zip", [False, True])
-def test_a_gradescope_export_keeps_groups_ids_and_lateness(find, as_zip):
+def test_a_gradescope_export_keeps_groups_ids_and_times(find, as_zip):
     files = {"submission_metadata.yml": METADATA}
     files |= inside("submission_1", RIGHT) | inside("submission_2", WRONG)
-    found = find(inside("export", files), as_zip, datetime(2027, 3, 1, tzinfo=timezone.utc))
+    found = find(inside("export", files), as_zip)
     group, alone = found["submission_1"][0], found["submission_2"][0]
-    assert group.people == [
+    assert group.people == (
         Person("Student A", "007", "a@example.edu"),
         Person("Student B", "", "b@example.edu"),
-    ]
-    assert (group.late, alone.late, alone.people[0].sid) == (True, False, "8")
+    )
+    assert (group.time, alone.time) == ("2027-03-02T08:00:00+00:00", "2027-02-01T08:00:00+00:00")
+    assert alone.people[0].sid == "8"
 
 
 def test_canvas_files_are_grouped_by_student(find):
@@ -96,7 +98,7 @@ def test_canvas_files_are_grouped_by_student(find):
         "LATE_anon_a1B2c_504_work.zip",
     ]
     found = find(dict.fromkeys(names, ""), as_zip=True)
-    assert {key: (entry.late, files) for key, (entry, files) in found.items()} == {
+    assert {key: (entry.is_late, files) for key, (entry, files) in found.items()} == {
         "de_la_é_11": (True, ["corpus.py", "model-1.py"]),
         "de_la_é_12": (False, ["hw_4_1_model.py"]),
         "anon_a1B2c": (True, ["work.zip"]),
@@ -126,8 +128,8 @@ def test_one_submission_is_not_taken_for_a_class(find):
     ],
 )
 def test_a_roster_reads_the_same_however_it_was_saved(tmp_path, text):
-    people = read_roster(write(tmp_path, {"roster.csv": text}) / "roster.csv")
-    assert people == [Person("Student A", "007", "a@example.edu")]
+    people = read_roster(write(tmp_path, {"roster.csv": text}) / "roster.csv").people
+    assert people == (Person("Student A", "007", "a@example.edu"),)
 
 
 @pytest.mark.parametrize(
@@ -145,38 +147,43 @@ def test_a_bad_roster_is_refused_by_its_line(tmp_path, text, said):
         read_roster(write(tmp_path, {"roster.csv": text}) / "roster.csv")
 
 
-def test_an_unsure_match_with_the_roster_is_left_to_a_person():
-    roster = [Person("Same Name", "1"), Person("Same Name", "2"), Person("Other, An", "3")]
-    uploads = [Entry(key, [Person(key)]) for key in ("same_name", "an-other")]
-    unsure, sure, *absent = add_roster(uploads, roster)
-    assert "no one clear match" in unsure.review[0]
-    assert sure.people == [roster[2]]
-    assert [entry.people for entry in absent] == [[roster[0]], [roster[1]]]
-
-
-def test_our_own_fault_gives_no_grade_and_spares_the_rest(tmp_path, grader, monkeypatch):
-    write(tmp_path / "class", inside("a", RIGHT) | inside("b", WRONG))
-    store, grade = Store(tmp_path / "out"), grader.grade
-
-    def failing(submission):
-        if submission.sources == WRONG:
-            raise GraderError("no worker")
-        return grade(submission)
-
-    monkeypatch.setattr(grader, "grade", failing)
-    uploads = find_uploads(tmp_path / "class", store.folder, ExitStack()).uploads
-    assert grade_all(grader, uploads, store, jobs=2) == {"graded": 1, "failed": 1}
-    grades = collect([upload.entry for upload in uploads], store)
-    assert [(each.status, each.score) for each in grades] == [
-        ("graded", 50),
-        ("grader error", None),
+def test_an_unsure_match_with_the_roster_is_left_to_a_person(term):
+    write(term.folder, {"roster.csv": 'name,sid\nSame Name,1\nSame Name,2\n"Other, An",3\n'})
+    term.read(inside("same_name", RIGHT) | inside("an-other", RIGHT))
+    table = term.table("grades.csv")
+    assert [(row["sid"], row["submission"]) for row in table] == [
+        ("3", "an-other"),
+        ("1", ""),
+        ("2", ""),
+        ("", "same_name"),
     ]
+    assert "no one clear match" in table[-1]["review"]
+
+
+@pytest.mark.parametrize("error", [GraderError("no worker"), OSError(28, "no worker")])
+def test_our_own_fault_gives_no_grade_and_spares_the_rest(term, monkeypatch, error):
+    assess = QuickGrader.assess
+
+    def failing(grader, submission):
+        if submission.sources == WRONG:
+            raise error
+        return assess(grader, submission)
+
+    monkeypatch.setattr(QuickGrader, "assess", failing)
+    said = term.read(inside("ann", RIGHT) | inside("bo", WRONG), status=1)
+    assert "1 graded" in said and "The grader failed on 1," in said
+    ann, bo, _ = term.table("grades.csv")
+    assert [(row["status"], row["total"]) for row in (ann, bo)] == [
+        ("graded", "50"),
+        ("grader error", ""),
+    ]
+    assert bo["review"] == "The grader failed: no worker."
 
 
 @pytest.mark.slow
 def test_a_killed_run_resumes_and_only_changed_work_is_regraded(tmp_path, course_copy):
     for number in range(8):
-        write(tmp_path / f"class/s{number}", WRONG if number % 2 else RIGHT)
+        write(tmp_path / f"class/s{number}", signed(WRONG if number % 2 else RIGHT, number))
     write(tmp_path / "class/=1+1", solved("dataset"))
     write(tmp_path, {"roster.csv": "name,sid\ns1,77\nAbsent,12\n"})
     arguments = [
@@ -219,29 +226,23 @@ def test_a_killed_run_resumes_and_only_changed_work_is_regraded(tmp_path, course
 
     for number in range(2, 8):
         shutil.rmtree(tmp_path / f"class/s{number}")
-    write(tmp_path / "class/s1", RIGHT)
+    write(tmp_path / "class/s1", signed(RIGHT, 1))
     assert "1 graded, 8 unchanged" in run("out")
 
 
-def test_a_rerun_still_says_what_was_not_confined(tmp_path, grader, capsys):
-    write(tmp_path / "class", inside("a", solved()))
-    store = Store(tmp_path / "out")
-    uploads = find_uploads(tmp_path / "class", store.folder, ExitStack()).uploads
-    grade_all(grader, uploads, store, jobs=1)
-    results = store.results("a")
-    results["extra_data"]["unconfined"] = ["memory is not limited"]
-    store.save_results("a", results)
-
-    assert main(["grade-class", str(tmp_path / "class"), "--out", str(store.folder)]) == 0
-    assert "host: memory is not limited\n0 graded, 1 unchanged" in capsys.readouterr().out
-    (page,) = store.folder.glob("*.html")
-    assert "memory is not limited" in page.read_text(encoding="utf-8")
+def test_a_rerun_still_says_what_was_not_confined(term, monkeypatch):
+    assess, gaps = QuickGrader.assess, ["memory is not limited"]
+    monkeypatch.setattr(QuickGrader, "assess", lambda *on: replace(assess(*on), unconfined=gaps))
+    term.hand_in("class", "ann")
+    term.grade()
+    assert "host: memory is not limited\n0 graded, 1 unchanged" in term.grade()
+    assert "memory is not limited" in (term.out / "index.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
 def test_ctrl_c_leaves_no_temporary_folder_and_no_false_grade(tmp_path):
     for number in range(8):
-        write(tmp_path / f"class/s{number}", RIGHT)
+        write(tmp_path / f"class/s{number}", signed(RIGHT, number))
     temporary = tmp_path / "temporary"
     temporary.mkdir()
     command = [sys.executable, "-m", "pa4", "grade-class", tmp_path / "class", "--jobs=4"]

@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 from dataclasses import replace
@@ -6,13 +7,16 @@ import pytest
 from selenium import webdriver
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
-from support import edited
+from support import edited, write
+from terms import canvas, work
 
-from pa4.classroom import grades as statuses
-from pa4.classroom.grades import GRADED, MISSING, REPLACED, Grade
-from pa4.classroom.page import write_page
-from pa4.classroom.person import Entry, Person
-from pa4.classroom.store import Store
+from pa4.classroom.ledger import statuses
+from pa4.classroom.ledger.facts import Grade
+from pa4.classroom.ledger.statuses import GRADED, MISSING, REPLACED
+from pa4.classroom.ledger.store import Ledger
+from pa4.classroom.pages.class_page import Overview, write_page
+from pa4.classroom.pages.lines import Line
+from pa4.classroom.person import Person
 from pa4.spec.part import Part
 
 MARKUP = "</pre></script><img src=x onerror=document.title='run'>"
@@ -40,17 +44,17 @@ def show(browser, part, tmp_path):
     def show(*grades, part=part, width=1200):
         screen = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
         browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
-        browser.get(write_page(part, grades, Store(tmp_path), []).as_uri())
+        browser.get(write_page(part, grades, Ledger(tmp_path), Overview()).as_uri())
         return browser
 
     return show
 
 
-def student(name, sid="", score=50, status=GRADED, made=(), entry=None, **fields):
-    person = Person(name, sid, fields.pop("email", ""))
-    handed_in = Entry(**{"key": f"by-{sid}", "people": [person], **(entry or {})})
-    grade = Grade(person, handed_in, status, score, {}, [id for _, id in made], [], [], {}, made)
-    return replace(grade, **fields)
+def student(name, sid="", score=50, status=GRADED, made=(), email="", grade=None, **fields):
+    """`grade` has more fields of the line's grade."""
+    plain = Grade((), "", "", "", status, score=score, mistakes=made)
+    fields = {"key": f"by-{sid}", "counts": status != REPLACED, **fields}
+    return Line(Person(name, sid, email), status, grade=replace(plain, **grade or {}), **fields)
 
 
 def texts(page, selector):
@@ -74,10 +78,9 @@ def search(page, text):
 
 def test_a_ta_can_sort_and_read_feedback_and_markup_stays_text(show, grade, tmp_path):
     results = grade(edited({"sqrt(self.head_dim)": f"sqrt(print({MARKUP!r}) or self.embed_size)"}))
-    results["extra_data"]["fingerprint"] = "any"
-    Store(tmp_path).save_results("s", results)
+    kept = {"results": Ledger(tmp_path).keep(json.dumps(results).encode(), ".json")}
     page = show(
-        student(MARKUP, MARKUP, 46, review=[MARKUP], entry={"key": "s", "source": MARKUP}),
+        student(MARKUP, MARKUP, 46, grade=kept, flags=[MARKUP], key="s", source=MARKUP),
         student("Student B", "2", 50),
         student("Student C", "3", 9.5),
         student("Student D", "4", None, MISSING),
@@ -105,7 +108,7 @@ def test_everyone_late_or_not_plainly_graded_needs_a_look(show):
     unusual = [getattr(statuses, name) for name in unusual]
     page = show(
         student("Fine", "1"),
-        student("Fine", "1", status=REPLACED, entry={"key": "earlier"}),
+        student("Fine", "1", status=REPLACED, key="earlier"),
         student("Slow", "2", lateness="2 days late"),
         student("Marked", "3", lateness="late"),
         *(student("Odd", status, None, status) for status in unusual),
@@ -121,7 +124,7 @@ def test_a_mistake_lists_just_the_students_that_it_counts(show):
         student("A", "1", made=made),
         student("B", "2", made=made),
         student("C", "3", made=[("encoder", "encoder-mask-inverted")]),
-        student("C", "3", made=made, status=REPLACED, entry={"key": "earlier"}),
+        student("C", "3", made=made, status=REPLACED, key="earlier"),
     )
     assert texts(page, "#mistakes dt")[0] == "mask-inverted 2 students"
     click(page, "#mistakes button")
@@ -146,7 +149,7 @@ def test_a_mistake_belongs_to_its_task(show, part):
 
 def test_search_ignores_accents_and_scores(show):
     page = show(
-        student("José Núñez", "7", tasks={"positions": 10, "attention": 15}),
+        student("José Núñez", "7", grade={"tasks": (("positions", 10), ("attention", 15))}),
         student("Søren Li", "1015"),
         student("कमल", "8"),
         student("कमला", "9"),
@@ -159,11 +162,10 @@ def test_search_ignores_accents_and_scores(show):
 
 def test_counts_and_the_mean_are_of_people(show):
     page = show(
-        student("A", "1", 10, REPLACED, entry={"key": "earlier"}),
+        student("A", "1", 10, REPLACED, key="earlier"),
         student("A", "1", 50),
-        student("B", "", None, MISSING, email="B@x.edu"),
         student("B", "2", 30),
-        student("B", "2", 30, email="b@x.edu", entry={"key": "again"}),
+        student("B", "2", 30, key="again", counts=False),
         student("C", "3", None, MISSING),
         student("Dropped", "4", 0, is_listed=False),
     )
@@ -173,12 +175,12 @@ def test_counts_and_the_mean_are_of_people(show):
 
 
 def test_a_students_view_has_their_facts_and_its_link_outlives_a_regrade(show):
-    entry = {"key": "kim_77", "source": "week2.zip", "time": "2027-03-03T09:30:00-05:00"}
-    kim = student("Kim", "0042", lateness="2 days late", review=["Two models."], entry=entry)
+    entry = {"key": "kim_77", "source": "week2.zip", "handed_in": "2027-03-03T09:30:00-05:00"}
+    kim = student("Kim", "0042", lateness="2 days late", flags=["Two models."], **entry)
     page = show(kim)
     click(page, "tbody a")
     link = page.current_url
-    show(student("Abe", "1"), replace(kim, score=31)).get(link)
+    show(student("Abe", "1"), replace(kim, grade=replace(kim.grade, score=31))).get(link)
     (view,) = texts(page, "article")
     facts = ("Kim", "0042", "kim_77", "week2.zip", "3 March 2027, 09:30", "2 days late", "31 of 50")
     assert [fact for fact in (*facts, "Two models.") if fact not in view] == []
@@ -198,16 +200,16 @@ def test_back_returns_to_the_row_with_the_search_kept(show, way):
 
 
 def test_the_page_says_when_it_was_graded_and_a_grader_error_once(show):
-    error = ["The grader failed: OSError(28, 'No space left on device')"]
+    error = {"error": "No space left on device"}
     page = show(
-        student("A", "1", graded_at="2027-03-04T10:00:00+00:00"),
-        student("B", "2", graded_at="2027-03-02T08:15:00+00:00"),
-        *(student(name, name, None, statuses.FAILED, review=error) for name in "CD"),
+        student("A", "1", grade={"graded_at": "2027-03-04T10:00:00+00:00"}),
+        student("B", "2", grade={"graded_at": "2027-03-02T08:15:00+00:00"}),
+        *(student(name, name, None, statuses.FAILED, grade=error) for name in "CD"),
     )
     (header,) = texts(page, "header")
     assert "between Tuesday 2 March 2027, 08:15 (UTC) and Thursday 4 March 2027" in header
     assert "The grader failed on 2 uploads: No space left on device." in header
-    assert page.page_source.count("No space left") == 1 and "OSError" not in page.page_source
+    assert page.page_source.count("No space left") == 1
 
 
 def test_bars_have_round_edges_whatever_the_total(show, part):
@@ -221,10 +223,26 @@ def test_bars_have_round_edges_whatever_the_total(show, part):
 @pytest.mark.parametrize("width", [390, 760, 1200])
 def test_nothing_scrolls_sideways_or_leaves_its_column(show, width):
     made = [("encoder", "encoder-mask-inverted")]
-    long = student("Wolfe" * 12, email="w" * 50 + "@x.edu", made=made, review=["path/" * 40])
+    long = student("Wolfe" * 12, email="w" * 50 + "@x.edu", made=made, flags=["path/" * 40])
     page = show(long, width=width)
     too_wide = """return [...document.querySelectorAll("html, section, .spread, .wide, article")]
         .filter(each => each.scrollWidth > each.clientWidth).map(each => each.outerHTML)"""
     assert page.execute_script(too_wide) == []
     click(page, "tbody a")
     assert page.execute_script(too_wide) == []
+
+
+def test_the_page_says_who_is_held_whose_grade_changed_and_who_has_an_extension(browser, term):
+    term.charge_lateness()
+    term.read(canvas("ann", 100, work("encoder")) | canvas("bo", 200, work(), is_late=True))
+    term.give_30("ann", "bo")
+    write(term.out, {"extensions.csv": "student,days\ncy,2\n"})
+    term.totals()
+    term.read(canvas("ann", 300, work()))
+    browser.get((term.out / "index.html").as_uri())
+    (held,), (changed,) = texts(browser, "#held li"), texts(browser, "#changed li")
+    assert held.startswith("bo: late by an unknown time.") and "bo --at TIME" in held
+    assert changed.startswith("ann: from 40 to 50, total from 70 to 80 (a new upload")
+    assert texts(browser, "#extended li") == ["cy: until Wednesday 3 March 2027, 12:00 (UTC)"]
+    click(browser, "#changed a")
+    assert "80: Autograded 50; no-positions 10" in texts(browser, "article")[0]

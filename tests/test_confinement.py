@@ -26,6 +26,7 @@ from support import (
 from pa4.commands.cli import main
 from pa4.errors import GraderError
 from pa4.grading.grader import Grader
+from pa4.grading.results_object import from_object
 from pa4.grading.terminal import render_for_student
 from pa4.intake import Submission
 from pa4.sandbox.confine import GAPS
@@ -298,7 +299,7 @@ def test_nothing_from_a_hidden_case_reaches_a_student(strict):
     assert "HIDDEN" in feedback(results)
     visible = [test for test in results["tests"] if test["visibility"] == "visible"]
     assert "HIDDEN" not in json.dumps([results["output"], visible])
-    assert "are not shown yet" in render_for_student(results)
+    assert "are not shown yet" in render_for_student(from_object(results))
 
 
 def test_no_trick_in_a_class_gains_a_point(grader, course_copy, tmp_path, monkeypatch):

@@ -86,3 +86,14 @@ def test_an_upload_within_the_limit_keeps_its_feedback(root, grade):
     apply_limit(results, uploads_in_last_day(root / "submission_metadata.json"), limit=3)
     assert results["tests"] == grade(WRONG)["tests"]
     assert "upload 3 in 24 hours, and 3 get feedback" in results["output"]
+
+
+def test_an_upload_on_which_the_grader_failed_is_not_counted(root):
+    """Gradescope records no error for it, since we write a result."""
+    source = root / "source/solution_src/model.py"
+    replace_in(source, "half = self.dim // 2", "half = 1 / 0")
+    failed = {"submission_time": "2027-03-01T11:30:00-08:00", "autograder_error": False}
+    failed["score"] = run_autograder(root)["score"]
+    earlier = [failed, {**failed, "score": 12.5}]
+    write(root, {"later.json": json.dumps({**METADATA, "previous_submissions": earlier})})
+    assert len(uploads_in_last_day(root / "later.json")) == 2

@@ -1,6 +1,9 @@
+import json
+
 import pytest
 from support import POINTS, ROOT, before_attention, edited, feedback, scores, solved
 
+from pa4.grading.results_object import as_object, from_object
 from pa4.intake import Submission
 from pa4.spec.starter import starter_files
 
@@ -51,3 +54,10 @@ def test_every_test_has_its_task_and_the_points_add_up(grade, part):
         own = [test for test in results["tests"] if test["tags"] == [task]]
         assert sum(test["max_score"] for test in own) == pytest.approx(points)
     assert results["extra_data"]["seed"] == part.course.seed
+
+
+def test_a_result_comes_back_whole_from_gradescope_s_object(grader):
+    wrong = edited({"sqrt(self.head_dim)": "sqrt(self.embed_size)"})
+    results = as_object(grader.assess(Submission({**wrong, "corpus.py": "def ("})))
+    assert as_object(from_object(json.loads(json.dumps(results)))) == results
+    assert 0 < from_object(results).score < 35

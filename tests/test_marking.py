@@ -4,26 +4,27 @@ import io
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support import ROOT
+from terms import result_of, store
 
 from pa4.classroom.person import Entry, Person
-from pa4.classroom.store import Store
 from pa4.classroom.tables import read_table, write_table
 from pa4.commands.cli import main
+from pa4.spec.part import Part
+from pa4.spec.settings import load_course
 
 A = Person("Student A", "007", "a@example.edu")
 B, C = Person("=Student B", canvas_id="12"), Person("Student C", "9")
+PART = Part(load_course(ROOT))
 HEADER = "student,name,no-positions,with-positions,head-count,bonus,adjustment,reason\n"
 ROW = "email:a@example.edu,Student A,15,12.5,20,3,-2,two days late\n"
 
 
 def graded(folder, score=46.0, people=(A, B)):
-    store = Store(folder)
-    entries = [Entry(f"s{number}", [person]) for number, person in enumerate(people)]
-    extra = {"fingerprint": "any", "report": {"head-count": "No run with positions."}}
-    for entry in entries:
-        store.save_results(entry.key, {"score": score, "extra_data": extra})
-    store.save_class("discourse", [*entries, Entry("", [C])])
-    return str(folder)
+    entries = [Entry(f"s{number}", (person,)) for number, person in enumerate(people)]
+    result = result_of(score, report={"head-count": "No run with positions."})
+    results = {entry.key: result for entry in entries}
+    return str(store(folder, PART, entries, results=results, roster=[*people, C]))
 
 
 def table(path):

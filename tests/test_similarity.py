@@ -1,15 +1,17 @@
 """`pa4 similarity`, on folders of grades that are written here without grading."""
 
 import csv
+from functools import cache
 
 import pytest
 from support import POINTS, ROOT, edited, solved, write
+from terms import result_of, store
 
 from pa4.classroom.person import Entry, Person
 from pa4.classroom.similarity.shapes import Reader
-from pa4.classroom.store import Store
 from pa4.commands.cli import main
-from pa4.intake import Submission
+from pa4.spec.part import Part
+from pa4.spec.settings import load_course
 
 OWN = """
 def scores(self, query, keys):
@@ -36,15 +38,15 @@ def adding(code, to=RIGHT):
     return {**to, "model.py": to["model.py"] + code}
 
 
+@cache
+def part_called(name):
+    return Part(load_course(ROOT), name)
+
+
 def graded(folder, uploads, entries=None, tasks=None, part="discourse"):
-    store = Store(folder)
-    for key, sources in uploads.items():
-        Store(folder).save_work(key, Submission(sources), run=0)
-    for key, task in (tasks or {}).items():
-        summary = {"id": "attention", "mistakes": [], **task}
-        store.save_results(key, {"extra_data": {"fingerprint": "x", "tasks": [summary]}})
-    store.save_class(part, entries or [Entry(key, [Person(key)]) for key in uploads])
-    return folder
+    entries = entries or [Entry(key, (Person(key),)) for key in uploads]
+    results = {key: result_of(**task) for key, task in (tasks or {}).items()}
+    return store(folder, part_called(part), entries, uploads, results)
 
 
 def ranked(folder, *options):
@@ -116,10 +118,9 @@ def test_the_same_faulty_line_counts_whatever_its_names(tmp_path):
 def test_nobody_is_paired_with_themselves(tmp_path):
     ann, bo = Person("Ann", email="ann@x.edu"), Person("Bo", sid="2")
     entries = [
-        Entry("team", [ann, bo]),
-        Entry("again", [Person("Ann B", email="ANN@x.edu")]),
-        Entry("namesake", [Person("Ann", sid="3")]),
-        Entry("", [Person("Absent")]),
+        Entry("team", (ann, bo)),
+        Entry("again", (Person("Ann B", email="ANN@x.edu"),)),
+        Entry("namesake", (Person("Ann", sid="3"),)),
     ]
     folder = graded(tmp_path, dict.fromkeys(("team", "again", "namesake"), RIGHT), entries)
     assert set(ranked(folder)) == {("team", "namesake"), ("again", "namesake")}
@@ -153,7 +154,7 @@ def test_the_code_is_exported_afresh_and_nothing_else_changes(tmp_path):
 def test_the_page_marks_rare_lines_and_keeps_text_as_text(tmp_path):
     sources = edited({"q = self.queries(query)": "q = self.queries(query + 0)  # </pre><script>"})
     uploads = {**CROWD, "a": sources, "b": sources}
-    entries = [Entry(key, [Person(f"=<img src={key}>")]) for key in uploads]
+    entries = [Entry(key, (Person(f"=<img src={key}>"),)) for key in uploads]
     pairs = ranked(graded(tmp_path, uploads, entries), "--top", 1)
     page = (tmp_path / "similarity/index.html").read_text()
     assert pairs["a", "b"]["first"] == "'=<img src=a>"
@@ -164,7 +165,7 @@ def test_the_page_marks_rare_lines_and_keeps_text_as_text(tmp_path):
 
 def test_refusals_say_what_to_do(tmp_path, capsys):
     now = graded(tmp_path / "now", {"ann": RIGHT})
-    old = graded(tmp_path / "old", {}, [Entry("ann", [Person("ann")])])
+    old = graded(tmp_path / "old", {}, [Entry("ann", (Person("ann"),))])
     squad = graded(tmp_path / "squad", {"ann": RIGHT}, part="squad")
     for arguments, reason in [
         ([tmp_path], "holds no grades"),

@@ -1,114 +1,19 @@
 """A term's gradebook, through its commands. A stand-in for the grader keeps these quick."""
 
-import csv
-import io
-import re
+import json
 import shutil
-import tempfile
 import zipfile
-from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
-from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
-from support import POINTS, ROOT, replace_in, solved, write
+from support import ROOT, inside, solved, write
+from terms import DUE, RIGHT, RUBRIC, QuickGrader, work
 
-from pa4 import commands
-from pa4.classroom.grades import collect
-from pa4.classroom.identity import number_people
-from pa4.classroom.person import Entry, Person
-from pa4.classroom.store import Store
-from pa4.commands import grade_class
-from pa4.commands.cli import main
-from pa4.grading.results import make_results
-from pa4.kit.judge.judging import Verdict
-from pa4.sandbox.launch import Host
+from pa4.classroom.ledger.statuses import status_of
+from pa4.classroom.person import Person
+from pa4.classroom.totals.identity import keys_of, number_people
+from pa4.intake import Submission
 from pa4.spec.times import read_time
-
-RIGHT = solved(*POINTS)
-RUBRIC = {"no-positions": 15, "with-positions": 15, "head-count": 15}
-DUE = 'due = "To be announced"'
-
-
-class QuickGrader:
-    """Fails the tasks that a comment names, and is interrupted once `grades_left` runs out."""
-
-    grades_left = None
-
-    def __init__(self, part, private):
-        self.part = part
-
-    def grade(self, submission):
-        if QuickGrader.grades_left is not None:
-            if not QuickGrader.grades_left:
-                raise KeyboardInterrupt
-            QuickGrader.grades_left -= 1
-        failed = re.findall(r"# fails (\w+)", submission.sources.get("model.py", ""))
-        verdicts = {check: Verdict(s.task.id not in failed) for s, check in self.part.checks}
-        extra = {"host": Host({}, []), "seconds": 0, "is_unread": submission.is_unread}
-        return make_results(self.part, verdicts, submission.notes, submission.review, {}, **extra)
-
-    def close(self):
-        pass
-
-
-class Term:
-    def __init__(self, folder, course):
-        self.folder, self.out, self.course_file = folder, folder / "out", course / "course.toml"
-        shutil.copy(ROOT / "course.toml", course)
-
-    def pa4(self, *arguments, status=0):
-        with redirect_stdout(said := io.StringIO()), redirect_stderr(said):
-            got = main([str(each) for each in arguments])
-        assert status in (got, None), said.getvalue()
-        return said.getvalue()
-
-    def hand_in(self, source, who, *failed):
-        model = RIGHT["model.py"] + "".join(f"# fails {task}\n" for task in failed)
-        write(self.folder / source / who, {**RIGHT, "model.py": model, "report.pdf": f"%PDF {who}"})
-
-    def grade(self, source="class", *flags, status=0):
-        arguments = (self.folder / source, "--out", self.out, "--jobs", 1, *flags)
-        return self.pa4("grade-class", *arguments, status=status)
-
-    def rows(self, name):
-        text = (self.out / name).read_text(encoding="utf-8-sig")
-        return {row["name"]: row for row in csv.DictReader(io.StringIO(text))}
-
-    def mark(self, who, sheet="marks.csv", **cells):
-        rows = self.rows(sheet)
-        for name, value in cells.items():
-            column = next(c for c in rows[who] if c.split(" (of")[0] == name.replace("_", " "))
-            rows[who][column] = value
-        with (self.out / sheet).open("w", encoding="utf-8", newline="") as file:
-            writer = csv.DictWriter(file, rows[who])
-            writer.writeheader()
-            writer.writerows(rows.values())
-
-    def totals(self, *flags):
-        self.said = self.pa4("merge", self.out, *flags)
-        return {who: row["total"] or row["pending"] for who, row in self.rows("final.csv").items()}
-
-    def edit(self, old, new):
-        replace_in(self.course_file, old, new)
-
-
-@pytest.fixture(scope="module")
-def course(tmp_path_factory):
-    root = tmp_path_factory.mktemp("course")
-    for folder in ("autograder", "solution_src"):
-        shutil.copytree(ROOT / folder, root / folder)
-    return root
-
-
-@pytest.fixture
-def term(tmp_path, course, monkeypatch):
-    monkeypatch.setattr(commands, "find_root", lambda: course)
-    monkeypatch.setattr(grade_class, "Grader", QuickGrader)
-    monkeypatch.setattr(QuickGrader, "grades_left", None)
-    return Term(tmp_path, course)
 
 
 @pytest.fixture
@@ -143,7 +48,8 @@ def test_an_emailed_upload_is_added_and_nothing_stored_is_lost(marked):
     assert marked.totals() == {"ann": "95", "bo": "85", "cy": "unmarked: " + ", ".join(RUBRIC)}
     marked.grade("mail", "--forget", "bo")
     assert marked.rows("grades.csv")["bo"]["status"] == "no submission"
-    assert Store(marked.out).history("bo")[0]["score"] == 40
+    assert json.loads((marked.out / "history/bo/0001.json").read_bytes())["score"] == 40
+    assert not (marked.out / "results/bo.json").exists()
 
 
 @pytest.mark.parametrize("flags", [(), ("--student", "2")])
@@ -161,14 +67,15 @@ def test_a_change_of_the_course_makes_grades_stale_and_a_regrade_says_what_chang
     assert "ann: the course has changed" in marked.pa4("merge", marked.out, status=2)
     marked.hand_in("mail", "cy")
     said = marked.grade("mail")  # The stored uploads are graded again too.
-    assert "ann, from 50 to 45 (the course changed: encoder 10 to 5)" in said and "bo," not in said
+    assert "ann, from 50 to 45, total from 95 to 90 (the course changed: encoder 10 to 5)" in said
+    assert "bo," not in said
     assert marked.rows("changes.csv")["ann"]["change"] == "-5"
     assert marked.totals()["ann"] == "90"
 
 
 def test_an_interrupted_regrade_is_refused_by_name(marked):
-    for who in ("ann", "bo"):
-        marked.hand_in("class", who, "dataset")
+    marked.hand_in("class", "ann", "dataset")
+    marked.hand_in("class", "bo", "attention")
     QuickGrader.grades_left = 1
     marked.grade(status=130)
     said = marked.pa4("merge", marked.out, status=2)
@@ -180,7 +87,7 @@ def test_an_unread_upload_has_a_blank_total(marked):
     marked.grade("mail")
     marked.mark("cy", **RUBRIC)
     assert marked.totals()["cy"] == "could not be read"
-    assert (marked.out / "canvas.csv").read_text("utf-8-sig").splitlines()[-1].endswith(",")
+    assert [row["Student"] for row in marked.table("canvas.csv")][1:] == ["ann", "bo"]
 
 
 def test_sheets_split_among_markers_combine_and_a_conflict_is_named(marked):
@@ -225,6 +132,7 @@ def test_someone_who_dropped_the_course_is_left_out_with_a_note(marked):
     marked.grade("class", "--roster", marked.folder / "roster.csv")
     assert marked.totals() == {"ann": "95"}
     assert "Left out bo" in marked.said and "left out 'sid:3'" in marked.said
+    assert marked.rows("grades.csv")["bo"]["sid"] == "2"
 
 
 def test_a_group_has_one_mark(term):
@@ -281,20 +189,14 @@ def test_late_work_costs_what_the_policy_says(term):
     assert "line 2: 'nobody'" in term.pa4("merge", term.out, status=2)
 
 
-def test_an_upload_without_work_has_a_status_that_says_so(tmp_path, grader, grade):
+def test_an_upload_without_work_has_a_status_that_says_so(grader):
     work = {
         "not started": solved(),
         "half done": solved("dataset"),
         "does not load": {**RIGHT, "model.py": "def ("},
         "no code": {},
     }
-    store = Store(tmp_path)
-    for status, sources in work.items():
-        results = grade(sources)
-        results["extra_data"]["fingerprint"] = "any"
-        store.save_results(status, results)
-    grades = collect([Entry(status, [Person(status)]) for status in work], store)
-    assert [each.status for each in grades] == sorted(work)
+    assert [status_of(grader.assess(Submission(each))) for each in work.values()] == list(work)
 
 
 def test_grades_and_a_sheet_of_the_first_release_merge_to_the_same_totals(term):
@@ -311,86 +213,20 @@ def test_grades_and_a_sheet_of_the_first_release_merge_to_the_same_totals(term):
     assert "two-slips: the course has changed" in term.pa4("merge", term.out, status=2)
 
 
-def test_commands_in_any_order_give_right_totals_or_none(term, course, tmp_path):
-    students = st.sampled_from(["ann", "bo", "cy"])
-
-    class Commands(RuleBasedStateMachine):
-        @initialize()
-        def start(self):
-            self.term = Term(Path(tempfile.mkdtemp(dir=tmp_path)), course)
-            self.term.edit(DUE, 'due = "2027-03-01 12:00 UTC"')
-            self.term.edit("percent_per_day = 0", "percent_per_day = 10")
-            roster = write(self.term.folder, {"r.csv": "name,sid\nann,1\nbo,2\ncy,3\n"}) / "r.csv"
-            self.term.hand_in("first", "ann")
-            self.term.grade("first", "--roster", roster)
-            self.term.pa4("sheet", self.term.out)
-            self.work, self.days, self.uploads, self.encoder = {"ann": False}, {}, 0, 10
-            self.marks, self.adjusted = {}, {}
-            for who in ("ann", "bo", "cy"):
-                self.mark(who, 10)
-
-        def autograded(self, who):
-            return 40 + self.encoder * (not self.work[who]) if who in self.work else 0
-
-        @rule(who=students, fails=st.booleans(), days=st.integers(0, 2), kill=st.booleans())
-        def upload(self, who, fails, days, kill):
-            self.uploads += 1
-            source = f"mail{self.uploads}"
-            self.term.hand_in(source, who, *["encoder"] * fails, f"nothing{self.uploads}")
-            self.work[who], self.days[who] = fails, days
-            QuickGrader.grades_left = 0 if kill else None
-            self.term.grade(source, "--at", f"2027-03-0{1 + days} 11:00", status=130 if kill else 0)
-            QuickGrader.grades_left = None
-            self.merge()
-
-        @rule(kill_after=st.sampled_from([None, 0, 1]))
-        def regrade(self, kill_after):
-            QuickGrader.grades_left = kill_after
-            self.term.hand_in("stranger", "zed")
-            self.term.grade("stranger", status=None)
-            QuickGrader.grades_left = None
-            self.merge()
-
-        @rule()
-        def edit_the_course(self):
-            self.term.edit(f"encoder = {self.encoder}", f"encoder = {30 - self.encoder}")
-            self.encoder = 30 - self.encoder
-            self.merge()
-
-        @rule(who=students, points=st.integers(0, 15))
-        def mark(self, who, points):
-            self.term.mark(who, **dict.fromkeys(RUBRIC, points))
-            self.marks[who] = 3 * points
-
-        @rule(who=students)
-        def adjust(self, who):
-            self.term.pa4("sheet", self.term.out)
-            shown = self.term.rows("marks.csv")[who]["autograded"]
-            self.term.mark(who, adjustment=4, reason="asked", adjusted_at="")
-            self.adjusted[who] = float(shown or 0)
-            self.merge()
-
-        def merge(self):
-            (self.term.out / "final.csv").unlink(missing_ok=True)
-            if "stale" in self.term.pa4("merge", self.term.out, status=None):
-                assert not (self.term.out / "final.csv").exists()
-                return
-            rows = self.term.rows("final.csv")
-            assert sorted(rows) == ["ann", "bo", "cy"]
-            for who, row in rows.items():
-                assert bool(row["total"]) != bool(row["pending"])
-                if row["total"]:
-                    assert self.adjusted.get(who, self.autograded(who)) == self.autograded(who)
-                    cost = self.days.get(who, 0) * (90 + self.encoder) / 10
-                    due = self.autograded(who) + self.marks[who] + 4 * (who in self.adjusted) - cost
-                    assert float(row["total"]) == due
-                    checked.append(who)
-
-    checked = []
-    run_state_machine_as_test(Commands, settings=settings(max_examples=8, stateful_step_count=10))
-    assert len(checked) > 20
+def test_a_person_s_parts_join_in_one_row(term, graders):
+    write(term.folder, {"roster.csv": "name,sid\nann,007\n"})
+    term.read(inside("ann", work()))
+    term.give_30()
+    first, term.out = term.out, term.folder / "second"
+    write(term.folder, {"roster.csv": "name,sid,email\nann,7,a@x.edu\n"})
+    term.read(inside("ann", graders("pretrained").part.starter), "--part", "pretrained")
+    term.pa4("sheet", term.out)
+    term.mark("ann", excused="yes", reason="Ill.")
+    term.pa4("merge", term.out, first)
+    _, row = term.table("canvas.csv")
+    assert list(row.values()) == ["ann", "", "007", "a@x.edu", "", "80", "EX"]
 
 
 def test_records_are_one_person_s_if_a_third_joins_them():
     people = [Person("a", email="a@x"), Person("b", "2"), Person("a", "1"), Person("a", "1", "a@x")]
-    assert number_people(people) == [0, 1, 0, 0]
+    assert number_people([keys_of(each) for each in people]) == [0, 1, 0, 0]

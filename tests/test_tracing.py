@@ -22,6 +22,7 @@ from support import (
 )
 
 from pa4.grading.grader import Grader, Grading
+from pa4.grading.results_object import as_object
 from pa4.intake import Submission, read_submission
 from pa4.kit.judge.tracing.numbers import keeps_axes
 from pa4.spec.catalogue import apply_edit
@@ -303,7 +304,7 @@ def test_submissions_in_other_styles_get_their_lines(graders, part_id, stride):
             for suite, check in grader.part.checks:
                 if suite.task.id == entry["task"]:
                     grading.verdict(suite, check)
-            results = grading.results()
+            results = as_object(grading.result())
         is_full = all(test["score"] == test["max_score"] for test in results["tests"])
         assert is_full == (entry["kind"] == "right"), entry["name"]
         if entry["kind"] == "listed":  # A rare form may get no name, but never just another's.

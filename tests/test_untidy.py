@@ -26,7 +26,7 @@ from support import (
     zipped,
 )
 
-from pa4.classroom.uploads import find_uploads
+from pa4.classroom.lms.uploads import find_uploads
 from pa4.commands.cli import main
 from pa4.grading.grader import Grader
 from pa4.intake import Submission, read_submission, take_in
@@ -230,7 +230,7 @@ def test_a_private_helper_of_a_package_is_found(graded, graders, folder):
 def test_the_latest_upload_from_canvas_counts(tmp_path, grader, later):
     write(tmp_path, {"ann_7_100_model.py": WRONG, "ann_7_101_corpus.py": CORPUS, **later})
     with ExitStack() as opened:
-        (upload,) = find_uploads(tmp_path, tmp_path / "out", opened).uploads
+        (upload,) = find_uploads(tmp_path, tmp_path / "out", opened, grader.part).uploads
         results = grader.grade(take_in(lambda: upload.list_files(opened), grader.part))
     assert (results["score"], results["extra_data"]["review"]) == (50, [])
 
@@ -269,11 +269,11 @@ def test_an_untouched_notebook_is_not_started(graded):
     assert {task["trouble"] for task in results["extra_data"]["tasks"]} == {"not started"}
 
 
-def test_names_in_a_class_zip_are_as_in_the_folder(tmp_path):
+def test_names_in_a_class_zip_are_as_in_the_folder(tmp_path, part):
     entries = {Unflagged(f"{who}/model.py"): MODEL for who in ("José Núñez", "李伟")}
     write(tmp_path, {"class.zip": zipped(entries)})
     with ExitStack() as opened:
-        found = find_uploads(tmp_path / "class.zip", tmp_path / "out", opened)
+        found = find_uploads(tmp_path / "class.zip", tmp_path / "out", opened, part)
     assert [upload.entry.key for upload in found.uploads] == ["José Núñez", "李伟"]
 
 
@@ -307,6 +307,12 @@ def test_a_point_lost_to_a_missing_file_or_package_is_flagged(grade):
     assert "FileNotFoundError" in grade({**RIGHT, "model.py": model})["extra_data"]["review"][0]
     results = grade(edited({"half = self": "import absent\nabsent.f()\nhalf = self"}))
     assert "not installed" in results["extra_data"]["review"][0]
+
+
+@pytest.mark.parametrize("names", ["BASE, ROWS = 1e4, rows", "ROWS, BASE = open('a.txt'), 1e4"])
+def test_a_constant_outlives_a_failed_value_beside_it(grade, names):
+    model = f"rows = open('rows.txt')\n{names}\n" + MODEL.replace("10000.0", "BASE")
+    assert grade({**RIGHT, "model.py": model})["score"] == 50
 
 
 def test_a_pause_of_the_judge_is_not_counted_as_waiting(monkeypatch):

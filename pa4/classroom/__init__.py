@@ -1,1 +1,1 @@
-"""Grades a whole class, and reports on it."""
+"""A term's gradebook: lms/ reads, ledger/ keeps, totals/ works out, and pages/ shows."""

@@ -1,90 +1,142 @@
-"""Reads a term's folders, sheets and extensions, and gives every student's final grade."""
+"""One part's folder of grades, open: its ledger, its course, and what follows from those."""
 
-from collections import Counter
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
-from pa4.classroom import late, sheet
-from pa4.classroom.final import Final, finish
-from pa4.classroom.grades import REPLACED, Grade, collect
-from pa4.classroom.staleness import content_digest, why_stale
-from pa4.classroom.store import Store
+from pa4.classroom.ledger.adopting import adopt
+from pa4.classroom.ledger.course_link import course_root, setup_for
+from pa4.classroom.ledger.digests import content_digest
+from pa4.classroom.ledger.facts import Change, Inputs
+from pa4.classroom.ledger.grading import now
+from pa4.classroom.ledger.receiving import half_read_sources
+from pa4.classroom.ledger.store import Ledger
+from pa4.classroom.sheets.recording import new_marks
+from pa4.classroom.sheets.sheet import Sheet, sheets_in
+from pa4.classroom.totals.changes import changes, outcome_of
+from pa4.classroom.totals.holds import Why
+from pa4.classroom.totals.reckoning import Reckoning
+from pa4.classroom.totals.students import Students
+from pa4.classroom.totals.total import Total
+from pa4.copies.migrations.grades import LISTING, OldFolder, old_folder
 from pa4.errors import UserError
 from pa4.kit.runtime.values import printable
 from pa4.spec.part import Part
 from pa4.spec.settings import Course
 
 MOST_LISTED = 20
+OpenCourse = Callable[[Path], Course]
 
 
-@dataclass(frozen=True)
 class Book:
-    finals: Sequence[Final]  # one for each person and part
-    notes: Sequence[str]  # for staff
+    def __init__(self, ledger: Ledger, part: Part) -> None:
+        self.ledger, self.part = ledger, part
+        self.folder, self.facts = ledger.folder, ledger.facts
+        self.rubric = part.course.report.get(part.id, {})
+        self.content = content_digest(part)
+        self.totals: Sequence[Total] = ()  # The term fills these in, since parts share slip days.
+        self.notes: list[str] = []  # for staff
 
+    @staticmethod
+    def open(
+        folder: Path,
+        open_course: OpenCourse,
+        course: Path | None = None,
+        new_part: str | None = None,
+    ) -> "Book":
+        """Given `new_part`, which may be empty for the first, begin a book where there is none."""
+        ledger = Ledger(folder)
+        old = None if ledger.part else old_folder(folder)
+        part_id = old.part if old else ledger.part
+        if not part_id and (folder / LISTING).exists():
+            raise UserError(f"{folder} has lost its ledger. Put it back from a backup.")
+        if not part_id and new_part is None:
+            raise UserError(f"{folder} holds no grades. Run `pa4 grade-class` first.")
+        if part_id and new_part and new_part != part_id:
+            raise UserError(f"{folder} holds grades of part {part_id}. Choose another --out.")
+        root = course_root(ledger, old, course)
+        book = Book(ledger, Part(open_course(root), part_id or new_part or ""))
+        ledger.add_if_new(setup_for(folder, book.part.id, root))
+        if old:
+            book._adopt(old)
+        return book
 
-def read_book(
-    course: Course,
-    folders: Sequence[Path],
-    sheets: Sequence[Path] = (),
-    extensions: Path | None = None,
-    needs_marks: bool = True,
-) -> Book:
-    """`sheets` are those of the first folder, in place of the ones that lie in it."""
-    classes: dict[str, tuple[Store, list[Grade]]] = {}
-    for store in map(Store, folders):
-        part, entries = store.load_class()
-        if part not in course.points or part in classes:
-            problem = "which is given twice or not in the course"
-            raise UserError(f"{store.folder} holds part {part}, {problem}.")
-        _refuse_stale(Part(course, part), store)
-        classes[part] = store, collect(entries, store)
+    @cached_property
+    def students(self) -> Students:
+        return Students(self.facts)
 
-    people = [grade.person for _, grades in classes.values() for grade in grades]
-    finals: list[Final] = []
-    notes: list[str] = []
-    slip_days_used: Counter[Hashable] = Counter()
-    for part in (part for part in course.points if part in classes):
-        store, grades = classes[part]
-        rubric, own = course.report.get(part, {}), sheet.sheets_in(store.folder)
-        paths = sheets if sheets and store.folder == folders[0] else own
+    def forget_students(self) -> None:
+        """Call this after adding a fact about who is in the class, or what they handed in."""
+        vars(self).pop("students", None)
+
+    def reckoning(self) -> Reckoning:
+        return Reckoning(self.part, self.content, self.facts, self.students)
+
+    @property
+    def inputs(self) -> Inputs:
+        return self.facts.latest(Inputs) or Inputs()
+
+    def sheet_paths(self) -> list[Path]:
+        return [Path(each) for each in self.inputs.sheets] or sheets_in(self.folder)
+
+    def read_sheets(self, is_strict: bool) -> None:
+        """Unless it `is_strict`, let pass what `pa4 sheet` mends or keeps."""
+        paths = self.sheet_paths()
         if missing := [path for path in paths if not path.exists()]:
             raise UserError(f"There is no {missing[0]}.")
-        if rubric and needs_marks and not paths:
-            path = store.folder / sheet.FILE
-            raise UserError(f"There is no {path}. Run `pa4 sheet {store.folder}`, and fill it in.")
-        marks = sheet.combine(paths, rubric, grades, notes)
-        given = late.Extensions(
-            extensions or _extensions_in([store.folder, *folders]), course, people
+        sheets = [Sheet(path, self.rubric, self.students) for path in paths]
+        problems = [text for sheet in sheets for text in sheet.unknown]
+        for sheet in sheets:
+            problems += (
+                f"{sheet.path} has no column {line}. Run `pa4 sheet`."
+                for line in sheet.missing_lines()
+            )
+        if problems and is_strict:
+            raise UserError("\n".join(problems))
+        self.notes += (note for sheet in sheets for note in sheet.notes if is_strict)
+        for marks in new_marks(sheets, self.facts, self.students):
+            self.ledger.add(marks)
+
+    def refuse_stale(self) -> None:
+        if sources := half_read_sources(self.facts):
+            name = printable(sources[0], 200)
+            raise UserError(
+                f"The grades in {self.folder} are stale, since the reading of {name} was "
+                f"interrupted. Run `pa4 grade-class` on it again, or give that `--forget {name}`."
+            )
+        stale = {
+            f"  {printable(total.upload, 80)}: {hold.words}": hold
+            for total in self.totals
+            for hold in total.holds
+            if hold.why is Why.STALE and total.student.is_listed
+        }
+        if stale:
+            advice = " ".join(dict.fromkeys(hold.advice for hold in stale.values()))
+            more = [f"  and {len(stale) - MOST_LISTED} more"] * (len(stale) > MOST_LISTED)
+            opening = f"These grades in {self.folder} are stale. {advice}"
+            raise UserError("\n".join([opening, *list(stale)[:MOST_LISTED], *more]))
+
+    def close(self) -> list[Change]:
+        """Store this command's facts, and give the changes that it has made."""
+        found = list(changes(self.facts, self.students, self.totals, now()))
+        for fact in found:
+            self.ledger.add(fact)
+        self.ledger.finish()
+        return [fact for fact in found if isinstance(fact, Change)]
+
+    def _adopt(self, old: OldFolder) -> None:
+        """Note the old totals too, so that any that now differs is told as a change."""
+        old.back_up()
+        adopt(old, self.ledger, self.part)
+        merged = old.totals()
+        reckoning = self.reckoning()
+        for total in reckoning.totals():
+            name = total.student.person.name
+            uploads = ("", *(attempt.entry.key for attempt in total.student.attempts))
+            was = next((merged[name, key] for key in uploads if (name, key) in merged), None)
+            outcome = replace(outcome_of(total), total=was, last_total=was, steps=())
+            self.ledger.add(outcome)
+        self.notes.append(
+            f"{self.folder} now has a ledger. Its files as they were are in before-the-ledger.zip."
         )
-        finals += finish(course, part, grades, marks, given, slip_days_used)
-        notes += (
-            f"Left out {printable(grade.person.name, 60)}, who is not on the roster."
-            for grade in grades
-            if not grade.is_listed and grade.status != REPLACED
-        )
-    if course.late.slip_days and (others := [p for p in course.points if p not in classes]):
-        notes.append(f"Slip days that were used in part {others[0]} are not counted here.")
-    return Book(finals, list(dict.fromkeys(notes)))
-
-
-def with_lateness(course: Course, part: str, grades: Sequence[Grade], folder: Path) -> list[Grade]:
-    """Say how late each upload is, after the extensions in `folder`."""
-    given = late.Extensions(_extensions_in([folder]), course, [grade.person for grade in grades])
-    found = (late.lateness(course, part, g.entry, given.of(g.entry.people, part)) for g in grades)
-    return [replace(grade, lateness=str(by)) for grade, by in zip(grades, found, strict=True)]
-
-
-def _extensions_in(folders: Sequence[Path]) -> Path | None:
-    return next(filter(Path.exists, (folder / late.FILE for folder in folders)), None)
-
-
-def _refuse_stale(part: Part, store: Store) -> None:
-    content, (_, entries) = content_digest(part), store.load_class()
-    reasons = ((entry, why_stale(part, content, store, entry)) for entry in entries)
-    stale = [f"  {printable(entry.key, 80)}: {why}" for entry, why in reasons if why]
-    if stale:
-        more = [f"  and {len(stale) - MOST_LISTED} more"] * (len(stale) > MOST_LISTED)
-        opening = f"These grades in {store.folder} are stale. Run `pa4 grade-class` again."
-        raise UserError("\n".join([opening, *stale[:MOST_LISTED], *more]))

@@ -1,8 +1,9 @@
-"""The records of a person, and of an upload with those whom it counts for."""
+"""The records of a person, and of an upload with its senders."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
+BY_HAND = "by hand"  # An upload that staff added for one student, such as an emailed one.
 IDENTIFYING = ("sid", "email", "canvas_id", "login", "github")
 NUMBER = re.compile(r"0*(\d+)(?:\.0+)?")
 
@@ -27,6 +28,15 @@ class Person:
         known = ((kind, getattr(self, kind)) for kind in IDENTIFYING)
         return {(kind, plain_id(value)) for kind, value in known if value}
 
+    def completed_by(self, other: "Person") -> "Person":
+        """Fill in what this record lacks, and the zeros that its id has lost."""
+        gained = {name: value for name, value in vars(other).items() if not getattr(self, name)}
+        if plain_id(self.sid) == plain_id(other.sid):
+            gained["sid"] = max(
+                self.sid, other.sid, key=lambda sid: len(sid) - len(sid.lstrip("0"))
+            )
+        return replace(self, **gained)
+
 
 def plain_id(text: str) -> str:
     """Make 007 the same as 7 and 7.0, which is what a spreadsheet leaves of it."""
@@ -34,16 +44,25 @@ def plain_id(text: str) -> str:
     return number[1] if number else text.casefold()
 
 
-@dataclass
+@dataclass(frozen=True)
 class Entry:
-    """One upload and those whom it counts for, or one student with no upload."""
+    """What a source says of one upload. Whatever it does not say is empty."""
 
-    key: str  # names its file of results; empty when nothing was handed in
-    people: list[Person]
-    late: bool = False
-    review: list[str] = field(default_factory=list)
-    time: str = ""  # when it was handed in, in ISO form with its offset, where the export tells
-    source: str = ""  # the export or folder that it came in
-    origin: dict[str, str] = field(default_factory=dict)  # what its system needs for a return
-    run: int = 0  # the number of the run of grade-class that brought it
-    first_run: int = 0  # and of the first that did, since an old export may be graded again
+    key: str  # names its files in the folder of grades
+    people: tuple[Person, ...]
+    system: str = ""  # such as "canvas", or BY_HAND; empty for a plain folder
+    account: str = ""  # the sender's id in that system
+    label: str = ""  # and their name there, or their group's
+    upload_id: int = 0  # Canvas gives a later upload a higher one.
+    time: str = ""  # in ISO form, with no offset if the system gives none
+    is_late: bool | None = None
+    github: str = ""  # the user that a folder's name suggests
+    review: tuple[str, ...] = ()
+
+    @property
+    def is_joined(self) -> bool:
+        """Whether it holds the files of its sender's earlier attempts too."""
+        return self.system in ("blackboard", "brightspace")
+
+    def flagged(self, note: str) -> "Entry":
+        return replace(self, review=(*self.review, note))

@@ -25,6 +25,7 @@ class Row:
     line: int
     cells: dict[str, str]  # by `heading` of the column's name
     written: dict[str, str]  # by the name as it was written
+    is_cut: bool = False  # whether the file ends within it, before its last cell
 
 
 def heading(name: str) -> str:
@@ -94,11 +95,13 @@ def _rows(
             if any(cells) and [heading(cell) for cell in cells] != names:
                 if any(cells[len(names) :]):
                     raise csv.Error(f"it has {len(cells)} cells, and the header has {len(names)}")
+                is_open = not lines[start + reader.line_num - 1].endswith(("\n", "\r"))
+                is_cut = is_open and len(cells) < len(names)
                 cells = (cells + [""] * len(names))[: len(names)]
                 by_heading, written = (dict(zip(n, cells, strict=True)) for n in (names, header))
                 for name in (name for name in twice if name in (used or ())):
                     by_heading[name] = _agreed(name, names, cells)
-                rows.append(Row(line, by_heading, written))
+                rows.append(Row(line, by_heading, written, is_cut))
             line = start + reader.line_num + 1
     except csv.Error as error:
         raise UserError(f"{path}, line {line}: {error}.") from None

@@ -22,16 +22,6 @@ def add_script_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--try-run", action="store_true", help=about)
 
 
-def add_marks_arguments(parser: argparse.ArgumentParser, sheets: int | str) -> None:
-    """`sheets` is how many files one `--sheet` takes, as argparse's `nargs` says it."""
-    about = "marking sheets of the first DIR; several combine (default: its marks*.csv)"
-    parser.add_argument(
-        "--sheet", type=Path, action="extend", nargs=sheets, default=[], metavar="CSV", help=about
-    )
-    about = "default: extensions.csv in a DIR"
-    parser.add_argument("--extensions", type=Path, metavar="CSV", help=about)
-
-
 def add_scope_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--part", help="default: every part")
     parser.add_argument("--task", help="default: every task")

@@ -17,6 +17,8 @@ COMMANDS = {
     "grade-class": "Grade a folder of submissions, or an export.",
     "sheet": "Write the marking sheet of a graded class.",
     "merge": "Add the marks to the autograded points.",
+    "explain": "Show how one student's total is reached, or why it is held.",
+    "rule": "Settle a held total: which upload counts, when it came, whose it is.",
     "feedback": "Write a page of feedback for each student.",
     "similarity": "Rank the pairs of uploads whose own code is most alike.",
     "mistakes": "List the known mistakes.",

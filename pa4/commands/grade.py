@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pa4.commands import add_part_argument, add_script_argument, chosen_part
 from pa4.grading.grader import Grader
+from pa4.grading.results_object import as_object
 from pa4.grading.terminal import render, render_for_student
 from pa4.intake import read_submission
 
@@ -24,9 +25,9 @@ def run(args: argparse.Namespace) -> int:
     part = chosen_part(args.part)
     submission = read_submission(args.path, part, args.try_run)
     with closing(Grader(part, private=[args.path])) as grader:
-        results = grader.grade(submission)
+        result = grader.assess(submission)
     if args.json:
-        print(json.dumps(results, indent=2))
+        print(json.dumps(as_object(result), indent=2))
     else:
-        print(render_for_student(results) if args.as_student else render(results))
+        print(render_for_student(result) if args.as_student else render(result))
     return 0

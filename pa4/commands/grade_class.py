@@ -1,142 +1,208 @@
 """`pa4 grade-class`: grade a folder of submissions, or an export."""
 
 import argparse
-import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from contextlib import ExitStack, closing
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 
-from pa4.classroom.book import MOST_LISTED, with_lateness
-from pa4.classroom.changes import changes, write_changes
-from pa4.classroom.enrolment import enrol
-from pa4.classroom.grades import collect, write_csv
-from pa4.classroom.items import Found, Upload
-from pa4.classroom.page import write_page
-from pa4.classroom.person import Entry, Person
-from pa4.classroom.roster_file import read_roster
-from pa4.classroom.run import grade_all, is_superseded, stored_uploads, unconfined
-from pa4.classroom.store import Store
-from pa4.classroom.uploads import find_uploads
-from pa4.commands import add_part_argument, add_script_argument, chosen_part
+from pa4.classroom.book import Book
+from pa4.classroom.ledger.facts import Dropped, Roster, Source
+from pa4.classroom.ledger.grading import grade_all, outdated
+from pa4.classroom.ledger.receiving import Receiver, half_read_sources
+from pa4.classroom.lms.items import Found
+from pa4.classroom.lms.roster import read_roster
+from pa4.classroom.lms.uploads import find_uploads, one_student_s
+from pa4.classroom.pages.class_page import unconfined
+from pa4.classroom.pages.explanation import described
+from pa4.classroom.pages.folder import show_file, write_views
+from pa4.classroom.pages.lines import lines_of
+from pa4.classroom.term import Term
+from pa4.classroom.totals.attempts import Attempt
+from pa4.classroom.totals.lateness import due_time
+from pa4.classroom.totals.total import Total
+from pa4.commands import add_script_argument, gradebook
+from pa4.commands.gradebook import say
 from pa4.errors import UserError
 from pa4.grading.grader import Grader, cores
-from pa4.intake.listing import list_path
-from pa4.kit.runtime.values import printable
-from pa4.spec.part import Part
 from pa4.spec.times import read_time, require_time
+
+JOBS = cores() + 2
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("path", type=Path, metavar="PATH", help="a folder or zip of submissions")
+    about = "a folder or zip of submissions; without it, only what is stored is graded again"
+    parser.add_argument("path", type=Path, nargs="?", metavar="PATH", help=about)
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="for the grades")
-    add_part_argument(parser)
+    parser.add_argument("--part", default="", help="default: that of DIR, or the course's first")
     add_script_argument(parser)
     parser.add_argument("--roster", type=Path, metavar="CSV", help="adds those who sent nothing")
     parser.add_argument("--student", metavar="NAME_OR_ID", help="PATH is this student's one upload")
     parser.add_argument("--at", metavar="TIME", help="when uploads that have no time came in")
     parser.add_argument(
-        "--forget", action="append", default=[], metavar="UPLOAD", help="drop a stored upload"
+        "--forget", action="append", default=[], metavar="UPLOAD", help="drop an upload or export"
     )
     parser.add_argument("--only", action="store_true", help="drop every upload that is not in PATH")
     parser.add_argument(
-        "--jobs", type=int, default=cores() + 2, help="uploads at once (default: %(default)s)"
+        "--jobs", type=int, default=JOBS, help="uploads at once (default: %(default)s)"
     )
+    gradebook.add_course_argument(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    part, store = chosen_part(args.part), Store(args.out)
-    if args.jobs < 1:
-        raise UserError("--jobs must be at least 1.")
-    if args.out.resolve() == args.path.resolve():
-        raise UserError("--out must be another folder than the submissions'.")
-    if store.has_class() and (other := store.load_class()[0]) != part.id:
-        raise UserError(f"{args.out} holds grades of part {other}. Choose another --out.")
-
+    _refuse_bad_arguments(args)
     with ExitStack() as opened:
-        private = [args.path, args.out, *filter(None, [args.roster])]
-        grader = opened.enter_context(closing(Grader(part, private)))
-        found = _find(args, part, opened)
-        roster = read_roster(args.roster) if args.roster else store.roster()
+        term = gradebook.open_term(
+            [args.out], opened, args.course, args.part if args.path else None
+        )
+        (book,) = term.named
+        private = list(filter(None, [args.path, args.out, args.roster]))
+        grader = opened.enter_context(closing(Grader(book.part, private)))
+        term.try_inputs()  # What was typed so far is for the uploads that were there.
+        found = _find(args, book, opened)
+        seen = _add_to_class(args, book, found)
+        problems = term.try_inputs()
+        counts = bring_up_to_date(term, grader, args.jobs)
+        changes = book.close()
+        lines = write_views(book, with_uploads=True)
 
-        opened.enter_context(store.locked())
-        entries, uploads = _add_to_class(args, part, found.uploads, roster, store)
-        # This refuses a bad due time or extension now, and not after the grading.
-        with_lateness(part.course, part.id, collect(entries, store), args.out)
-        # Saved first, so that an interruption leaves these uploads' old grades marked as stale.
-        store.save_class(part.id, entries, roster)
-        known = set(changes(entries, store))
-        counts = grade_all(grader, uploads, store, args.jobs, args.try_run)
-        store.save_class(part.id, entries, roster)
-
-        gaps = unconfined(uploads, store)
-        grades = with_lateness(part.course, part.id, collect(entries, store), args.out)
-        write_csv(part, grades, store)
-        write_changes(every_change := list(changes(entries, store)), store)
-        page = write_page(part, grades, store, gaps)
-
-    for change in [each for each in every_change if each not in known][:MOST_LISTED]:
-        before, after = ("none" if n is None else f"{n:g}" for n in (change.before, change.after))
-        print(f"Changed: {printable(change.name, 60)}, from {before} to {after} ({change.why}).")
-    if len(every_change) > len(known):
-        print(f"Every change is in {args.out / 'changes.csv'}, and the old grades in history/.")
+    gradebook.tell_changes(book, changes)
+    gradebook.tell_problems(problems)
+    _tell_of_uploads(args, book, seen)
     if found.ignored:
-        print(f"Not submissions, so left out: {printable(', '.join(found.ignored), 500)}")
-    for gap in gaps:
+        say(f"Not submissions, so left out: {', '.join(found.ignored)[:500]}")
+    for gap in unconfined(lines):
         print(f"Not confined on this host: {gap}")
     print(f"{counts['graded']} graded, {counts['unchanged']} unchanged since the last run.")
     if counts["failed"]:
         print(f"The grader failed on {counts['failed']}, which have no grade. Run this again.")
-    if flagged := sum(bool(grade.review) for grade in grades):
+    if flagged := sum(bool(line.flags) for line in lines if line.counts):
         print(f"{flagged} need{'s' * (flagged == 1)} a person's look.")
-    print(f"Grades: {args.out / 'grades.csv'}\nOpen {page.resolve().as_uri()}")
+    gradebook.tell_how_to_settle(book)
+    print(f"Grades: {args.out / 'grades.csv'}\nOpen {(args.out / 'index.html').resolve().as_uri()}")
     return 1 if counts["failed"] else 0
 
 
-def _find(args: argparse.Namespace, part: Part, opened: ExitStack) -> Found:
-    due = read_time(part.course.due_for(part.id))
-    if not args.student:
-        found = find_uploads(args.path, args.out, opened, due, part)
-    elif args.path.exists():
-        key = re.sub(r"[^\w@.-]+", "_", args.student).strip(".")[:80] + "-by-hand"
-        listing = partial(list_path, args.path.resolve())
-        found = Found([Upload(Entry(key, [Person(args.student)]), listing)])
-    else:
-        raise UserError(f"There is no folder or file at {args.path}.")
+def bring_up_to_date(term: Term, grader: Grader, jobs: int) -> Counter[str]:
+    """Grade whatever may count, or is shown, and work out the totals. Count the uploads."""
+    (book,) = term.named
+    term.work_out()
+    book.ledger.commit()
+    keys: dict[tuple[str, ...], set[str]] = {}
+    for line in lines_of(book):
+        if line.reading:
+            keys.setdefault(line.reading.work(book.part.files), set()).add(line.key)
+    rivals = (each.work(book.part.files) for total in book.totals for each in total.readings)
+    works = outdated(book.ledger, book.part, dict.fromkeys([*keys, *rivals]))
+    counts = Counter(unchanged=sum(len(keys[work]) for work in keys.keys() - works))
+    for grade in grade_all(grader, book.ledger, works, jobs):
+        counts["failed" if grade.error else "graded"] += len(keys.get(grade.work, ()))
+        for key in keys.get(grade.work, ()) if grade.results else ():
+            show_file(book.folder / "results" / f"{key}.json", book.ledger.content(grade.results))
+    term.work_out()
+    return counts
+
+
+def _refuse_bad_arguments(args: argparse.Namespace) -> None:
+    if args.jobs < 1:
+        raise UserError("--jobs must be at least 1.")
+    if args.path is None and (args.student or args.at or args.only):
+        raise UserError("--student, --at and --only need a PATH.")
+    if args.student and args.only:
+        raise UserError("--only would drop every other student's upload. Use --forget.")
+    if args.path and not args.path.exists():
+        raise UserError(f"There is no folder or zip at {args.path}.")
+    if args.path and args.out.resolve() == args.path.resolve():
+        raise UserError("--out must be another folder than the submissions'.")
+
+
+def _find(args: argparse.Namespace, book: Book, opened: ExitStack) -> Found:
+    if args.path is None:
+        return Found()
+    if args.student:
+        return one_student_s(args.path, args.student)
+    return find_uploads(args.path, args.out, opened, book.part)
+
+
+def _add_to_class(args: argparse.Namespace, book: Book, found: Found) -> list[Attempt]:
+    """Give the attempts that PATH holds."""
+    ledger, course = book.ledger, book.part.course
+    due = read_time(course.due_for(book.part.id))
     time = require_time(args.at, "--at", due.tzinfo if due else None).isoformat() if args.at else ""
-    for upload in found.uploads:
-        upload.entry.time = upload.entry.time or time
-        upload.entry.source = args.path.resolve().name
-    return found
-
-
-def _add_to_class(
-    args: argparse.Namespace,
-    part: Part,
-    new: Sequence[Upload],
-    roster: Sequence[Person],
-    store: Store,
-) -> tuple[list[Entry], list[Upload]]:
-    """Give the whole class, and all its uploads that can be graded: the new and the stored."""
-    stored = store.load_class()[1] if store.has_class() else []
-    if unknown := set(args.forget) - {each.key for each in (*stored, *(u.entry for u in new))}:
+    roster = Roster(*read_roster(args.roster)) if args.roster else None
+    if time or course.late.deducts or any(each.entry.time for each in found.uploads):
+        due_time(course, book.part.id)  # A bad one is refused now, and not after the grading.
+    unread = set(half_read_sources(book.facts))
+    names = {name for each in book.students.attempts for name in (each.name, each.entry.key)}
+    names |= {upload.entry.key for upload in found.uploads}
+    names |= {each.name for each in book.facts.every(Source)}
+    if unknown := set(args.forget) - names:
         raise UserError(f"There is no upload called {min(unknown)}. grades.csv has their names.")
-    run = 1 + max((entry.run for entry in stored), default=0)
-    earlier = {entry.key: entry for entry in stored}
-    new = [upload for upload in new if upload.entry.key not in args.forget]
-    for upload in [] if args.only else list(new):
-        before = earlier.get(upload.entry.key)
-        if before and is_superseded(upload, before, part, store):
-            print(printable(f"Kept the later upload of {before.key}, from {before.source}.", 200))
-            new.remove(upload)
-    for entry in (upload.entry for upload in new):
-        before = earlier.get(entry.key)
-        entry.run, entry.first_run = run, before.first_run if before else run
-        if before and before.source == entry.source:
-            entry.time = entry.time or before.time  # It came from --at.
-    kept = [] if args.only else [entry for entry in stored if entry.key not in args.forget]
-    entries = enrol(kept, [upload.entry for upload in new], roster)
-    for key in earlier.keys() - {entry.key for entry in entries} - {""}:
-        store.forget(key)
-    others = [entry for entry in entries if entry.key and entry.run != run]
-    return entries, [*new, *stored_uploads(others, store)]
+
+    dropped = _forgotten(book.students.attempts, args.forget)
+    numbers: set[int] = set()
+    if args.path:
+        kept = [upload for upload in found.uploads if upload.entry.key not in args.forget]
+        receiver = Receiver(ledger, book.part, args.path.resolve().name, time, args.try_run)
+        numbers.update(receiver.receive(replace(found, uploads=kept)))
+    if roster and (roster.receipts or roster != book.facts.latest(Roster)):
+        ledger.add(roster)
+    for name in unread.intersection(args.forget):
+        ledger.add(Source(name, is_read=True))
+    book.forget_students()
+    if args.only:
+        others = (each for each in book.students.attempts if not _is_among(each, numbers))
+        dropped = {each.number for attempt in others for each in attempt.sightings}
+    if dropped:
+        gone = (a for a in book.students.attempts if all(s.number in dropped for s in a.sightings))
+        book.notes.append(f"Uploads dropped: {', '.join(a.name for a in gone)[:500] or 'none'}.")
+        ledger.add(Dropped(tuple(sorted(dropped))))
+        book.forget_students()
+    return [each for each in book.students.attempts if _is_among(each, numbers)]
+
+
+def _forgotten(attempts: Sequence[Attempt], names: Collection[str]) -> set[int]:
+    """Give the sightings that are meant by the names of attempts, of their keys, or of exports."""
+    by_key = {each for each in attempts if each.name in names or each.entry.key in names}
+    sources = set(names) - {name for each in by_key for name in (each.name, each.entry.key)}
+    return {s.number for a in attempts for s in a.sightings if a in by_key or s.source in sources}
+
+
+def _is_among(attempt: Attempt, sightings: Collection[int]) -> bool:
+    return any(each.number in sightings for each in attempt.sightings)
+
+
+def _tell_of_uploads(args: argparse.Namespace, book: Book, seen: Sequence[Attempt]) -> None:
+    if args.at and not args.student:
+        due = read_time(book.part.course.due_for(book.part.id))
+        time = require_time(args.at, "--at", due.tzinfo if due else None).isoformat()
+        if kept := sum(each.given_time != time or bool(each.entry.time) for each in seen):
+            print(f"Uploads that keep the time that they had: {kept}. `pa4 rule` changes one.")
+    totals = {total.student: total for total in book.totals}
+    for attempt in seen if args.student else ():
+        for total in (totals[owner] for owner in book.students.owners[attempt]):
+            name, reading = total.student.person.name, total.reading
+            if not total.student.is_listed:
+                say(f"{' '.join(attempt.flags)} Give it to its owner with `pa4 rule --owns`.")
+            elif not (attempt.latest.has_code or attempt.latest.reports):
+                say(f"This has no work on the tasks and no PDF, so it adds nothing for {name}.")
+            elif reading and attempt not in reading.layers:
+                say(f"For {name}, {described(reading)} is later, so it still counts.")
+            elif reading and len(reading.layers) > 1:
+                say(f"For {name}, this lies over an earlier upload: {described(reading)}.")
+            elif len(total.student.attempts) > 1:
+                say(f"For {name}, this takes the place of the earlier uploads.")
+            else:
+                say(f"This is the first upload of {name}.")
+        if others := [
+            each for each in totals.values() if _shared_earlier_work(each, attempt, book)
+        ]:
+            names = "; ".join(each.student.person.name for each in others)
+            say(f"It does not count for {names}. `pa4 rule --owns {attempt.name}` gives it to one.")
+
+
+def _shared_earlier_work(total: Total, attempt: Attempt, book: Book) -> bool:
+    owners = book.students.owners[attempt]
+    is_teammate = any(set(owner.attempts) & set(total.student.attempts) for owner in owners)
+    return is_teammate and total.student not in owners

@@ -2,14 +2,15 @@
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 from pa4.files import write_whole
 from pa4.grading.grader import Grader
-from pa4.grading.results import Results
+from pa4.grading.results_object import ResultsObject, as_object
 from pa4.grading.terminal import render
 from pa4.intake import read_submission
 from pa4.spec.part import Part
@@ -26,9 +27,9 @@ def main(root: Path, part_id: str) -> None:
     # The upload is read before torch is imported, so that they never need their memory at once.
     submission = read_submission(root / "submission", part)
     with closing(Grader(part, [root / "submission", root / "results", metadata])) as grader:
-        results = grader.grade(submission)
-    staff_view = render(results)
-    if results["score"] is None:  # Gradescope has no way to leave a score out.
+        result = grader.assess(submission)
+    results = as_object(result)
+    if result.is_unread:  # Gradescope has no way to leave a score out.
         results["score"], results["extra_data"]["unread"] = 0, True
         results["output"] += (
             "\n\nThe 0 that is shown is not your grade. Upload again, or tell staff."
@@ -41,7 +42,7 @@ def main(root: Path, part_id: str) -> None:
         else:
             apply_limit(results, earlier, limit)
     write_whole(root / "results" / "results.json", json.dumps(results, indent=2).encode())
-    print(staff_view)
+    print(render(result))
 
 
 def uploads_in_last_day(metadata: Path) -> list[datetime]:
@@ -50,12 +51,18 @@ def uploads_in_last_day(metadata: Path) -> list[datetime]:
     now = read_time(fields["created_at"])
     if now is None:
         raise ValueError("created_at is not a time")
-    counted = (each for each in fields["previous_submissions"] if not each.get("autograder_error"))
+    counted = (each for each in fields["previous_submissions"] if not _may_have_failed(each))
     times = filter(None, (read_time(each["submission_time"]) for each in counted))
     return [*sorted(time for time in times if now - DAY < time < now), now]
 
 
-def apply_limit(results: Results, uploads: Sequence[datetime], limit: int) -> None:
+def _may_have_failed(upload: Mapping[str, Any]) -> bool:
+    """Our grader gives 0 when it fails, and of an older upload Gradescope tells only the score."""
+    score = upload.get("score")
+    return bool(upload.get("autograder_error")) or (score is not None and float(score) == 0)
+
+
+def apply_limit(results: ResultsObject, uploads: Sequence[datetime], limit: int) -> None:
     """Withhold the feedback of an upload that is over the limit. Its score stands."""
     count = f"This is upload {len(uploads)} in 24 hours, and {limit} get feedback."
     if len(uploads) <= limit:

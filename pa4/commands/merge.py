@@ -1,34 +1,94 @@
-"""`pa4 merge`: add the marks to the autograded points, for final grades and for Canvas."""
+"""`pa4 merge`: add the marks to the autograded points, for final grades and for other systems."""
 
 import argparse
+from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
-from pa4.classroom.book import MOST_LISTED, read_book
-from pa4.classroom.exports import write_exports
-from pa4.classroom.final import write_final
-from pa4.commands import add_marks_arguments, current_course
-from pa4.kit.runtime.values import printable
+from pa4.classroom.book import MOST_LISTED
+from pa4.classroom.ledger.facts import Roster
+from pa4.classroom.lms.gradebooks import EXCUSED, Gradebooks, Line
+from pa4.classroom.pages.csv_files import write_final
+from pa4.classroom.pages.folder import write_views
+from pa4.classroom.sheets.sheet import FILE
+from pa4.classroom.totals.identity import number_people
+from pa4.classroom.totals.total import Total
+from pa4.commands import gradebook
+from pa4.commands.gradebook import say
+from pa4.errors import UserError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "folders", type=Path, nargs="+", metavar="DIR", help="each part's --out of pa4 grade-class"
     )
-    add_marks_arguments(parser, sheets=1)  # With more, it would take the DIRs that follow it.
+    gradebook.add_marks_arguments(parser, sheets=1)  # With more, it would take the DIRs after it.
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: the first DIR")
+    gradebook.add_course_argument(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    course = current_course()
-    book = read_book(course, args.folders, args.sheet, args.extensions)
-    finals, out = book.finals, args.out or args.folders[0]
-    write_final(out / "final.csv", course, finals)
-    written = [out / "final.csv", *write_exports(out, course, finals)]
-    pending = [each for each in finals if each.pending]
-    print(f"Wrote {', '.join(path.name for path in written)} in {out}.", *book.notes, sep="\n")
-    print(f"Final grades: {len(finals) - len(pending)}. Left blank: {len(pending)}.")
-    for each in pending[:MOST_LISTED]:
-        print(f"  {printable(each.grade.person.name, 60)}, {each.part}: {each.pending}")
-    if unknown := sum(not each.grade.person.identifiers() for each in finals):
+    out = args.out or args.folders[0]
+    with ExitStack() as opened:
+        term = gradebook.open_term(args.folders, opened, args.course)
+        term.name_inputs(args.sheet, args.extensions)
+        term.read_inputs()
+        term.work_out()
+        books = [book for book in term.books.values() if book in term.named]
+        for book in books:
+            book.refuse_stale()
+            if book.rubric and not book.sheet_paths():
+                path = book.folder / FILE
+                raise UserError(
+                    f"There is no {path}. Run `pa4 sheet {book.folder}`, and fill it in."
+                )
+        changes = [book.close() for book in books]
+        totals = [total for book in books for total in book.totals if total.student.is_listed]
+        rosters = filter(None, (book.facts.latest(Roster) for book in books))
+        columns = list(dict.fromkeys(column for roster in rosters for column in roster.columns))
+        parts = [book.part.id for book in books]
+        exports = Gradebooks(term.course, parts, _by_person(totals), columns)
+        # An earlier merge's files must not be left to be imported in place of these.
+        merged_before = [book.folder for book in books if (book.folder / "final.csv").exists()]
+        for folder in dict.fromkeys([*merged_before, out]):
+            write_final(folder / "final.csv", term.course, totals)
+            written = [folder / "final.csv", *exports.write(folder)]
+        for book in books:
+            write_views(book)
+
+    print(f"Wrote {', '.join(path.name for path in written)} in {out}.")
+    for book, own in zip(books, changes, strict=True):
+        gradebook.tell_changes(book, own, "merge")
+        for total in (each for each in book.totals if not each.student.is_listed):
+            say(f"Left out {total.student.person.name[:60]}, who is not on the roster.")
+    pending = sorted(
+        (t for t in totals if t.pending), key=lambda t: all(h.is_routine for h in t.holds)
+    )
+    print(f"Final grades: {len(totals) - len(pending)}. Left blank: {len(pending)}.")
+    for total in pending[:MOST_LISTED]:
+        say(f"  {total.student.person.name[:60]}, {total.part}: {total.pending}")
+    for book in books:
+        gradebook.tell_how_to_settle(book)
+    if flagged := sum(each.is_flagged for each in totals):
+        print(f"Totals whose upload needs a look: {flagged}. See `review` in grades.csv.")
+    for note in exports.notes():
+        print(note)
+    if unknown := sum(not total.student.person.identifiers() for total in totals):
         print(f"{unknown} have no id for Canvas to match. Grade again with --roster.")
     return 0
+
+
+def _by_person(totals: Sequence[Total]) -> list[Line]:
+    """Join each person's parts. Someone with no identifier is known by name and upload."""
+    people = [total.student.person for total in totals]
+    keys = [
+        person.identifiers() or {(person.name, total.upload)}
+        for person, total in zip(people, totals, strict=True)
+    ]
+    lines: dict[int, Line] = {}
+    for number, person, total in zip(number_people(keys), people, totals, strict=True):
+        line = lines.get(number, Line(person, {}))
+        cell = EXCUSED if total.is_excused else total.total
+        known = {**line.totals, total.part: cell} if cell is not None else line.totals
+        lines[number] = Line(line.person.completed_by(person), known)
+    return list(lines.values())

@@ -11,7 +11,7 @@ from typing import Any
 from nbgrader.api import Gradebook, MissingEntry
 from nbgrader.converters import Autograde
 
-from pa4.classroom.late import due_time, penalty, too_late
+from pa4.classroom.totals.lateness import due_time, penalty, too_late
 from pa4.commands.nbgrader_notebooks import best_copy
 from pa4.commands.nbgrader_points import course_in_use
 from pa4.spec.settings import Course

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pa4.commands import open_course
 from pa4.grading.grader import Grader
-from pa4.grading.results import Results
+from pa4.grading.result import Result
 from pa4.intake import Submission
 from pa4.kit.student.in_notebook import work_so_far
 from pa4.spec.layout import COURSE_FILE, find_root
@@ -35,15 +35,15 @@ def _grader(root: Path, part_id: str, settings: bytes) -> Grader:
     return grader
 
 
-def feedback(results: Results, task: str, most: float) -> tuple[str, float]:
+def feedback(result: Result, task_id: str, most: float) -> tuple[str, float]:
     """Give what a student may read about a task, and its points out of `most`."""
-    if results["score"] is None:
+    task = next((each for each in result.tasks if each.id == task_id), None)
+    if task is None:
         return "This is not a grade. A marker will look at your work.", 0.0
-    public = (t for t in results["tests"] if t["extra_data"]["public"] and task in t["tags"])
-    failures = {test["output"]: test["name"] for test in public if test["output"]}
-    (summary,) = (each for each in results["extra_data"]["tasks"] if each["id"] == task)
-    earned = min(float(most), round(most * summary["score"] / summary["max_score"], 2))
-    ending = [f"With the hidden checks: {earned:g} of {most:g} points.", *summary["mistakes"]]
+    public = (check for check in task.checks if check.is_public and check.output)
+    failures = {check.output: f"{task.id}: {check.title}" for check in public}
+    earned = min(float(most), round(most * task.score / task.most, 2))
+    ending = [f"With the hidden checks: {earned:g} of {most:g} points.", *task.mistakes]
     texts = [f"{name}\n{output}" for output, name in failures.items()]
     return "\n\n".join([*texts, " ".join(ending)]), float(earned)
 
@@ -53,6 +53,6 @@ def points(part_id: str, task: str, most: float) -> float:
     grader = grader_of(part_id)
     part = grader.part
     sources = {**part.starter, **work_so_far(part.starter, part.written_names, cited=True)}
-    text, earned = feedback(grader.grade(Submission(sources)), task, most)
+    text, earned = feedback(grader.assess(Submission(sources)), task, most)
     print(text)
     return earned

@@ -63,14 +63,14 @@ class Grade(Execute):  # type: ignore[misc]
 
         about = resources["nbgrader"]
         grader = grader_of(checks[0][1]["part"])
-        results = grader.grade(read_submission(_submission(self, about), grader.part))
-        notes = list(results["extra_data"]["notes"])
-        for reason in (*results["extra_data"]["review"], *_other_points(checks, grader.part)):
+        result = grader.assess(read_submission(_submission(self, about), grader.part))
+        notes = list(result.notes)
+        for reason in (*result.review, *_other_points(checks, grader.part)):
             self.log.warning("Look at the work of %s: %s", about["student"], reason)
             self.parent.parent.needs_a_look = True
             notes.append(f"For a marker to look at: {reason}")
         for cell, check in checks:
-            text, earned = feedback(results, check["task"], cell.metadata.nbgrader.points)
+            text, earned = feedback(result, check["task"], cell.metadata.nbgrader.points)
             cell.outputs = [
                 new_output("stream", name="stdout", text="\n\n".join([*notes, text])),
                 new_output("execute_result", {"text/plain": repr(earned)}, execution_count=None),

@@ -70,12 +70,12 @@ class Run(Plugin):
     def summary(self) -> Iterator[Section]:
         whose = self._path or "the reference (no --submission was given)"
         for part_id, grading in self._gradings.items():
-            results = grading.results()
-            ran, every = len(results["tests"]), len(self.parts[part_id].checks)
+            result = grading.result()
+            ran, every = len(result.checks), len(self.parts[part_id].checks)
             if not ran:
                 continue
             lines = [f"Course: {self.course.root}"]
-            lines += (f"Note: {note}" for note in results["extra_data"]["notes"])
-            lines += (*score_table(results), *staff_notes(results))
+            lines += (f"Note: {note}" for note in result.notes)
+            lines += (*score_table(result), *staff_notes(result))
             partial = f"This run is partial: {ran} of {every} checks ran, so it is not a grade."
             yield Section(f"{part_id}: score of {whose}", lines, partial if ran < every else "")

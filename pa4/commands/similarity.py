@@ -1,6 +1,7 @@
 """`pa4 similarity`: rank the pairs of uploads whose own code is most alike."""
 
 import argparse
+from contextlib import ExitStack
 from pathlib import Path
 
 from pa4.classroom.similarity.export import write_code
@@ -8,8 +9,7 @@ from pa4.classroom.similarity.ranking import Comparison
 from pa4.classroom.similarity.report import write_page, write_pairs
 from pa4.classroom.similarity.shapes import Reader
 from pa4.classroom.similarity.works import earlier_works, graded_works, without_given
-from pa4.classroom.store import Store
-from pa4.commands import chosen_part
+from pa4.commands import gradebook
 from pa4.errors import UserError
 from pa4.kit.runtime.values import printable
 
@@ -28,19 +28,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--top", type=int, default=30, metavar="N", help="pairs to list (default: %(default)s)"
     )
+    gradebook.add_course_argument(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    store, out = Store(args.folder), args.folder / "similarity"
+    out = args.folder / "similarity"
     terms = {path.resolve(): path for path in args.earlier}
     if args.top < 1:
         raise UserError("--top must be at least 1.")
     if args.folder.resolve() in terms:
         raise UserError(f"--earlier must be another term than {args.folder}.")
-    part = chosen_part(store.load_class()[0])
 
-    with store.locked():
-        works = graded_works(store)
+    with ExitStack() as opened:
+        (book,) = gradebook.open_term([args.folder], opened, args.course).named
+        part, works = book.part, graded_works(book.ledger)
         for path in terms.values():
             works += earlier_works(path, part, args.folder)
         works = without_given(works, part)

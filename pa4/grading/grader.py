@@ -10,7 +10,9 @@ from pa4.errors import GraderError
 from pa4.grading.answers import LiveAnswers
 from pa4.grading.cache import cache_folder
 from pa4.grading.other_variants import OtherVariants
-from pa4.grading.results import Results, make_results
+from pa4.grading.result import Result
+from pa4.grading.results_object import ResultsObject, as_object
+from pa4.grading.scoring import make_result
 from pa4.intake import Submission
 from pa4.kit.checks import Check
 from pa4.kit.code import BrokenReference
@@ -43,13 +45,17 @@ class Grader:
         self.answers = LiveAnswers(part, self.sandbox)
         self.other_variants = OtherVariants(part, self.answers)
 
-    def grade(self, submission: Submission) -> Results:
+    def grade(self, submission: Submission) -> ResultsObject:
+        """Give the grade as Gradescope's object, for a script."""
+        return as_object(self.assess(submission))
+
+    def assess(self, submission: Submission) -> Result:
         with closing(Grading(self, submission)) as grading:
             for suite, check in () if submission.is_unread else self.part.checks:
                 grading.verdict(suite, check)
             if submission.tries_script:
                 grading.try_script()
-            return grading.results()
+            return grading.result()
 
     def judge(self, session: Session, answers: LiveAnswers, explains: bool = True) -> Judge:
         """Make the judge of one program. One that `explains` also names mistakes and lines."""
@@ -117,7 +123,7 @@ class Grading:
             outcome = "it ran" if reply.value is True else reply.explanation or reply.printed[-300:]
             self._report["script"] = f"Tried {case.tried}: {outcome.strip() or 'it failed'}"
 
-    def results(self) -> Results:
+    def result(self) -> Result:
         """The grade over the checks that have run."""
         submission = self._submission
         doubts = list(submission.doubts)
@@ -127,7 +133,7 @@ class Grading:
             doubts += (note.partition("\n")[0] for note in mishaps)
         if any(UNINSTALLED in verdict.message for verdict in self._verdicts.values()):
             doubts.append("Graded code uses a package that is not installed.")
-        return make_results(
+        return make_result(
             self._grader.part,
             self._verdicts,
             notes=[

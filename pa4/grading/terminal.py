@@ -1,85 +1,83 @@
-"""Shows a results object as text."""
+"""Shows a grade as text."""
 
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
-from pa4.grading.results import Results, report_note, total
+from pa4.grading.result import CheckResult, Result, most_of, score_of
+from pa4.grading.results_object import opening, report_note
 
 WIDTH = 100
 FAILURES_IN_FULL = 3
 
 
-def render(results: Results) -> str:
+def render(result: Result) -> str:
     """The staff's view: every failure, then the score table."""
-    extra = results["extra_data"]
-    blocks = [_wrap(f"Note: {note}", "") for note in extra["notes"]]
-    blocks += _feedback(results["tests"])
-    blocks += (_wrap(note, "") for note in report_note(extra["report"]))
-    return "\n\n".join([*blocks, "\n".join([*score_table(results), *staff_notes(results)])])
+    blocks = [_wrap(f"Note: {note}", "") for note in result.notes]
+    blocks += (_feedback(task.id, task.checks) for task in result.tasks)
+    blocks += (_wrap(note, "") for note in report_note(result.report))
+    return "\n\n".join([*blocks, "\n".join([*score_table(result), *staff_notes(result)])])
 
 
-def render_for_student(results: Results) -> str:
+def render_for_student(result: Result) -> str:
     """What Gradescope shows a student before the due date."""
-    shown = [test for test in results["tests"] if test["visibility"] == "visible"]
-    blocks = [_wrap(results["output"], ""), *_feedback(shown)]
+    blocks, shown = [_wrap(opening(result), "")], []
+    for task in result.tasks:
+        if own := [check for check in task.checks if check.visibility == "visible"]:
+            blocks.append(_feedback(task.id, own))
+            shown += own
     if shown:
         blocks.append(f"Checks shown: {_out_of(shown)}")
     return "\n\n".join(filter(None, blocks))
 
 
-def score_table(results: Results) -> Iterator[str]:
-    if results["score"] is None:
+def score_table(result: Result) -> Iterator[str]:
+    if result.score is None:
         yield "No score."
         return
     rows = []
-    for task in results["extra_data"]["tasks"]:
-        remarks = filter(None, [task["trouble"], *task["mistakes"]])
-        rows.append((task["id"], task["score"], task["max_score"], ", ".join(remarks)))
-    rows.append(("Total", results["score"], total(results["tests"], "max_score"), ""))
+    for task in result.tasks:
+        remarks = [task.trouble.value, *task.mistakes] if task.trouble else task.mistakes
+        rows.append((task.id, task.score, task.most, ", ".join(remarks)))
+    rows.append(("Total", result.score, most_of(result.checks), ""))
     width = max(len(name) for name, *_ in rows)
     for name, score, most, remark in rows:
         yield f"{name:<{width}}  {score:>5g} / {most:<4g}  {remark}".rstrip()
 
 
-def staff_notes(results: Results) -> Iterator[str]:
-    extra = results["extra_data"]
-    for reason in extra["review"]:
+def staff_notes(result: Result) -> Iterator[str]:
+    for reason in result.review:
         yield f"Needs a person's look: {reason}"
-    for gap in extra["unconfined"]:
+    for gap in result.unconfined:
         yield f"Not confined on this host: {gap}"
 
 
-def _feedback(tests: Sequence[Mapping[str, Any]]) -> Iterator[str]:
-    for task_id in dict.fromkeys(test["tags"][0] for test in tests):
-        own = [test for test in tests if test["tags"][0] == task_id]
-        lines = [f"== {task_id}: {_out_of(own)}"]
-        outputs = {test["output"] for test in own}
-        if len(outputs) == 1:
-            lines.append(_wrap(outputs.pop() or "Every check passes.", "  "))
-        else:
-            lines += _failures([test for test in own if test["output"]])
-        yield "\n".join(lines)
+def _feedback(task_id: str, checks: Sequence[CheckResult]) -> str:
+    lines = [f"== {task_id}: {_out_of(checks)}"]
+    outputs = {check.output for check in checks}
+    if len(outputs) == 1:
+        lines.append(_wrap(outputs.pop() or "Every check passes.", "  "))
+    else:
+        lines += _failures([check for check in checks if check.output])
+    return "\n".join(lines)
 
 
-def _failures(tests: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+def _failures(checks: Sequence[CheckResult]) -> Iterator[str]:
     """Say each thing once. One slip fails many checks, so only the first few are spelled out."""
     said: set[str] = set()
-    for index, test in enumerate(tests):
-        title = test["name"].partition(": ")[2]
-        mark = "FAIL" if test["status"] == "failed" else "note"
-        hidden = "" if test["extra_data"]["public"] else ", hidden"
-        yield f"  {mark} {test['number']} {title} ({_out_of([test])}{hidden})"
-        if index >= FAILURES_IN_FULL and test["extra_data"].keys() & {"mistake", "lines"}:
+    for index, check in enumerate(checks):
+        mark = "note" if check.passed else "FAIL"
+        hidden = "" if check.is_public else ", hidden"
+        yield f"  {mark} {check.number} {check.title} ({_out_of([check])}{hidden})"
+        if index >= FAILURES_IN_FULL and (check.mistakes or check.lines):
             continue
-        for paragraph in test["output"].split("\n\n"):
+        for paragraph in check.output.split("\n\n"):
             if paragraph not in said:
                 said.add(paragraph)
                 yield _wrap(paragraph, " " * 7)
 
 
-def _out_of(tests: Sequence[Mapping[str, Any]]) -> str:
-    return f"{total(tests, 'score'):g} / {total(tests, 'max_score'):g}"
+def _out_of(checks: Sequence[CheckResult]) -> str:
+    return f"{score_of(checks):g} / {most_of(checks):g}"
 
 
 def _wrap(text: str, indent: str) -> str:

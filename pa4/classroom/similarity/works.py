@@ -6,11 +6,18 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 
+from pa4.classroom.ledger.adopting import entry_of
+from pa4.classroom.ledger.facts import Grade
+from pa4.classroom.ledger.grading import is_kept
+from pa4.classroom.ledger.store import Ledger
+from pa4.classroom.lms.uploads import find_uploads
 from pa4.classroom.person import Person
-from pa4.classroom.store import Store
-from pa4.classroom.uploads import find_uploads
+from pa4.classroom.totals.attempts import folded
+from pa4.classroom.totals.students import Students
+from pa4.copies.migrations.grades import OldFolder, old_folder
 from pa4.errors import UserError
-from pa4.grading.results import Results
+from pa4.grading.result import Result
+from pa4.grading.results_object import from_object
 from pa4.intake import take_in
 from pa4.spec.part import Part
 
@@ -45,33 +52,49 @@ class Work:
         return {each for person in self.people for each in person.identifiers()}
 
 
-def graded_works(store: Store, term: str = "") -> list[Work]:
-    people: dict[str, list[Person]] = {}
-    for entry in store.load_class()[1]:
-        if entry.key:
-            people.setdefault(entry.key, []).extend(entry.people)
-    works = [
-        Work(key, group, _code(store.sources(key)), list(_faults(store.results(key))), term)
-        for key, group in people.items()
-    ]
+def graded_works(ledger: Ledger, term: str = "") -> list[Work]:
+    """Give the last upload under each key."""
+    students = Students(ledger.facts)
+    grades = {grade.work: grade.results for grade in ledger.facts.every(Grade)}
+    works = []
+    for attempt in {folded(each.entry.key): each for each in students.attempts}.values():
+        work = attempt.latest.work
+        sources = ledger.submission(work).sources if is_kept((work,)) else {}
+        result = ledger.result(grades[work,]) if grades.get((work,)) else None
+        people = [owner.person for owner in students.owners[attempt]]
+        works.append(Work(attempt.entry.key, people, _code(sources), list(_faults(result)), term))
+    return _with_some_code(works, ledger.folder)
+
+
+def _old_works(old: OldFolder) -> list[Work]:
+    works = []
+    for upload in old.uploads():
+        entry, sources = entry_of(upload), upload.work["sources"] if upload.work else {}
+        faults = list(_faults(from_object(upload.results) if upload.results else None))
+        works.append(Work(entry.key, entry.people, _code(sources), faults, str(old.path)))
+    return _with_some_code(works, old.path)
+
+
+def _with_some_code(works: list[Work], folder: Path) -> list[Work]:
     if not any(work.sources for work in works):
         raise UserError(
-            f"{store.folder} holds no code to compare. If an older pa4 graded it, "
+            f"{folder} holds no code to compare. If an older pa4 graded it, "
             "grade it again with `pa4 grade-class`."
         )
     return works
 
 
 def earlier_works(path: Path, part: Part, out: Path) -> list[Work]:
-    """Read another term's folder of grades, or its uploads. No code is run."""
-    store = Store(path)
-    if store.has_class():
-        if (other := store.load_class()[0]) != part.id:
+    """Read another term's folder of grades, or its uploads. No code is run, and nothing written."""
+    ledger = Ledger(path)
+    old = None if ledger.part else old_folder(path)
+    if other := old.part if old else ledger.part:
+        if other != part.id:
             raise UserError(f"{path} holds grades of part {other}, not of {part.id}.")
-        return graded_works(store, str(path))
+        return _old_works(old) if old else graded_works(ledger, str(path))
     works = []
     with ExitStack() as archive:
-        for upload in find_uploads(path, out, archive).uploads:
+        for upload in find_uploads(path, out, archive, part).uploads:
             with ExitStack() as opened:
                 sources = take_in(partial(upload.list_files, opened), part).sources
             works.append(Work(upload.entry.key, upload.entry.people, _code(sources), (), str(path)))
@@ -91,9 +114,9 @@ def _code(sources: Mapping[str, str]) -> dict[str, str]:
     return {file: text for file, text in sources.items() if file.endswith(".py")}
 
 
-def _faults(results: Results | None) -> Iterator[Fault]:
-    for task in results["extra_data"]["tasks"] if results else ():
-        yield from (Fault(task["id"], mistake) for mistake in task["mistakes"])
-        for function in () if task["mistakes"] else task.get("functions", ()):
+def _faults(result: Result | None) -> Iterator[Fault]:
+    for task in result.tasks if result else ():
+        yield from (Fault(task.id, mistake) for mistake in task.mistakes)
+        for function in () if task.mistakes else task.functions:
             if line := dict(function["code"]).get(function["line"]):
-                yield Fault(task["id"], line=line.strip())
+                yield Fault(task.id, line=line.strip())

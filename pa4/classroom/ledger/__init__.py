@@ -1,0 +1,1 @@
+"""Keeps a class's facts, which are only ever added to."""

@@ -1,0 +1,86 @@
+"""Takes in an export's uploads, and adds each to the ledger as it was seen."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+
+from tqdm import tqdm
+
+from pa4.classroom.ledger.digests import digest
+from pa4.classroom.ledger.facts import Dropped, Facts, Report, Sighting, Source
+from pa4.classroom.ledger.store import Ledger
+from pa4.classroom.lms.items import Found, Upload
+from pa4.intake import take_in
+from pa4.intake.listing import File, Refused
+from pa4.spec.part import Part
+
+MOST_REPORTS, MOST_REPORT_MB = 10, 50
+
+
+def live_sightings(facts: Facts) -> list[Sighting]:
+    dropped = {number for fact in facts.every(Dropped) for number in fact.sightings}
+    return [each for each in facts.every(Sighting) if each.number not in dropped]
+
+
+def half_read_sources(facts: Facts) -> list[str]:
+    is_read = {source.name: source.is_read for source in facts.every(Source)}
+    return [name for name in is_read if not is_read[name]]
+
+
+@dataclass(frozen=True)
+class Receiver:
+    ledger: Ledger
+    part: Part
+    source: str
+    given_time: str = ""
+    with_script: bool = False
+
+    def receive(self, found: Found) -> list[int]:
+        """Give the numbers of the sightings. One that the ledger has already is not added again."""
+        # If this is interrupted, no total may be given as if the export had never come.
+        self.ledger.add(Source(self.source, is_read=False))
+        self.ledger.commit()
+        known = {each: each.number for each in live_sightings(self.ledger.facts)}
+        numbers = []
+        for upload in tqdm(found.uploads, "Reading", unit="upload", disable=None, delay=1):
+            sighting = self._take_in(upload, found.made_at)
+            if sighting not in known:
+                known[sighting] = len(self.ledger.facts.every(Sighting)) + 1
+                self.ledger.add(replace(sighting, number=known[sighting]))
+            numbers.append(known[sighting])
+        self.ledger.add(Source(self.source, is_read=True))
+        return numbers
+
+    def _take_in(self, upload: Upload, made_at: float) -> Sighting:
+        files: list[File] = []
+        pdfs: list[File] = []
+        with ExitStack() as opened:
+
+            def list_files() -> Sequence[File]:
+                files[:] = upload.list_files(opened)
+                return files
+
+            plain = take_in(list_files, self.part, False, pdfs)
+            submission = take_in(list_files, self.part, True) if self.with_script else plain
+            reports = tuple(self._keep(pdfs[:MOST_REPORTS]))
+        return Sighting(
+            0,
+            upload.entry,
+            self.source,
+            as_of=made_at or max((file.modified for file in files), default=0),
+            work=self.ledger.keep_submission(submission),
+            code=digest([plain.sources, plain.is_unread]),
+            lacks=tuple(plain.lacks),
+            has_code=len(plain.lacks) < len(self.part.files),
+            reports=reports,
+            evidence=tuple(plain.report.items()),
+            given_time=self.given_time,
+        )
+
+    def _keep(self, pdfs: Sequence[File]) -> Iterator[Report]:
+        for pdf in pdfs:
+            try:
+                file = self.ledger.keep(pdf.read(MOST_REPORT_MB), ".pdf")
+            except Refused:
+                file = ""
+            yield Report(str(pdf.path), file, pdf.size)

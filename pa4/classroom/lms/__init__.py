@@ -1,0 +1,1 @@
+"""Reads and writes the files of Canvas, Gradescope, Moodle and other systems."""

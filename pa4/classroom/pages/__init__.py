@@ -1,0 +1,1 @@
+"""Shows the totals. Every file here is a view, and can be written again."""

@@ -1,0 +1,160 @@
+"""One student's whole story in a part, as text: the answer to an appeal."""
+
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from pa4.classroom.book import Book
+from pa4.classroom.ledger.facts import Change, Extensions, Marks, Rules, Ruling
+from pa4.classroom.totals.attempts import Attempt
+from pa4.classroom.totals.holds import Hold, Why
+from pa4.classroom.totals.lateness import Deadline
+from pa4.classroom.totals.order import last_of
+from pa4.classroom.totals.readings import Reading
+from pa4.classroom.totals.reckoning import Reckoning
+from pa4.classroom.totals.total import Total
+from pa4.spec.times import in_words
+
+
+def settling(hold: Hold, folder: Path, label: str) -> list[str]:
+    """Give the commands, any one of which settles a hold."""
+    return [shlex.join(["pa4", "rule", str(folder), label, *flags]) for flags in hold.rulings]
+
+
+def in_short(change: Change) -> str:
+    def pair(before: float | None, after: float | None) -> str:
+        return "from {} to {}".format(*("none" if n is None else f"{n:g}" for n in (before, after)))
+
+    sizes = [pair(change.before, change.after)] * (change.before != change.after)
+    if change.total_before is not None and change.total_before != change.total_after:
+        sizes.append(f"total {pair(change.total_before, change.total_after)}")
+    return f"{', '.join(sizes) or 'with the same points'} ({change.why})"
+
+
+def explain(book: Book, total: Total) -> Iterator[str]:
+    student, reckoning = total.student, book.reckoning()
+    ids = ", ".join(value for value in student.person.cells()[1:] if value)
+    yield f"{student.person.name}{f' ({ids})' * bool(ids)}, part {total.part}"
+    if not student.is_listed:
+        yield "Not in the roster, so left out of the final grades."
+    sections = {
+        "Attempts": [
+            line for each in student.attempts for line in _attempt(each, total, reckoning)
+        ],
+        "What counts": list(_what_counts(total, reckoning.deadline(student.attempts))),
+        "Marks": list(_marks(book, total, reckoning)),
+        "Extensions and rulings": list(_rulings(book, total)),
+        "Changes": [
+            f"{in_words(change.when)}: {in_short(change)}"
+            for change in book.facts.every(Change)
+            if book.students.labelled(change.student) is student
+        ],
+        "Total": list(_arithmetic(book, total)),
+    }
+    for title, lines in sections.items():
+        if lines:
+            yield from ("", title, *(f"  {line}" for line in lines))
+
+
+def _attempt(attempt: Attempt, total: Total, reckoning: Reckoning) -> Iterator[str]:
+    alone, entry = Reading((attempt,)), attempt.entry
+    sources = ", ".join(dict.fromkeys(each.source for each in attempt.sightings if each.source))
+    yield f"{attempt.name}: from {sources or 'an earlier run'} ({entry.system or 'a plain folder'})"
+    when = " or ".join(map(in_words, reckoning.times_of(total.student, attempt)))
+    lateness = reckoning.lateness_of(total.student, alone)
+    has_due = reckoning.deadline([attempt]).usual
+    hows = (
+        str(each) or ("on time" if each.by is not None and has_due else "") for each in lateness
+    )
+    how = " or ".join(dict.fromkeys(filter(None, hows)))
+    when = when or entry.time or "at an unknown time"
+    yield f"  Handed in {when}{f': {how}' * bool(how)}.{' It is a draft.' * attempt.is_draft}"
+    grade, seen = reckoning.grade_of(alone), attempt.latest
+    holds = [f"No work for {' or '.join(seen.lacks)}."] * bool(seen.lacks)
+    holds.append(f"Reports: {', '.join(report.name for report in seen.reports) or 'none'}.")
+    if grade and grade.score is not None:
+        holds.insert(0, f"By itself it earns {grade.score:g} points.")
+    elif grade:
+        holds.insert(0, f"Status: {grade.status}.")
+    yield f"  {' '.join(holds)}"
+    if others := [
+        s.person.name for s in reckoning.students.owners[attempt] if s is not total.student
+    ]:
+        yield f"  With {'; '.join(others)}."
+    yield from (f"  Flag: {flag}" for flag in (*entry.review, *attempt.flags))
+
+
+def described(reading: Reading) -> str:
+    return " over ".join(each.name for each in reading.layers)
+
+
+def _what_counts(total: Total, deadline: Deadline) -> Iterator[str]:
+    if total.reading is None:
+        yield "Nothing was handed in."
+        return
+    names = [described(each) for each in total.readings]
+    if any(hold.why is Why.WHICH_UPLOAD for hold in total.holds):
+        yield f"It may be {', or '.join(names)}. The facts do not say, and they differ."
+    elif len(names) > 1:
+        yield f"It may be {', or '.join(names)}. They give the same total."
+    elif total.ruling:
+        yield f"{names[0]}, since staff ruled so."
+    elif len(total.student.attempts) == 1:
+        yield f"{names[0]}, the only attempt."
+    elif total.reading.top not in last_of(total.student.attempts, deadline):
+        yield f"{names[0]}, since what came after it holds no code and no report."
+    elif total.reading.top.is_by_hand and not total.handed_in:
+        yield f"{names[0]}, since staff added it after the others."
+    else:
+        yield f"{names[0]}, since it is the latest."
+    yield from (f"Flag: {flag}" for flag in (total.grade.review if total.grade else ()))
+
+
+def _marks(book: Book, total: Total, reckoning: Reckoning) -> Iterator[str]:
+    shared = reckoning.shared_marks(total.student, total.reading) if total.reading else {}
+    for student, row in {total.student: total.marks, **shared}.items():
+        where = "" if student is total.student else f", in the row of {student.person.name}"
+        for mark in row.marks:
+            is_other = total.reading and mark.report != total.reading.report_id
+            which = ", for another report" if is_other else ""
+            yield f"{mark.line}: {mark.points:g} of {mark.most:g}{where}{which}"
+    yield from (
+        f"Comment on {line or 'the whole'}: {text}" for line, text in total.comments.items()
+    )
+    own = (m for m in book.facts.every(Marks) if book.students.labelled(m.student) is total.student)
+    typed = dict.fromkeys((mark.line, mark.points) for each in own for mark in each.marks)
+    if earlier := [f"{line} {n:g}" for line, n in typed if total.points.get(line) != n]:
+        yield f"Typed earlier, and since changed: {', '.join(earlier)}"
+
+
+def _rulings(book: Book, total: Total) -> Iterator[str]:
+    student, marks = total.student, total.marks
+    names = {s.number: a.name for a in book.students.attempts for s in a.sightings}
+    own = {each.number for attempt in student.attempts for each in attempt.sightings}
+    owners = {owner for each in student.attempts for owner in book.students.owners[each]}
+    for row in (book.facts.latest(Extensions) or Extensions(())).rows:
+        if (holder := book.students.labelled(row.student)) and holder in {student, *owners}:
+            terms = [f"{row.days:g} more days"] * bool(row.days)
+            terms += [f"until {in_words(row.until)}"] * bool(row.until)
+            terms += [f"handed in {in_words(row.handed_in)}"] * bool(row.handed_in)
+            yield f"For {holder.person.name}: {', '.join(terms)}. {row.reason}".strip()
+    for ruling in book.facts.every(Ruling):
+        is_shared = ruling.rules in (Rules.TIME, Rules.ON_TIME) and ruling.sighting in own
+        if is_shared or book.students.labelled(ruling.student) is student:
+            upload = names.get(ruling.sighting, "an upload that was dropped")
+            what = f"{upload} {ruling.rules.value} {in_words(ruling.time)}".strip()
+            yield f"{in_words(ruling.made_at)}: {what}. {ruling.reason}".strip()
+    if marks.reason:
+        yield f"The reason in the sheet: {marks.reason}"
+
+
+def _arithmetic(book: Book, total: Total) -> Iterator[str]:
+    if total.is_excused:
+        yield "Excused."
+    elif total.total is not None:
+        rows = [*total.steps, ("Total", total.total)]
+        width = max(len(name) for name, _ in rows)
+        yield from (f"{name:<{width}}  {points:>7g}" for name, points in rows)
+    for hold in total.holds:
+        yield f"Held: {hold.words}. {hold.advice}".strip()
+        yield from (f"  {command}" for command in settling(hold, book.folder, total.student.label))

@@ -1,0 +1,1 @@
+"""The sheets that staff type in, and how they become facts."""

@@ -1,0 +1,179 @@
+"""The marking sheet: a row for each student, and a column for each line of the report's rubric."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+from pa4.classroom.ledger.facts import Mark, Marks
+from pa4.classroom.tables import Row, heading, read_table
+from pa4.classroom.totals.readings import NO_UPLOAD
+from pa4.classroom.totals.students import Student, Students
+from pa4.errors import UserError
+
+FILE = "marks.csv"
+ADJUSTMENT, OVERRIDE, EXCUSED = "adjustment", "override", "excused"
+ADJUSTED_AT, REPORT_ID = "adjusted at", "report id"
+OURS = (
+    "student",
+    "name",
+    "status",
+    "upload",
+    "autograded",
+    "report",
+    "more reports",
+    "pdf",
+    "records",
+)
+YES, NO = ("yes", "y", "x", "true", "1", "ex", EXCUSED), ("", "no", "n", "false", "0")
+MOST_ADJUSTMENT = 1000
+NUMBER = re.compile(r"[-+]?(\d+|\d*[.,]\d\d?|\d+\.\d\d0*)")
+OUT_OF = re.compile(r"_of((?:_\d+)+)$")
+WHOLE_REPORT_ID = re.compile(r"r-([0-9a-f]{10}|none|no-upload|unknown)")
+
+
+def sheets_in(folder: Path) -> list[Path]:
+    """The sheet of the class, and those that it is split into."""
+    paths = sorted(folder.iterdir(), key=lambda path: (len(path.stem) > 5, path.name))
+    return [path for path in paths if re.fullmatch(r"marks(-.*)?\.csv", path.name, re.IGNORECASE)]
+
+
+class Sheet:
+    """One file, with its rows given to their students. Every problem is named by its line."""
+
+    def __init__(self, path: Path, rubric: Mapping[str, float], students: Students) -> None:
+        self.path = path
+        self._rubric = rubric
+        self.rows = self._read() if path.exists() else []
+        self.placed: dict[Student, Row] = {}
+        self.strays: list[Row] = []  # rows that are nobody's
+        self.notes: list[str] = []
+        self.unknown: list[str] = []  # These may be a student's, with a slip in the label.
+        names = {heading(each.person.name) for each in students.all}
+        for row in self.rows:
+            label, where = row.cells["student"], f"{path}, line {row.line}"
+            student = students.labelled(label)
+            if student and (student.is_listed or student.attempts):
+                self._place(student, row)
+                continue
+            self.strays.append(row)
+            if student or heading(row.cells.get("name", "")) not in {*names, ""}:
+                self.notes.append(f"{where}: left out {label!r}, who is not in this class.")
+            elif self.is_typed(row):
+                self.unknown.append(f"{where}: {label!r} is not a student of this class.")
+
+    def is_typed(self, row: Row) -> bool:
+        shown = (*OURS, REPORT_ID, *(f"{line}: records show" for line in self._rubric))
+        ours = set(map(heading, shown))
+        return any(cell for name, cell in by_column(row).items() if name not in ours)
+
+    def marks(self) -> dict[Student, Marks]:
+        """A mark's `report` is empty if its row does not say which report it showed."""
+        marks, problems = {}, []
+        for student, row in self.placed.items():
+            try:
+                marks[student] = self._marks_in(row, student)
+            except ValueError as error:
+                problems.append(f"{self.path}, line {row.line}: {error}.")
+        if problems:
+            raise UserError("\n".join(problems))
+        return marks
+
+    def _place(self, student: Student, row: Row) -> None:
+        """A roster can make two rows one student's. A blank one then gives way."""
+        first = self.placed.get(student)
+        if first is None or not self.is_typed(first):
+            self.placed[student] = row
+        elif self.is_typed(row):
+            again = f"{row.cells['student']!r} again, after line {first.line}"
+            raise UserError(f"{self.path}, line {row.line}: {again}.")
+
+    def _read(self) -> list[Row]:
+        def is_header(names: Collection[str]) -> bool:
+            return "student" in names
+
+        rows = read_table(self.path, is_header, "a student column")
+        for row in rows:
+            where, report_id = f"{self.path}, line {row.line}", row.cells.get(heading(REPORT_ID))
+            if row.cells.get(""):
+                raise UserError(f"{where}: a filled column has no name.")
+            # Each row that we write ends in its report's id, so a cut shows even after a new save.
+            is_ours = report_id is not None and bool(report_id or row.cells.get("status"))
+            if row.is_cut or (is_ours and not WHOLE_REPORT_ID.fullmatch(report_id or "")):
+                raise UserError(
+                    f"{where}: this row stops before its last cell, so the file may have been cut "
+                    "short. Get a whole copy, or check the row and type r-unknown as its report id."
+                )
+        return rows
+
+    def _marks_in(self, row: Row, student: Student) -> Marks:
+        cells = by_column(row)
+        name, names = cells.get("name"), {heading(each.name) for each in student.records}
+        if name and heading(name) not in names:
+            raise ValueError(f"{cells['student']!r} is {student.person.name!r}, not {name!r}")
+        if heading(ADJUSTMENT) not in cells:
+            raise ValueError(f"there is no column {ADJUSTMENT}")
+        marks = []
+        for line, most in self._shown_rubric(row).items():
+            points = _number(line, cells.get(heading(line), ""), 0, most)
+            if points is not None:
+                marks.append(Mark(line, points, most, cells.get(heading(REPORT_ID), "")))
+        adjustment = _number(ADJUSTMENT, cells[ADJUSTMENT], -MOST_ADJUSTMENT, MOST_ADJUSTMENT)
+        override = _number(OVERRIDE, cells.get(OVERRIDE, ""), 0, MOST_ADJUSTMENT)
+        excused = cells.get(EXCUSED, "").casefold()
+        if excused not in (*YES, *NO):
+            raise ValueError(f"excused is {excused!r}, not yes or no")
+        special = {"an adjustment": adjustment, "an override": override is not None}
+        for what, is_there in {**special, "an excuse": excused in YES}.items():
+            if is_there and not cells.get("reason"):
+                raise ValueError(f"{what} needs a reason")
+        texts = {line: cells.get(heading(f"{line}: comment")) for line in ("", *self._rubric)}
+        return Marks(
+            student.label,
+            tuple(marks),
+            tuple((line, text) for line, text in texts.items() if text),
+            adjustment,
+            _number(ADJUSTED_AT, basis(cells) if adjustment else "", 0, MOST_ADJUSTMENT),
+            override,
+            excused in YES,
+            cells.get("reason", ""),
+            overrides_nothing=override is not None and cells.get(heading(REPORT_ID)) == NO_UPLOAD,
+        )
+
+    def _shown_rubric(self, row: Row) -> dict[str, float]:
+        """Give each line's points as the marker saw them, in its heading."""
+        shown = {column(name): OUT_OF.search(name) for name in row.cells}
+        rubric = dict(self._rubric)
+        for line in rubric:
+            if found := shown.get(heading(line)):
+                rubric[line] = float(".".join(found[1].split("_")[1:3]))
+        return rubric
+
+    def missing_lines(self) -> Sequence[str]:
+        present = {column(name) for row in self.rows[:1] for name in row.cells}
+        return [line for line in self._rubric if self.rows and heading(line) not in present]
+
+
+def basis(cells: Mapping[str, str]) -> str:
+    """The autograded points that a row showed when its adjustment was typed."""
+    shown = cells.get("autograded")
+    return cells.get(column(ADJUSTED_AT)) or ("" if shown is None else shown or "0")
+
+
+def _number(name: str, text: str, least: float, most: float) -> float | None:
+    text = text.replace("−", "-")
+    if not text:
+        return None
+    if not NUMBER.fullmatch(text):
+        raise ValueError(f"{name} is {text!r}, not a number with up to two decimals")
+    if not least <= (number := float(text.replace(",", "."))) <= most:
+        raise ValueError(f"{name} is {text}, which is not from {least:g} to {most:g}")
+    return number
+
+
+def column(name: str) -> str:
+    """Give the name that a column is known by, which stays the same when its points change."""
+    return OUT_OF.sub("", heading(name))
+
+
+def by_column(row: Row) -> dict[str, str]:
+    return {column(name): cell for name, cell in row.cells.items()}

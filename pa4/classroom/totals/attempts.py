@@ -1,0 +1,131 @@
+"""Joins the sightings of one upload into an attempt. Exports overlap, and are read again."""
+
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from pa4.classroom.ledger.facts import EarlierGrade, Facts, Rules, Ruling, Sighting
+from pa4.classroom.ledger.receiving import live_sightings
+from pa4.classroom.person import BY_HAND, Entry
+
+
+@dataclass(eq=False)
+class Attempt:
+    """One thing that was handed in, however many exports have shown it."""
+
+    sightings: list[Sighting]
+    name: str = ""  # its key, with a number where several have that key
+    is_repeat: bool = False  # whether its work was seen before, and other work since
+    flags: list[str] = field(default_factory=list)  # of whose it is
+    is_group_s: bool = False
+    worksheet_times: list[str] = field(default_factory=list)
+    is_draft: bool = False
+    ruled_time: Ruling | None = None
+    ruled_on_time: Ruling | None = None  # This lifts its penalty, and says nothing of its order.
+
+    @property
+    def timed_in_run(self) -> int:
+        """When staff last ruled on its time, or 0."""
+        ruling = self.ruled_on_time or self.ruled_time
+        return ruling.run if ruling else 0
+
+    @property
+    def first(self) -> Sighting:
+        return self.sightings[0]
+
+    @property
+    def latest(self) -> Sighting:
+        """The newest export to show it says best what it holds, and whose it is."""
+        return max(self.sightings, key=recency)
+
+    @property
+    def entry(self) -> Entry:
+        return self.latest.entry
+
+    @property
+    def is_by_hand(self) -> bool:
+        return self.first.entry.system == BY_HAND
+
+    @property
+    def given_time(self) -> str:
+        """A whole folder's --at never moves a time. One student's is meant for them."""
+        times = [each.given_time for each in self.sightings if each.given_time] or [""]
+        return times[-1] if self.is_by_hand else times[0]
+
+
+def recency(sighting: Sighting) -> tuple[float, int]:
+    return 0 if sighting.entry.system == BY_HAND else sighting.as_of, sighting.number
+
+
+def channel(sighting: Sighting) -> str:
+    """Within one channel, a later export shows what has taken the place of an earlier one's."""
+    return sighting.entry.system or f"folder {sighting.source}"
+
+
+def folded(key: str) -> str:
+    return unicodedata.normalize("NFC", key).casefold()
+
+
+def attempts_of(facts: Facts) -> list[Attempt]:
+    """Give the attempts in the order in which they were first seen."""
+    unkept = {(folded(each.key), each.code) for each in facts.every(EarlierGrade)}
+    by_id: defaultdict[object, list[Attempt]] = defaultdict(list)
+    attempts = []
+    for sighting in live_sightings(facts):
+        entry = sighting.entry
+        own_time = "" if entry.system == "gradescope" else entry.time  # Its key is its id.
+        earlier = by_id[folded(entry.key), entry.system, entry.upload_id, own_time]
+        if attempt := _seen_before(sighting, earlier):
+            attempt.sightings.append(sighting)
+        else:
+            is_repeat = any(is_same_work(each, sighting) for each in earlier)
+            is_repeat |= not sighting.is_adopted and (folded(entry.key), sighting.code) in unkept
+            earlier.append(Attempt([sighting], is_repeat=is_repeat))
+            attempts.append(earlier[-1])
+    _name(attempts)
+    by_sighting = {each.number: attempt for attempt in attempts for each in attempt.sightings}
+    for ruling in facts.every(Ruling):
+        ruled = by_sighting.get(ruling.sighting)
+        if ruled and ruling.rules is Rules.TIME:
+            ruled.ruled_time, ruled.ruled_on_time = ruling, None
+        elif ruled and ruling.rules is Rules.ON_TIME:
+            ruled.ruled_on_time = ruling
+    return attempts
+
+
+def _seen_before(sighting: Sighting, earlier: Sequence[Attempt]) -> Attempt | None:
+    """`earlier` have its key, and whatever id and time its system gives."""
+    if not earlier or sighting.entry.time or sighting.entry.system == "gradescope":
+        return next(iter(earlier), None)
+    in_channel = [
+        (seen, attempt)
+        for attempt in earlier
+        for seen in attempt.sightings
+        if channel(seen) == channel(sighting)
+    ]
+    in_channel.sort(key=lambda pair: recency(pair[0]))
+    for seen, attempt in reversed(in_channel):
+        is_last = seen is in_channel[-1][0]
+        # Files that nobody has touched are the same, though a new course may read them anew.
+        is_untouched = seen.as_of == sighting.as_of and seen.source == sighting.source
+        if is_untouched and is_last and seen.reports == sighting.reports and not attempt.is_by_hand:
+            return attempt
+        if (is_last or sighting.as_of <= seen.as_of) and is_same_work(attempt, sighting):
+            return attempt
+    return earlier[-1] if is_same_work(earlier[-1], sighting) else None
+
+
+def is_same_work(attempt: Attempt, sighting: Sighting) -> bool:
+    seen = attempt.latest
+    before, now = ({report.file for report in each.reports} for each in (seen, sighting))
+    return seen.code == sighting.code and (before <= now if seen.is_adopted else before == now)
+
+
+def _name(attempts: Sequence[Attempt]) -> None:
+    totals = Counter(folded(each.entry.key) for each in attempts)
+    so_far: Counter[str] = Counter()
+    for attempt in attempts:
+        key = folded(attempt.entry.key)
+        so_far[key] += 1
+        attempt.name = attempt.entry.key + (f"@{so_far[key]}" if totals[key] > 1 else "")

@@ -1,0 +1,82 @@
+"""Says whose grade has changed since the last command, by how much, and why."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from pa4.classroom.ledger.facts import Change, Facts, Outcome
+from pa4.classroom.totals.holds import Why
+from pa4.classroom.totals.students import Students
+from pa4.classroom.totals.total import Total
+
+
+def changes(
+    facts: Facts, students: Students, totals: Sequence[Total], when: str
+) -> Iterator[Outcome | Change]:
+    """Yield the facts that record them. A first grade, or a first total, is no change."""
+    before = {students.labelled(each.student): each for each in facts.every(Outcome)}
+    for total in totals:
+        if any(hold.why is Why.STALE for hold in total.holds):
+            continue
+        old = before.get(total.student) or Outcome(total.student.label)
+        new = outcome_of(total)
+        new = replace(new, last_total=old.last_total if new.total is None else new.total)
+        if new == old:
+            continue
+        yield new
+        is_regraded = old.upload and _by_task(old, new)
+        was = old.last_total
+        if is_regraded or (was is not None and new.total not in (old.total, was)):
+            yield Change(
+                new.student,
+                total.student.person.name,
+                new.upload,
+                when,
+                _why(old, new, total),
+                old.autograded,
+                new.autograded,
+                was,
+                new.total,
+            )
+
+
+def outcome_of(total: Total) -> Outcome:
+    outcome = Outcome(total.student.label, total=total.total, steps=total.steps)
+    if not (total.reading and (grade := total.grade)):
+        return outcome
+    return replace(
+        outcome,
+        upload=total.upload,
+        work=grade.work,
+        content=grade.content,
+        autograded=grade.score,
+        tasks=grade.tasks,
+    )
+
+
+def _why(old: Outcome, new: Outcome, total: Total) -> str:
+    reasons = []
+    if tasks := _by_task(old, new):
+        causes = ["a new upload"] * (old.work != new.work)
+        if total.ruling and causes:
+            causes = ["staff chose another upload"]
+        causes += ["the course changed"] * (old.content != new.content and bool(old.content))
+        reasons.append(
+            f"{' and '.join(causes) or 'graded again, with the same code and course'}: {tasks}"
+        )
+    if old.last_total is not None and new.total is None:
+        reasons.append(total.pending if total.is_excused else f"held: {total.pending}")
+    elif old.last_total is not None and not old.steps:
+        reasons.append("an earlier pa4 gave the old total")
+    elif old.last_total is not None:
+        reasons += filter(None, [_differences(old.steps[1:], new.steps[1:])])
+    return "; ".join(reasons) or "staff changed it"
+
+
+def _by_task(old: Outcome, new: Outcome) -> str:
+    return _differences(old.tasks, new.tasks)
+
+
+def _differences(old: Sequence[tuple[str, float]], new: Sequence[tuple[str, float]]) -> str:
+    before, after = ({name: f"{points:g}" for name, points in each} for each in (old, new))
+    differing = (name for name in before | after if before.get(name) != after.get(name))
+    return ", ".join(f"{n} {before.get(n, 'none')} to {after.get(n, 'none')}" for n in differing)

@@ -1,0 +1,90 @@
+"""Why a total is not given, and what settles it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from pa4.classroom.ledger import statuses
+from pa4.classroom.totals.attempts import Attempt
+from pa4.classroom.totals.lateness import Lateness
+from pa4.classroom.totals.readings import Reading
+
+
+class Why(Enum):
+    STALE = auto()
+    NO_GRADE = auto()  # Nothing was handed in, or it could not be graded.
+    DRAFT = auto()
+    WHOSE_UPLOAD = auto()
+    WHICH_UPLOAD = auto()
+    TIME = auto()
+    SLIP_DAYS = auto()
+    UNMARKED = auto()
+    GROUP_DISAGREES = auto()
+    NEW_REPORT = auto()
+    NEW_RUBRIC = auto()
+    ADJUSTMENT = auto()
+    OVERRIDE = auto()
+    ROW_GONE = auto()
+
+
+@dataclass(frozen=True)
+class Hold:
+    why: Why
+    words: str
+    advice: str = ""
+    rulings: tuple[tuple[str, ...], ...] = ()  # the flags of `pa4 rule` for each way to settle it
+
+    @property
+    def is_routine(self) -> bool:
+        """Every class has these while it is marked, and its tables show them anyway."""
+        return self.why in (Why.UNMARKED, Why.NO_GRADE)
+
+
+KEEP = (("--keep-marks",),)
+ROW_GONE = Hold(Why.ROW_GONE, "their row is gone from the sheets", "`pa4 sheet` puts it back.")
+UPLOAD_AFTER_OVERRIDE = Hold(
+    Why.OVERRIDE,
+    "the override was typed when they had no upload",
+    "Drop it from the sheet, or keep it with:",
+    KEEP,
+)
+SLIP_DAYS_UNKNOWN = Hold(
+    Why.SLIP_DAYS,
+    "it is not known how many slip days an earlier part used",
+    "Merge this folder together with those of the earlier parts, and settle their holds. "
+    "Each needs the roster.",
+)
+
+
+def which_upload(readings: Sequence[Reading]) -> Hold:
+    rulings = []
+    for reading in readings:
+        is_over = len(reading.layers) > 1 and not reading.top.is_by_hand
+        rulings.append(("--count", reading.top.name, *["--over"] * is_over))
+    words = "more than one upload"
+    if len({reading.top for reading in readings}) == 1:
+        words = "the last upload has only part of the work"
+    advice = "Say which counts. With --over, an earlier upload supplies what it lacks:"
+    return Hold(Why.WHICH_UPLOAD, words, advice, tuple(dict.fromkeys(rulings)))
+
+
+def whose_upload(attempt: Attempt, words: str) -> Hold:
+    rulings = (("--owns", attempt.name), ("--disowns", attempt.name))
+    return Hold(Why.WHOSE_UPLOAD, words, "Say whether it is:", rulings)
+
+
+def draft(attempt: Attempt) -> Hold:
+    advice = "Count it all the same, or else type an override:"
+    return Hold(Why.DRAFT, statuses.DRAFT, advice, (("--count", attempt.name),))
+
+
+def unknown_time(attempt: Attempt, lateness: Sequence[Lateness]) -> Hold:
+    words = "it is not known when it was handed in"
+    if len(lateness) > 1:
+        words = "the sources disagree on when it was handed in"
+    elif lateness[0].is_late:
+        words = "late by an unknown time"
+    which = ("--upload", attempt.name)
+    return Hold(
+        Why.TIME, words, "Give its time:", (("--at", "TIME", *which), ("--on-time", *which))
+    )

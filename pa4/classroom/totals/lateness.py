@@ -1,0 +1,126 @@
+"""Works out how late an attempt may be, and what that costs. An unknown time is not on time."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta, timezone
+
+from pa4.classroom.ledger.facts import Extension
+from pa4.classroom.totals.attempts import Attempt
+from pa4.spec.layout import COURSE_FILE
+from pa4.spec.settings import Course
+from pa4.spec.times import LOOKS_LIKE_A_TIME, in_words, read_time, require_time
+
+DAY = timedelta(days=1)
+NEVER = 10_000  # days, which cost the most that lateness can
+
+
+def due_time(course: Course, part: str) -> datetime | None:
+    """Give None for text such as "To be announced". What is nearly a time is refused."""
+    text = course.due_for(part)
+    if course.late.deducts or LOOKS_LIKE_A_TIME.search(text):
+        return require_time(text, f"In {COURSE_FILE}, due")
+    return None
+
+
+@dataclass(frozen=True)
+class Lateness:
+    by: timedelta | None = timedelta(0)  # None if that is not known
+    is_late: bool = False
+
+    @property
+    def days(self) -> int:
+        """Count the days late. A day that is begun counts in full."""
+        return math.ceil((self.by or timedelta(0)) / DAY)
+
+    def __str__(self) -> str:
+        if not self.by:
+            return "late, by a time that the export does not give" if self.is_late else ""
+        hours, minutes = divmod(math.ceil(self.by.total_seconds() / 60), 60)
+        parts = zip((*divmod(hours, 24), minutes), ("day", "hour", "minute"), strict=True)
+        return " ".join(f"{n} {unit}{'s' * (n > 1)}" for n, unit in parts if n) + " late"
+
+
+def too_late(course: Course, by: timedelta) -> Lateness:
+    """Give the lateness of an upload that came this long after its due time."""
+    return Lateness(by, True) if by > timedelta(minutes=course.late.grace_minutes) else Lateness()
+
+
+def penalty(course: Course, part: str, days: int) -> float:
+    percent = min(days * course.late.percent_per_day, course.late.cap_percent)
+    return round(course.possible(part) * percent / 100, 2)
+
+
+@dataclass(frozen=True)
+class Deadline:
+    """When some people's work is due. The members of a group share the latest of their times."""
+
+    course: Course
+    part: str
+    extensions: Sequence[Extension] = ()
+
+    @property
+    def usual(self) -> datetime | None:
+        return read_time(self.course.due_for(self.part))
+
+    def times_of(self, attempt: Attempt) -> list[datetime]:
+        """Give each time that is claimed for an attempt. The default zone is the due time's."""
+        texts = attempt.worksheet_times or [attempt.entry.time or attempt.given_time]
+        if attempt.ruled_time:
+            texts = [attempt.ruled_time.time]
+        zone = self.usual.tzinfo if self.usual else None
+        return list(filter(None, (read_time(text, zone) for text in texts)))
+
+    def span_of(self, attempt: Attempt) -> tuple[float, float]:
+        """Give the earliest and the latest that an attempt can have come in."""
+        due, is_late = self.extended(), self._is_late(attempt)
+        if times := [time.timestamp() for time in self.times_of(attempt)]:
+            if due is None or is_late in (None, max(times) > due.timestamp()):
+                return min(times), max(times)
+        if self.usual and due and is_late is not None:
+            return (self.usual.timestamp(), math.inf) if is_late else (-math.inf, due.timestamp())
+        return -math.inf, math.inf
+
+    def lateness_of(self, attempt: Attempt, handed_in: Sequence[str] = ()) -> list[Lateness]:
+        """Give each lateness that the facts allow. `handed_in` is from the extensions."""
+        if attempt.ruled_on_time and not handed_in:
+            return [Lateness()]
+        is_late = None if handed_in else self._is_late(attempt)
+        times = [*filter(None, map(read_time, handed_in))] or self.times_of(attempt)
+        if times or attempt.entry.time:
+            due_time(self.course, self.part)  # A time must not be held against a doubtful one.
+        due = self.extended()
+        if not (times and due):
+            return [Lateness() if is_late is False else Lateness(None, bool(is_late))]
+        # The difference is in real time, whatever the clocks of the zone did meanwhile.
+        found = [too_late(self.course, time - due.astimezone(timezone.utc)) for time in times]
+        if is_late is False:
+            return [Lateness(), *found]
+        if is_late and self.usual and max(times) <= self.usual:
+            return [Lateness(None, True)]
+        return found
+
+    def possible_days(self, lateness: Lateness) -> set[int]:
+        """Give enough of the days late that the facts allow to show whether it matters which."""
+        if lateness.by is not None:
+            return {lateness.days}
+        may_be_free = not lateness.is_late or self.course.late.grace_minutes or self.is_extended
+        return {*range(0 if may_be_free else 1, self.course.late.slip_days + 2), NEVER}
+
+    @property
+    def is_extended(self) -> bool:
+        return self.extended() != self.usual
+
+    def extended(self) -> datetime | None:
+        """An extension never brings a due time forward, though it may be meant for another part."""
+        times = [self.usual, *(read_time(each.until) for each in self.extensions)]
+        if self.usual:
+            times += (self.usual + each.days * DAY for each in self.extensions)
+        return max(filter(None, times), default=None)
+
+    def extension_in_words(self) -> str:
+        due = self.extended()
+        return f"until {in_words(due.isoformat())}" if due and self.is_extended else ""
+
+    def _is_late(self, attempt: Attempt) -> bool | None:
+        return None if attempt.ruled_time else attempt.entry.is_late

@@ -1,0 +1,70 @@
+"""Says which of a student's attempts is the later, where the facts tell."""
+
+from collections.abc import Sequence
+
+from pa4.classroom.totals.attempts import Attempt, channel, recency
+from pa4.classroom.totals.lateness import Deadline
+
+
+def last_of(attempts: Sequence[Attempt], deadline: Deadline) -> list[Attempt]:
+    """Give each attempt that may be the last, the one that was seen latest first."""
+    last = [
+        one
+        for one in attempts
+        if not any(is_before(one, other, deadline) for other in attempts if other is not one)
+    ]
+    return (last or list(attempts))[::-1]
+
+
+def is_before(one: Attempt, other: Attempt, deadline: Deadline) -> bool:
+    """False does not mean after: the order may be unknown."""
+    ranks = _rank_in_system(one), _rank_in_system(other)
+    if one.entry.system == other.entry.system and all(ranks) and ranks[0] != ranks[1]:
+        return ranks[0] < ranks[1] and not _may_be_chosen_over(one, other)
+    (start, end), (other_start, other_end) = deadline.span_of(one), deadline.span_of(other)
+    if _are_both_gradescope_s(one, other) and end != other_end:
+        return end < other_start and not _may_be_chosen_over(one, other)
+    if (start, end) != (other_start, other_end) and (end <= other_start or other_end <= start):
+        return end <= other_start
+    return _came_after(other, one, deadline)
+
+
+def _rank_in_system(attempt: Attempt) -> str:
+    """Canvas numbers its uploads. Times that have no zone can still be held against each other."""
+    entry = attempt.entry
+    if entry.upload_id:
+        return f"{entry.upload_id:020}"
+    return "" if entry.system == "gradescope" else entry.time
+
+
+def _are_both_gradescope_s(one: Attempt, other: Attempt) -> bool:
+    return one.entry.system == other.entry.system == "gradescope"
+
+
+def _may_be_chosen_over(earlier: Attempt, later: Attempt) -> bool:
+    """Whether a newer export shows the earlier attempt in the later one's place.
+
+    Staff can activate an earlier upload on Gradescope, and a student can attach an old file again
+    on Canvas. But an old export that was copied looks new too, so this settles nothing.
+    """
+    if recency(earlier.latest) < recency(later.latest):
+        return False
+    is_seen_again = earlier.entry.system == "canvas" and earlier.first.run < later.first.run
+    return _are_both_gradescope_s(earlier, later) or is_seen_again
+
+
+def _came_after(new: Attempt, old: Attempt, deadline: Deadline) -> bool:
+    """With no times to go by, say whether the way in which an attempt arrived shows it is newer."""
+    if new.first.run <= old.first.run or (new.is_by_hand and len(old.worksheet_times) > 1):
+        return False
+    if new.is_by_hand:
+        # Staff add it to what is there. With a time, they speak of when it came and not of order.
+        is_whole = not new.latest.lacks and (new.latest.reports or not old.latest.reports)
+        is_in_a_system = old.entry.system and not old.is_by_hand
+        return not (is_whole and is_in_a_system and deadline.times_of(new))
+    if new.first.as_of < old.first.as_of:
+        return False
+    if channel(new.first) == channel(old.first):
+        return recency(new.latest) > recency(old.latest)
+    is_old_work = new.is_repeat or (new.entry.key != old.entry.key and old.is_by_hand)
+    return not new.entry.system and not is_old_work

@@ -1,0 +1,137 @@
+"""Lists the ways in which a student's attempts can be read as the work that counts."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pa4.classroom.ledger.digests import digest
+from pa4.classroom.ledger.facts import Report, Rules, Ruling
+from pa4.classroom.totals.attempts import Attempt, is_same_work, recency
+from pa4.classroom.totals.lateness import Deadline
+from pa4.classroom.totals.order import is_before, last_of
+
+NO_UPLOAD, NO_REPORT, UNSURE_REPORT = "r-no-upload", "r-none", "r-unknown"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """An attempt, over the earlier ones that supply what it lacks."""
+
+    layers: tuple[Attempt, ...]  # the uppermost first
+
+    @property
+    def top(self) -> Attempt:
+        return self.layers[0]
+
+    @property
+    def lacks(self) -> set[str]:
+        return set.intersection(*(set(each.latest.lacks) for each in self.layers))
+
+    def work(self, files: Sequence[str]) -> tuple[str, ...]:
+        """Name the submissions that its code comes from. `files` are the part's."""
+        lacking, used = set(files), []
+        for layer in (each.latest for each in self.layers):
+            if lacking - set(layer.lacks):
+                lacking &= set(layer.lacks)
+                used.append(layer.work)
+        return tuple(used) or (self.top.latest.work,)
+
+    @property
+    def reports(self) -> tuple[Report, ...]:
+        return next(filter(None, (each.latest.reports for each in self.layers)), ())
+
+    @property
+    def report_id(self) -> str:
+        """It changes with the reports' content, and not with their names."""
+        files = sorted({report.file or str(report.size) for report in self.reports})
+        return f"r-{digest(files)[:10]}" if files else NO_REPORT
+
+    @property
+    def evidence(self) -> dict[str, str]:
+        """Run records show more than that they were looked for, so the fullest account has some."""
+        accounts = [dict(each.latest.evidence) for each in self.layers]
+        with_pdf = next((dict(a.latest.evidence) for a in self.layers if a.latest.reports), {})
+        return max(accounts, key=len) | {key: with_pdf[key] for key in with_pdf.keys() & {"pdf"}}
+
+
+def readings_of(
+    attempts: Sequence[Attempt], deadline: Deadline, ruling: Ruling | None = None
+) -> list[Reading]:
+    """Give them with the likeliest first. A ruling chooses among the attempts that it knew of."""
+    chosen = ruled_attempt(attempts, ruling)
+    if not (ruling and chosen):
+        return _latest(attempts, deadline)
+
+    if ruling.rules is Rules.COUNT_OVER:
+        known = [each for each in attempts if each.first.run <= ruling.run and each is not chosen]
+        ruled = _over(chosen, _not_after(chosen, known, deadline) or known, deadline)[:1]
+    else:
+        ruled = [Reading((chosen,))]
+    newer = [each for each in attempts if each.first.run > ruling.run]
+    readings = []
+    for top in last_of([chosen, *newer], deadline):
+        readings += ruled if top is chosen else _of(top, [*ruled[0].layers[::-1], *newer], deadline)
+    # A later export may show an attempt that was known, as when staff activate it on Gradescope.
+    shown = _last_exported(attempts, math.inf)
+    if shown and shown not in (chosen, *newer, _last_exported(attempts, ruling.run)):
+        readings += _of(shown, attempts, deadline)
+    return list(dict.fromkeys(readings))
+
+
+def _last_exported(attempts: Sequence[Attempt], run: float) -> Attempt | None:
+    """Give the attempt that the newest export had, of those that were read by the end of a run."""
+    exported = (each for each in attempts if not each.is_by_hand)
+    seen = {recency(s): each for each in exported for s in each.sightings if s.run <= run}
+    return seen[max(seen)] if seen else None
+
+
+def ruled_attempt(attempts: Sequence[Attempt], ruling: Ruling | None) -> Attempt | None:
+    ruled = (a for a in attempts for s in a.sightings if ruling and s.number == ruling.sighting)
+    return next(ruled, None)
+
+
+def _latest(attempts: Sequence[Attempt], deadline: Deadline) -> list[Reading]:
+    return [each for top in last_of(attempts, deadline) for each in _of(top, attempts, deadline)]
+
+
+def _of(top: Attempt, attempts: Sequence[Attempt], deadline: Deadline) -> list[Reading]:
+    """What staff add lies over the rest. Part of the work from elsewhere may or may not."""
+    earlier = _not_after(top, attempts, deadline)
+    over, alone = _over(top, earlier, deadline), Reading((top,))
+    if _adds_nothing(top, earlier):
+        without_it = _latest(earlier, deadline)
+        return without_it if top.is_by_hand else [*without_it, *over]
+    # A report that staff added is not withdrawn by code that comes later.
+    gains_only_a_report = all(each.lacks == alone.lacks for each in over)
+    if top.is_by_hand or (gains_only_a_report and all(e.layers[-1].is_by_hand for e in over)):
+        return over
+    # Until staff choose, the marker is shown a report if there is one.
+    return list(dict.fromkeys([*over, alone] if gains_only_a_report else [alone, *over]))
+
+
+def _adds_nothing(top: Attempt, earlier: Sequence[Attempt]) -> bool:
+    """Such as a note to staff. Where attempts are joined, it has the work of the one before."""
+    if not (top.latest.has_code or top.latest.reports):
+        return bool(earlier)
+    joined = [each for each in earlier if each.entry.is_joined and each.entry.key == top.entry.key]
+    return bool(joined) and is_same_work(max(joined, key=lambda each: each.entry.time), top.latest)
+
+
+def _not_after(top: Attempt, attempts: Sequence[Attempt], deadline: Deadline) -> list[Attempt]:
+    return [each for each in attempts if each is not top and not is_before(top, each, deadline)]
+
+
+def _over(top: Attempt, others: Sequence[Attempt], deadline: Deadline) -> list[Reading]:
+    """Lay an attempt over each of the others that may be the last, if that supplies anything."""
+    alone = Reading((top,))
+    if not others or (alone.reports and not alone.lacks):
+        return [alone]
+    found = []
+    for base in last_of(others, deadline):
+        earlier = _not_after(base, others, deadline)
+        is_a_piece = base.is_by_hand or not (base.latest.reports or alone.reports)
+        for below in _over(base, earlier, deadline) if is_a_piece else [Reading((base,))]:
+            both = Reading((top, *below.layers))
+            supplies = (both.lacks, both.reports) != (alone.lacks, alone.reports)
+            found.append(both if supplies else alone)
+    return list(dict.fromkeys(found))

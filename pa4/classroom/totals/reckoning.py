@@ -1,0 +1,279 @@
+"""The one function from the course and the facts to each student's total.
+
+Where the facts allow several readings, each is worked out. If they agree, that is the total. If
+they differ, it is held.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from functools import cache
+
+from pa4.classroom.ledger import statuses
+from pa4.classroom.ledger.facts import Extensions, Facts, Grade, Marks, Rules, Ruling
+from pa4.classroom.ledger.grading import is_kept
+from pa4.classroom.totals.attempts import Attempt
+from pa4.classroom.totals.holds import (
+    ROW_GONE,
+    SLIP_DAYS_UNKNOWN,
+    UPLOAD_AFTER_OVERRIDE,
+    Hold,
+    Why,
+    draft,
+    unknown_time,
+    which_upload,
+    whose_upload,
+)
+from pa4.classroom.totals.lateness import Deadline, Lateness, penalty
+from pa4.classroom.totals.marking import Marked
+from pa4.classroom.totals.order import is_before
+from pa4.classroom.totals.readings import (
+    NO_UPLOAD,
+    UNSURE_REPORT,
+    Reading,
+    readings_of,
+    ruled_attempt,
+)
+from pa4.classroom.totals.students import Student, Students
+from pa4.classroom.totals.total import Steps, Total, sum_of
+from pa4.spec.part import Part
+
+SlipDays = Callable[[Student], frozenset[int]]  # how many they may have used in earlier parts
+NONE_USED = frozenset([0])
+
+
+class Reckoning:
+    """It reads no file and no clock. `content` is the digest of the course as it is now."""
+
+    def __init__(self, part: Part, content: str, facts: Facts, students: Students) -> None:
+        self.students = students
+        self._part, self._course, self._content = part, part.course, content
+        self._rubric = part.course.report.get(part.id, {})
+        self._grades = {grade.work: grade for grade in facts.every(Grade)}
+        self._grades |= {g.work: g for g in facts.every(Grade) if g.content == content}
+        self._marks = {students.labelled(each.student): each for each in facts.every(Marks)}
+        counting = (Rules.COUNT, Rules.COUNT_OVER)
+        rulings = (each for each in facts.every(Ruling) if each.rules in counting)
+        self._rulings = {students.labelled(each.student): each for each in rulings}
+        extensions = facts.latest(Extensions) or Extensions(())
+        self._extensions = {students.labelled(each.student): each for each in extensions.rows}
+        self.readings = cache(self._readings)
+
+    def totals(self, slip_days: SlipDays = lambda student: NONE_USED) -> list[Total]:
+        return [self._total(student, slip_days(student)) for student in self.students.all]
+
+    def work_of(self, reading: Reading) -> tuple[str, ...]:
+        return reading.work(self._part.files)
+
+    def grade_of(self, reading: Reading) -> Grade | None:
+        """Give its grade under today's course or, if it has none, its latest."""
+        return self._grades.get(self.work_of(reading))
+
+    def marks_of(self, student: Student) -> Marks:
+        return self._marks.get(student) or Marks(student.label)
+
+    def deadline(self, attempts: Sequence[Attempt]) -> Deadline:
+        owners = dict.fromkeys(owner for each in attempts for owner in self.students.owners[each])
+        given = [self._extensions[owner] for owner in owners if owner in self._extensions]
+        return Deadline(self._course, self._part.id, given)
+
+    def shared_marks(self, student: Student, reading: Reading) -> dict[Student, Marks]:
+        """Give the rows of all who share this work or once did, but for any other work's marks."""
+        owners, former = self.students.owners, self.students.former_owners
+        others = [each for layer in reading.layers for each in (*owners[layer], *former[layer])]
+        own_reports = {Reading((each,)).report_id for each in student.attempts} | {UNSURE_REPORT}
+        shared = {}
+        for other in (each for each in others if each is not student):
+            row, theirs = self.marks_of(other), self.readings(other)
+            is_same = theirs and theirs[0].report_id == reading.report_id
+            wanted = own_reports if is_same else {reading.report_id}
+            marks = tuple(mark for mark in row.marks if mark.report in wanted)
+            if marks or (is_same and not row.marks):
+                shared[other] = replace(row, marks=marks)
+        return shared
+
+    def timed_by(self, student: Student, reading: Reading) -> Attempt:
+        """Give the piece that makes the whole late: the top, unless one below is known as later."""
+        latest = reading.top
+        for layer in reading.layers[1:]:
+            so_far, below = (self._lateness(student, reading, each)[0] for each in (latest, layer))
+            if below.is_late and so_far.by is not None and (below.by or timedelta.max) > so_far.by:
+                latest = layer
+        return latest
+
+    def lateness_of(self, student: Student, reading: Reading) -> list[Lateness]:
+        return self._lateness(student, reading, self.timed_by(student, reading))
+
+    def _lateness(self, student: Student, reading: Reading, layer: Attempt) -> list[Lateness]:
+        stated = self._stated_times(student, layer)
+        return self.deadline(reading.layers).lateness_of(layer, stated)
+
+    def times_of(self, student: Student, attempt: Attempt) -> list[str]:
+        own = self.deadline([attempt]).times_of(attempt)
+        return self._stated_times(student, attempt) or [time.isoformat() for time in own]
+
+    def untimed(self, student: Student) -> list[Attempt]:
+        """Give what may count and has no time, for someone of whom nothing is known to be late."""
+        lateness = {each: self.lateness_of(student, Reading((each,))) for each in student.attempts}
+        if any(each.is_late for found in lateness.values() for each in found):
+            return []
+        tops = dict.fromkeys(reading.top for reading in self.readings(student))
+        return [each for each in tops if lateness[each][0].by is None]
+
+    def _stated_times(self, student: Student, attempt: Attempt) -> list[str]:
+        """A time in the extensions is of the work that was there, or else of the first to come."""
+        first_run = min(each.first.run for each in student.attempts)
+        return [
+            each.handed_in
+            for each in self.deadline([attempt]).extensions
+            if each.handed_in and attempt.first.run <= max(each.since_run, first_run)
+            if attempt.timed_in_run <= each.since_run
+        ]
+
+    def _readings(self, student: Student) -> list[Reading]:
+        deadline = self.deadline(student.attempts)
+        return readings_of(student.attempts, deadline, self._rulings.get(student))
+
+    def _total(self, student: Student, used: frozenset[int]) -> Total:
+        readings, marks = self.readings(student), self.marks_of(student)
+        found = [self._under(student, each, used) for each in readings]
+        total, *rivals = found or [self._without_upload(student, used)]
+        ruling = self._rulings.get(student)
+        is_ruled = readings and readings[0].top is ruled_attempt(student.attempts, ruling)
+        total = replace(total, readings=readings, ruling=ruling if is_ruled else None)
+        if marks.is_gone:
+            return replace(total, holds=[ROW_GONE])
+        if marks.overrides_nothing and readings and not marks.is_excused:
+            return replace(total, holds=[UPLOAD_AFTER_OVERRIDE], slip_days_used=used)
+        if marks.is_excused or marks.override is not None:
+            steps = (("Set by staff", marks.override or 0),)
+            return replace(total, steps=steps, holds=(), late_penalty=0, slip_days_used=used)
+
+        holds = list(total.holds)
+        if stale := [hold for each in found for hold in each.holds if hold.why is Why.STALE]:
+            holds = stale[:1]
+        elif any(self._gist(each) != self._gist(total) for each in rivals):
+            holds = [which_upload(readings), *(each for each in holds if each.why is Why.UNMARKED)]
+        if doubts := list(self._doubts_of_owning(student, total.reading)):
+            holds += doubts
+            used = frozenset(range(min(used), self._course.late.slip_days + 1))
+        else:
+            used = frozenset().union(*(each.slip_days_used for each in (total, *rivals)))
+        return replace(total, holds=holds, slip_days_used=used)
+
+    def _doubts_of_owning(self, student: Student, reading: Reading | None) -> Iterator[Hold]:
+        for attempt in student.may_own:
+            yield whose_upload(attempt, f"the upload {attempt.entry.key} may be theirs")
+        deadline = self.deadline(student.attempts)
+        for key, attempt in {each.entry.key: each for each in student.regrouped}.items():
+            is_past = reading and all(is_before(attempt, each, deadline) for each in reading.layers)
+            if not is_past:
+                yield whose_upload(attempt, f"{key} may be theirs, from before their group changed")
+
+    def _gist(self, total: Total) -> object:
+        """Give all in which two readings must agree. A marker must know which report to read."""
+        report = total.reading.report_id if total.reading and self._rubric else None
+        return sum_of(total.steps), {hold.why for hold in total.holds}, report
+
+    def _without_upload(self, student: Student, used: frozenset[int]) -> Total:
+        marked = Marked(self.marks_of(student), (), self._rubric, NO_UPLOAD)
+        holds = list(marked.holds(0))
+        if not marked.points and marked.own.adjustment is None:
+            advice = "To give 0, type zeros in the sheet, or an override."
+            holds = [Hold(Why.NO_GRADE, statuses.MISSING, advice)]
+        extensions = list(filter(None, [self._extensions.get(student)]))
+        return Total(
+            self._part.id,
+            student,
+            statuses.MISSING,
+            marked.own,
+            points=marked.points,
+            comments=marked.comments,
+            extension=Deadline(self._course, self._part.id, extensions).extension_in_words(),
+            steps=_steps(0, marked, "", 0),
+            holds=holds,
+            slip_days_used=used,
+        )
+
+    def _under(self, student: Student, reading: Reading, used: frozenset[int]) -> Total:
+        """Work out the total as it is if this reading is the true one."""
+        shared = list(self.shared_marks(student, reading).values())
+        marked = Marked(self.marks_of(student), shared, self._rubric, reading.report_id)
+        grade, deadline = self.grade_of(reading), self.deadline(reading.layers)
+        score = (grade.score if grade else None) or 0
+        lateness = self.lateness_of(student, reading)
+        days = {day for each in lateness for day in deadline.possible_days(each)}
+        slips = self._course.late.slip_days
+
+        def steps(day: int, before: int) -> Steps:
+            slipped = min(day, slips - before)
+            words = f", with {slipped} slip day{'s' * (slipped > 1)} used" * bool(slipped)
+            cost = penalty(self._course, self._part.id, day - slipped)
+            return _steps(
+                score, marked, f"{lateness[0]}{words}" if lateness[0].is_late else "", cost
+            )
+
+        holds = list(self._grade_holds(reading, grade))
+        holds = holds or list(marked.holds(score))
+
+        # While marks are missing, two totals may both be 0 and differ later. Their costs tell.
+        def outcomes(days: set[int], befores: frozenset[int]) -> set[float]:
+            pairs = ((day, before) for day in days for before in befores)
+            if any(hold.why is Why.UNMARKED for hold in holds):
+                return {
+                    penalty(self._course, self._part.id, max(d - slips + b, 0)) for d, b in pairs
+                }
+            return {sum_of(steps(*pair)) for pair in pairs}
+
+        is_chosen = reading.top is ruled_attempt(student.attempts, self._rulings.get(student))
+        is_draft = reading.top.is_draft and not is_chosen
+        if is_draft:
+            holds.insert(0, draft(reading.top))
+        if any(len(outcomes(days, frozenset([before]))) > 1 for before in used):
+            holds.append(unknown_time(self.timed_by(student, reading), lateness))
+        elif len(outcomes(days, used)) > 1:
+            holds.append(SLIP_DAYS_UNKNOWN)
+
+        day = lateness[0].days if lateness[0].by is not None else min(days)
+        times = self.times_of(student, self.timed_by(student, reading))
+        return Total(
+            self._part.id,
+            student,
+            statuses.DRAFT if is_draft else grade.status if grade else statuses.NOT_GRADED,
+            marked.own,
+            [reading],
+            grade=grade,
+            points=marked.points,
+            comments=marked.comments,
+            handed_in=times[0] if len(times) == 1 else "",
+            lateness=str(lateness[0]),
+            extension=deadline.extension_in_words(),
+            late_penalty=penalty(self._course, self._part.id, max(day - slips + min(used), 0)),
+            steps=steps(day, min(used)),
+            holds=holds,
+            slip_days_used=frozenset(min(before + d, slips) for before in used for d in days),
+        )
+
+    def _grade_holds(self, reading: Reading, grade: Grade | None) -> Iterator[Hold]:
+        advice = "Run `pa4 grade-class` again."
+        if not is_kept(self.work_of(reading)):
+            advice = "Run `pa4 grade-class` on its export again, since its code was not kept."
+        if grade is None:
+            yield Hold(Why.STALE, "its grading was interrupted", advice)
+        elif grade.content != self._content:
+            yield Hold(Why.STALE, "the course has changed since", advice)
+        elif grade.error:
+            yield Hold(Why.NO_GRADE, grade.status, advice)
+        elif grade.score is None:
+            yield Hold(Why.NO_GRADE, grade.status, "Add a copy that can be read, with --student.")
+
+
+def _steps(score: float, marked: Marked, lateness: str, cost: float) -> Steps:
+    steps = [("Autograded", score), *marked.points.items()]
+    if marked.own.adjustment is not None:
+        steps.append(("adjustment", marked.own.adjustment))
+    if lateness or cost:
+        steps.append((lateness or "late", 0 - cost))
+    if (so_far := sum_of(tuple(steps))) < 0:
+        steps.append(("A total is at least 0", -so_far))
+    return tuple(steps)

@@ -1,0 +1,93 @@
+"""What the commands that work on a folder of grades share."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from pa4.classroom.book import MOST_LISTED, Book
+from pa4.classroom.ledger.facts import Change
+from pa4.classroom.pages.explanation import in_short
+from pa4.classroom.term import Term
+from pa4.classroom.totals.holds import Why
+from pa4.classroom.totals.students import Student
+from pa4.commands import open_course
+from pa4.errors import UserError
+from pa4.kit.runtime.values import printable
+from pa4.spec.layout import bundled_root
+
+FOLDER_HELP = "the --out of pa4 grade-class"
+
+
+def add_course_argument(parser: argparse.ArgumentParser) -> None:
+    about = "the course's folder, if it has moved (default: the one that graded DIR)"
+    parser.add_argument("--course", type=Path, metavar="PATH", help=about)
+
+
+def add_marks_arguments(parser: argparse.ArgumentParser, sheets: int | str) -> None:
+    """`sheets` is how many files one `--sheet` takes, as argparse's `nargs` says it."""
+    about = "marking sheets of the first DIR; several combine (default: its marks*.csv)"
+    parser.add_argument(
+        "--sheet", type=Path, action="extend", nargs=sheets, default=[], metavar="CSV", help=about
+    )
+    about = "default: the one that was last given, or else extensions.csv in a DIR"
+    parser.add_argument("--extensions", type=Path, metavar="CSV", help=about)
+
+
+def open_term(
+    folders: Sequence[Path], opened: ExitStack, course: Path | None, new_part: str | None = None
+) -> Term:
+    term = Term.open(folders, opened, open_course, course, new_part)
+    if term.course.root != bundled_root():
+        print(f"Using the course in {term.course.root}", file=sys.stderr)
+    return term
+
+
+def one_student(book: Book, text: str) -> Student:
+    found = book.students.called(text)
+    if len(found) > 1:
+        labels = ", ".join(each.label for each in found[:MOST_LISTED])
+        raise UserError(printable(f"{text!r} could be several people. Give one of: {labels}.", 900))
+    if not found:
+        raise UserError(f"{text!r} is the id, email, name or upload of nobody in {book.folder}.")
+    return found[0]
+
+
+def say(text: str) -> None:
+    """Names and files' names come from students, so control codes in them stay text."""
+    print(printable(text, max(len(text) * 10, 100)))
+
+
+def tell_problems(problems: Sequence[str]) -> None:
+    for problem in problems:
+        say(f"Not read, so what was last read of it stands: {problem}")
+
+
+def tell_changes(book: Book, changes: Sequence[Change], writes: str = "") -> None:
+    """`writes` names the command that is running, if it is `merge` or `feedback`."""
+    for note in dict.fromkeys(book.notes):
+        say(note)
+    for change in changes[:MOST_LISTED]:
+        say(f"Changed: {change.name[:60]}, {in_short(change)}.")
+    if changes:
+        print(f"Every change is in {book.folder / 'changes.csv'}, and the old grades in history/.")
+    for command, file in {"merge": "final.csv", "feedback": "feedback"}.items():
+        if changes and command != writes and (book.folder / file).exists():
+            print(f"What `pa4 {command}` wrote is now out of date. Run it again.")
+
+
+def tell_how_to_settle(book: Book) -> None:
+    holds = [
+        (total, hold)
+        for total in book.totals
+        for hold in total.holds
+        if total.student.is_listed and not hold.is_routine
+    ]
+    if held := len({total.student for total, _ in holds}):
+        print(f"Held until you settle them: {held}. `pa4 explain {book.folder} STUDENT` says how.")
+    reckoning = book.reckoning()
+    if any(hold.why is Why.TIME and reckoning.untimed(total.student) for total, hold in holds):
+        print(f"If all work with no time was on time: pa4 rule {book.folder} --all --on-time")
+    if any(hold.why is Why.NEW_RUBRIC for _, hold in holds):
+        print(f"To keep the class's marks as they are: pa4 rule {book.folder} --all --keep-marks")

@@ -1,0 +1,153 @@
+"""`pa4 rule`: settle a held total. Each ruling is kept, with its time and its reason."""
+
+import argparse
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from pathlib import Path
+
+from pa4.classroom.book import Book
+from pa4.classroom.ledger.facts import Fact, Rules, Ruling
+from pa4.classroom.ledger.grading import now
+from pa4.classroom.pages.folder import write_views
+from pa4.classroom.totals.attempts import Attempt
+from pa4.classroom.totals.holds import Why
+from pa4.classroom.totals.readings import NO_UPLOAD, Reading
+from pa4.classroom.totals.reckoning import Reckoning
+from pa4.classroom.totals.total import Total
+from pa4.commands import grade_class, gradebook
+from pa4.errors import UserError
+from pa4.grading.grader import Grader
+from pa4.spec.times import read_time, require_time
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR", help=gradebook.FOLDER_HELP)
+    who = parser.add_mutually_exclusive_group(required=True)
+    who.add_argument("student", nargs="?", metavar="STUDENT", help="an id, an email or a name")
+    about = "everyone whose upload has no time, or whose marks are held by a change of the rubric"
+    who.add_argument("--all", action="store_true", help=about)
+    what = parser.add_mutually_exclusive_group(required=True)
+    what.add_argument("--count", metavar="UPLOAD", help="count this attempt")
+    what.add_argument("--at", metavar="TIME", help="it was handed in at this time")
+    what.add_argument("--on-time", action="store_true", help="it was handed in on time")
+    what.add_argument("--keep-marks", action="store_true", help="the marks stand as they are")
+    what.add_argument("--owns", metavar="UPLOAD", help="this upload is theirs, or theirs too")
+    what.add_argument("--disowns", metavar="UPLOAD", help="this upload is not theirs")
+    about = "with --count: the earlier upload supplies what this one lacks"
+    parser.add_argument("--over", action="store_true", help=about)
+    about = "with --at or --on-time: which attempt (default: the one that counts)"
+    parser.add_argument("--upload", metavar="UPLOAD", help=about)
+    parser.add_argument("--reason", default="", help="`pa4 explain` shows it, and students do not")
+    gradebook.add_course_argument(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.all and (args.count or args.owns or args.disowns or args.upload):
+        raise UserError("--count, --owns, --disowns and --upload are for one student.")
+    if (args.over and not args.count) or (args.upload and not (args.at or args.on_time)):
+        raise UserError("--over goes with --count, and --upload with --at or --on-time.")
+    with ExitStack() as opened:
+        term = gradebook.open_term([args.folder], opened, args.course)
+        (book,) = term.named
+        book.read_sheets(is_strict=False)
+        term.read_extensions()
+        term.work_out()
+        student = None if args.all else gradebook.one_student(book, args.student)
+        reckoning = book.reckoning()
+        totals = [each for each in book.totals if student in (None, each.student)]
+        facts = [fact for total in totals for fact in _facts(args, book, reckoning, total)]
+        for fact in facts:
+            book.ledger.add(fact)
+        book.forget_students()
+        term.work_out()
+        if any(hold.why is Why.STALE for total in book.totals for hold in total.holds):
+            with closing(Grader(book.part, [book.folder])) as grader:
+                grade_class.bring_up_to_date(term, grader, grade_class.JOBS)
+        changes = book.close()
+        write_views(book, with_uploads=True)
+
+    print(f"Rulings made: {sum(isinstance(fact, Ruling) for fact in facts)}.")
+    gradebook.tell_changes(book, changes)
+    for total in book.totals:
+        if student and book.students.labelled(student.label) is total.student:
+            result = total.pending if total.total is None else f"{total.total:g}"
+            gradebook.say(f"{total.student.person.name}: {result}.")
+    print("`pa4 merge` writes the final grades.")
+    return 0
+
+
+def _facts(
+    args: argparse.Namespace, book: Book, reckoning: Reckoning, total: Total
+) -> Iterator[Fact]:
+    def ruling(rules: Rules, attempt: Attempt | None, time: str = "") -> Ruling:
+        number = attempt.first.number if attempt else 0
+        return Ruling(rules, total.student.label, number, time, args.reason, now())
+
+    if args.count:
+        attempt = _named(args.count, total.student.attempts)
+        yield ruling(Rules.COUNT_OVER if args.over or attempt.is_by_hand else Rules.COUNT, attempt)
+    elif name := args.owns or args.disowns:
+        same_key = [each for each in book.students.attempts if each.entry.key == name]
+        attempt = _named(name, same_key[:1] or book.students.attempts)
+        yield ruling(Rules.OWNS if args.owns else Rules.DISOWNS, attempt)
+    elif args.keep_marks:
+        if not args.all or any(hold.why is Why.NEW_RUBRIC for hold in total.holds):
+            yield from _kept_marks(book, reckoning, total, with_report=not args.all)
+            yield ruling(Rules.KEEP_MARKS, total.reading.top if total.reading else None)
+    else:
+        due = read_time(book.part.course.due_for(book.part.id))
+        time = (
+            require_time(args.at, "--at", due.tzinfo if due else None).isoformat()
+            if args.at
+            else ""
+        )
+        for attempt in _to_be_timed(args, reckoning, total):
+            yield ruling(Rules.TIME if args.at else Rules.ON_TIME, attempt, time)
+
+
+def _to_be_timed(args: argparse.Namespace, reckoning: Reckoning, total: Total) -> list[Attempt]:
+    if args.all:
+        return reckoning.untimed(total.student)
+    if args.upload:
+        return [_named(args.upload, total.student.attempts)]
+    tops = {reckoning.timed_by(total.student, reading) for reading in total.readings}
+    if len(tops) != 1:
+        names = ", ".join(each.name for each in total.student.attempts) or "none"
+        raise UserError(f"Say which attempt with --upload. Theirs are: {names}.")
+    return list(tops)
+
+
+def _kept_marks(
+    book: Book, reckoning: Reckoning, total: Total, with_report: bool
+) -> Iterator[Fact]:
+    """Tie the marks to today's rubric and, for one student, to the report that now counts."""
+    if with_report and any(hold.why is Why.WHICH_UPLOAD for hold in total.holds):
+        raise UserError("Say first which upload counts, with --count.")
+    report = _report_of(total.readings)
+    shared = reckoning.shared_marks(total.student, total.reading) if total.reading else {}
+    # A row's marks may be for a report that still counts for its own student.
+    mates = [each for each in shared if _report_of(reckoning.readings(each)) == report]
+    for row in map(reckoning.marks_of, (total.student, *mates)):
+        kept = []
+        for mark in (each for each in row.marks if each.line in book.rubric):
+            if mark.points > (most := book.rubric[mark.line]):
+                name = total.student.person.name
+                raise UserError(
+                    f"{name!r} has {mark.points:g} for {mark.line}, which is over {most:g}."
+                )
+            kept.append(replace(mark, most=most, report=report if with_report else mark.report))
+        is_open = row.overrides_nothing and not (with_report and row == total.marks)
+        yield replace(row, marks=tuple(kept), overrides_nothing=is_open, run=0)
+
+
+def _report_of(readings: Sequence[Reading]) -> str:
+    return readings[0].report_id if readings else NO_UPLOAD
+
+
+def _named(name: str, attempts: Sequence[Attempt]) -> Attempt:
+    found = [each for each in attempts if name in (each.name, each.entry.key)]
+    if len(found) != 1:
+        choices = ", ".join(each.name for each in (found or attempts)[:20]) or "none"
+        raise UserError(f"{name!r} is not the name of one attempt. There are: {choices}.")
+    return found[0]

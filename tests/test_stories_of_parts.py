@@ -1,0 +1,104 @@
+"""Two parts, which share their extensions and their slip days. The second has no report."""
+
+import re
+
+import pytest
+from support import write
+from terms import canvas, gradescope, work
+
+EARLY, LATE = "2027-03-01 11:00:00 Z", "2027-03-04 11:00:00 Z"
+UNKNOWN = "late by an unknown time"
+
+
+@pytest.fixture
+def parts(term, graders):
+    """The second part is due two weeks after the first, and a late day costs 5 there."""
+    term.charge_lateness()
+    text = re.sub(r"\[points.squad\]\n(.+\n)+", "", term.course_file.read_text("utf-8"))
+    text = re.sub(r"\[report.squad\]\n(.+\n)+", "", text)
+    term.course_file.write_text(f'{text}\n[dues]\npretrained = "2027-03-15 12:00 UTC"\n', "utf-8")
+    part = graders("pretrained").part
+    term.files = {name: part.reference[name] for name in part.files}
+    term.second = term.folder / "second"
+    return term
+
+
+def read_second(term, export):
+    arguments = ("--out", term.second, "--part", "pretrained", "--roster", term.roster)
+    term.pa4("grade-class", term.folder / term.download(export), *arguments)
+
+
+def totals(term, who="ann"):
+    term.pa4("merge", term.out, term.second)
+    return [row["total"] or row["pending"] for row in term.table("final.csv") if row["name"] == who]
+
+
+def test_an_extension_never_brings_a_due_time_forward(parts):
+    parts.read(gradescope((1, ["ann"], LATE, work())))
+    parts.give_30()
+    read_second(parts, gradescope((2, ["ann"], "2027-03-15 11:00:00 Z", parts.files)))
+    write(parts.out, {"extensions.csv": "student,until\nann,2027-03-05 12:00\n"})
+    assert totals(parts) == ["80", "50"]
+    assert [bool(row["extension"]) for row in parts.table("final.csv")[::3]] == [True, False]
+
+
+def test_a_time_of_handing_in_is_of_one_part(parts):
+    parts.read(canvas("ann", 100, work(), is_late=True))
+    parts.give_30()
+    write(parts.out, {"extensions.csv": "student,handed in\nann,2027-03-02 10:00\n"})
+    assert parts.total() == "70"
+    files = {name.rpartition("/")[2]: text for name, text in parts.files.items()}
+    read_second(parts, canvas("ann", 200, files, is_late=True))
+    said = parts.pa4("merge", parts.out, parts.second, status=2)
+    assert "line 2: it is not clear which part" in said
+    write(parts.out, {"extensions.csv": "student,part,handed in\nann,discourse,2027-03-02 10:00\n"})
+    assert totals(parts) == ["70", UNKNOWN]
+
+    parts.rule("ann", "--at", "2027-03-02 10:00")
+    write(parts.out, {"extensions.csv": "student,handed in\nann,2027-03-17 10:00\n"})
+    assert totals(parts) == ["70", "40"]
+
+
+def test_a_file_of_the_whole_term_does_not_time_a_part_that_is_merged_alone(parts):
+    files = {name.rpartition("/")[2]: text for name, text in parts.files.items()}
+    read_second(parts, canvas("ann", 200, files, is_late=True))
+    write(parts.folder, {"all.csv": "student,handed in\nann,2027-03-02 10:00\n"})
+    said = parts.pa4("merge", parts.second, "--extensions", parts.folder / "all.csv", status=2)
+    assert "it is not clear which part" in said
+
+
+def test_no_folder_keeps_the_files_of_an_earlier_merge(parts):
+    parts.read(gradescope((1, ["ann"], EARLY, work())))
+    parts.give_30()
+    read_second(parts, gradescope((2, ["ann"], "2027-03-16 11:00:00 Z", parts.files)))
+    parts.pa4("merge", parts.second)
+    parts.pa4("feedback", parts.second)
+    write(parts.out, {"extensions.csv": "student,days\nann,1\n"})
+    assert totals(parts) == ["80", "50"]
+    assert "What `pa4 feedback` wrote is now out of date." in parts.said_last
+    assert (parts.second / "canvas.csv").read_bytes() == (parts.out / "canvas.csv").read_bytes()
+
+
+def test_slip_days_are_never_spent_twice(term, graders):
+    term.charge_lateness()
+    term.edit("slip_days = 0", "slip_days = 3")
+    term.read(gradescope((1, ["ann"], LATE, work()), (2, ["bo"], EARLY, work())))
+    term.give_30("ann", "bo")
+    first, term.out = term.out, term.folder / "second"
+    part = graders("pretrained").part
+    files = {name: part.reference[name] for name in part.files}
+    uploads = [(3, ["ann"], LATE, files), (4, ["bo"], LATE, files), (5, ["cy"], EARLY, files)]
+    term.read(gradescope(*uploads), "--part", "pretrained")
+    unknown = "it is not known how many slip days an earlier part used"
+    text = term.course_file.read_text("utf-8")
+    start = text.index("[points.squad]")
+    term.course_file.write_text(text[:start] + text[text.index("\n\n", start) :], "utf-8")
+    assert term.totals() == {"ann": unknown, "bo": unknown, "cy": "50"}
+    term.pa4("merge", first, term.out)
+    assert term.totals() == {"ann": "35", "bo": "50", "cy": "50"}
+
+    totals = {
+        name: (first / f"{name}.csv").read_text("utf-8-sig")
+        for name in ("canvas", "canvas-pretrained")
+    }
+    assert "cy," not in totals["canvas"] and "cy,1003,3,cy,,50" in totals["canvas-pretrained"]
