@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from support import write
-from terms import RUBRIC, canvas, moodle, work
+from terms import RUBRIC, canvas, moodle, work, worksheet
 
 from pa4.classroom.ledger.facts import Facts, Roster, Sighting
 from pa4.classroom.lms.gradebooks import EXCUSED, Gradebooks, Line
@@ -401,3 +401,15 @@ def test_moodle_s_worksheet_is_read_in_another_language(term, text):
     term.read(moodle("ann", work()))
     (row,) = term.table("grades.csv")
     assert (row["name"], row["email"], row["total"]) == ("ann", "a@example.edu", "50")
+
+
+@pytest.mark.parametrize("change", ["columns moved", "a total below"])
+def test_an_edited_worksheet_still_gives_its_times(tmp_path, change):
+    text = worksheet({"ann": "Thursday, 4 March 2027, 11:00 AM"})
+    rows = list(csv.reader(text.splitlines()))
+    rows = [row[::-1] for row in rows] if change == "columns moved" else [*rows, ["Total", "3"]]
+    with (tmp_path / "edited.csv").open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows(rows)
+    plain = read_roster(write(tmp_path, {"plain.csv": text}) / "plain.csv")
+    assert read_roster(tmp_path / "edited.csv") == plain
+    assert plain.receipts[0].time == "2027-03-04T11:00:00"

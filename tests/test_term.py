@@ -3,6 +3,7 @@
 import json
 import shutil
 import zipfile
+from datetime import timezone
 from pathlib import Path
 
 import pytest
@@ -12,8 +13,9 @@ from terms import DUE, RIGHT, RUBRIC, QuickGrader, work
 from pa4.classroom.ledger.statuses import status_of
 from pa4.classroom.person import Person
 from pa4.classroom.totals.identity import keys_of, number_people
+from pa4.errors import UserError
 from pa4.intake import Submission
-from pa4.spec.times import read_time
+from pa4.spec.times import read_time, require_time
 
 
 @pytest.fixture
@@ -146,7 +148,14 @@ def test_a_group_has_one_mark(term):
 
 @pytest.mark.parametrize(
     "due",
-    ["2027-03-01 23:59 America/New_York", "2027-03-01T23:59-0500", "2027-03-01 11:59 PM UTC-5"],
+    [
+        "2027-03-01 23:59 America/New_York",
+        "2027-03-01T23:59-0500",
+        "2027-03-01 11:59 PM UTC-5",
+        "2027/03/01 23:59 -05:00",
+        "Monday, 1 March 2027, 11:59 PM UTC-5",
+        "Mar 1, 2027 23:59 America/New_York",
+    ],
 )
 def test_a_due_time_is_read_in_its_usual_forms(due):
     assert read_time(due) == read_time("2027-03-02T04:59:00Z") is not None
@@ -156,6 +165,11 @@ def test_a_due_time_is_read_in_its_usual_forms(due):
 def test_a_due_time_without_a_sure_zone_is_refused(term, due):
     term.edit(DUE, f'due = "{due}"')
     assert "not a time with its zone" in export(term, {"ann": "2027-03-05 12:00:00 Z"})
+
+
+def test_a_date_that_a_spreadsheet_turned_round_is_refused_with_the_cause():
+    with pytest.raises(UserError, match="either the day or the month"):
+        require_time("3/2/2027 09:00", "until", timezone.utc)
 
 
 def test_late_work_costs_what_the_policy_says(term):

@@ -1,14 +1,15 @@
 """Reads the times that exports, the course file and staff give."""
 
 import re
+from contextlib import suppress
 from datetime import datetime, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
 
 from pa4.errors import UserError
 
-TIME = re.compile(
-    r"(\d{4}-\d\d-\d\d)(?:T|,? +)(\d?\d:\d\d(?::\d\d)?)(?:\.\d+)? *([AP]M\b)? *(\S*)", re.I
-)
+TIME = re.compile(r"(.+?)(?:T|,? +)(\d?\d:\d\d(?::\d\d)?)(?:\.\d+)? *([AP]M\b)? *(\S*)", re.I)
+# None has the day and the month as bare numbers before the year, since either may come first.
+DATES = ("%Y-%m-%d", "%Y/%m/%d", "%d %B %Y", "%d %b %Y", "%d-%b-%Y", "%B %d %Y", "%b %d %Y")
 OFFSET = re.compile(r"(?:UTC|GMT)?([+-])(\d\d?):?(\d\d)?")
 LOOKS_LIKE_A_TIME = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d:\d\d")
 EXAMPLES = '"2027-03-01 23:59 America/New_York" or "2027-03-01T23:59:00-05:00"'
@@ -16,17 +17,35 @@ EXAMPLES = '"2027-03-01 23:59 America/New_York" or "2027-03-01T23:59:00-05:00"'
 
 def read_time(text: str, zone: tzinfo | None = None) -> datetime | None:
     """Give None for anything but a date and a time. Without a `zone`, it must have its own."""
-    found = TIME.fullmatch(" ".join(text.split()).replace("−", "-"))
+    found = _split(text)
     if not found:
         return None
-    day, clock, half, name = found.groups()
+    time, name = found
     try:
-        layout = ("%I" if half else "%H") + ":%M" + ":%S" * (clock.count(":") - 1)
-        time = datetime.strptime(f"{day} {clock} {half or 'AM'}", f"%Y-%m-%d {layout} %p")
         zone = _zone(name) if name else zone
     except (ValueError, KeyError, OSError):
         return None
     return time.replace(tzinfo=zone) if zone else None
+
+
+def read_local_time(text: str) -> datetime | None:
+    """Read a date and a time that have no zone."""
+    time, name = _split(text) or (None, "")
+    return None if name else time
+
+
+def _split(text: str) -> tuple[datetime, str] | None:
+    """Give the time on the clock, and the name of its zone."""
+    if found := TIME.fullmatch(" ".join(text[:100].split()).replace("−", "-")):
+        day, clock, half, name = found.groups()
+        day = re.sub(r"^\w+day,? |,", "", day)
+        layout = ("%I" if half else "%H") + ":%M" + ":%S" * (clock.count(":") - 1)
+        for date in DATES:
+            with suppress(ValueError):
+                return datetime.strptime(
+                    f"{day} {clock} {half or 'AM'}", f"{date} {layout} %p"
+                ), name
+    return None
 
 
 def _zone(name: str) -> tzinfo:
@@ -43,7 +62,10 @@ def _zone(name: str) -> tzinfo:
 def require_time(text: str, what: str, zone: tzinfo | None = None) -> datetime:
     if time := read_time(text, zone):
         return time
-    raise UserError(f"{what} is {text!r}, which is not a time with its zone. Write {EXAMPLES}.")
+    why = "which is not a time with its zone"
+    if zone and re.match(r"\d\d?[-/.]\d\d?[-/.]", text):
+        why = "where either the day or the month may come first"
+    raise UserError(f"{what} is {text!r}, {why}. Write {EXAMPLES}.")
 
 
 def in_words(text: str) -> str:

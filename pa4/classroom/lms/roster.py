@@ -72,9 +72,8 @@ class RosterFile(NamedTuple):
 
 def read_roster(path: Path) -> RosterFile:
     rows = read_table(path, _is_header, "a name, sid or email column", KNOWN)
-    if worksheet.is_worksheet(rows):
-        rows = [worksheet.in_english(row) for row in rows]
-        return RosterFile(_people(path, rows), tuple(worksheet.receipts(rows)), ())
+    if listed := worksheet.participants(rows):
+        return RosterFile(_people(path, listed), tuple(worksheet.receipts(listed)), ())
     people = _people(path, rows)
     points = next((row.written for row in rows if _person(row).name == "Points Possible"), {})
     headings = filter(CANVAS_COLUMN.fullmatch, rows[0].written)

@@ -134,7 +134,7 @@ def _rulings(book: Book, total: Total) -> Iterator[str]:
     owners = {owner for each in student.attempts for owner in book.students.owners[each]}
     for row in (book.facts.latest(Extensions) or Extensions(())).rows:
         if (holder := book.students.labelled(row.student)) and holder in {student, *owners}:
-            terms = [f"{row.days:g} more days"] * bool(row.days)
+            terms = [f"{row.days:g} more day{'s' * (row.days != 1)}"] * bool(row.days)
             terms += [f"until {in_words(row.until)}"] * bool(row.until)
             terms += [f"handed in {in_words(row.handed_in)}"] * bool(row.handed_in)
             yield f"For {holder.person.name}: {', '.join(terms)}. {row.reason}".strip()
