@@ -6,10 +6,22 @@ import shutil
 import sqlite3
 
 import pytest
-from support import inside, write
-from terms import CANVAS_IDS, RUBRIC, QuickGrader, canvas, gradescope, moodle, work, worksheet
+from support import ROOT, edited, inside, notebook_of, solved, write, zipped
+from terms import (
+    CANVAS_IDS,
+    RIGHT,
+    RUBRIC,
+    QuickGrader,
+    canvas,
+    gradescope,
+    moodle,
+    work,
+    worksheet,
+)
 
 from pa4.classroom.ledger import receiving, store
+from pa4.commands import grade_class
+from pa4.grading.grader import Grader
 
 SLIP = work("encoder")  # It costs 10.
 EARLY, LATE = "2027-03-01 11:00:00 Z", "2027-03-04 11:00:00 Z"  # on time, and three days late
@@ -591,3 +603,59 @@ def test_an_export_that_was_read_by_mistake_can_be_dropped_whole(term):
     assert "Uploads dropped: ann_1001@2, bo_1002." in said and term.total() == "80"
     term.pa4("grade-class", "--out", term.out, "--forget", "ann_1001")
     assert term.total() == "the marks are for an upload that is gone"
+
+
+def test_an_upload_stays_with_someone_whose_name_changes(term):
+    for login, name in enumerate(("Ann Lee", "Ann Lee", "Ann Park")):
+        write(term.folder, {"roster.csv": f"name,sid,login\n{name},1,a{login}\n"})
+        term.read(inside("Ann Lee", work()))
+        term.give_30(name)
+        assert term.totals() == {name: "80"}
+
+
+@pytest.mark.parametrize("system", ["blackboard", "email"])
+def test_a_later_notebook_or_one_mended_class_counts(term, monkeypatch, system):
+    monkeypatch.setattr(grade_class, "Grader", Grader)
+    wrong = {**work(), **edited({"sqrt(self.head_dim)": "sqrt(self.embed_size)"})}
+    if system == "blackboard":
+        term.read(blackboard(1, wrong) | blackboard(2, {"pa4.ipynb": notebook_of(*RIGHT.values())}))
+    else:
+        term.read(canvas("ann", 100, wrong))
+        term.email("ann", {"model.py": solved("attention")["model.py"]})
+    term.give_30()
+    assert term.total() == "80"
+
+
+@pytest.mark.parametrize("name", ["report.md", "essay.docx"])
+def test_a_report_that_is_no_pdf_is_kept_and_its_marks_are_for_it(term, name):
+    template = {"report.md": (ROOT / "starter_src/report.md").read_bytes()}
+    term.read(canvas("ann", 100, work(pdf=None) | template))
+    term.give_30()
+    assert not term.rows("marks.csv")["ann"]["report"]
+    term.read(canvas("ann", 200, work(pdf=None) | {name: "It works."}))
+    assert term.total() == "the marks are for another report"
+    assert [path.read_text() for path in term.out.glob("reports/*")] == ["It works."]
+
+
+def test_forgetting_a_name_that_was_used_twice_drops_only_its_last_reading(term):
+    for number, files in enumerate([work(), SLIP], start=1):
+        write(term.folder, {"submissions.zip": zipped(canvas("ann", 100 * number, files))})
+        term.grade("submissions.zip", "--roster", term.roster)
+    term.give_30()
+    term.email("bo", work())
+    term.pa4("grade-class", "--out", term.out, "--forget", "mail1", status=2)
+    said = term.pa4("grade-class", "--out", term.out, "--forget", "submissions.zip")
+    assert "an earlier upload counts" in said and term.total() == "80"
+
+
+def test_a_sheet_that_was_named_once_still_counts(term):
+    term.read(canvas("ann", 100, work()))
+    term.give_30()
+    header = "student,no-positions,with-positions,head-count,bonus,adjustment,reason"
+    write(term.folder, {"head.csv": f"{header}\nsid:1,,,,,4,Our slip.\n"})
+    sheets = ("--sheet", term.out / "marks.csv", "--sheet", term.folder / "head.csv")
+    assert term.totals(*sheets)["ann"] == "84"
+    term.pa4("sheet", term.out)
+    assert term.total() == "84"
+    (term.folder / "head.csv").unlink()
+    assert term.total() == "80" and "head.csv is gone" in term.said

@@ -102,3 +102,12 @@ def test_slip_days_are_never_spent_twice(term, graders):
         for name in ("canvas", "canvas-pretrained")
     }
     assert "cy," not in totals["canvas"] and "cy,1003,3,cy,,50" in totals["canvas-pretrained"]
+
+
+def test_a_part_with_extensions_of_its_own_takes_none_from_another_s(parts):
+    parts.read(gradescope((1, ["ann"], LATE, work())))
+    parts.give_30()
+    read_second(parts, gradescope((2, ["ann"], "2027-03-16 11:00:00 Z", parts.files)))
+    write(parts.out, {"extensions.csv": "student,days\nbo,1\n"})
+    write(parts.second, {"extensions.csv": "student,days\nann,3\n"})
+    assert totals(parts) == ["50", "50"]

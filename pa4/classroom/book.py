@@ -78,7 +78,11 @@ class Book:
         return self.facts.latest(Inputs) or Inputs()
 
     def sheet_paths(self) -> list[Path]:
-        return [Path(each) for each in self.inputs.sheets] or sheets_in(self.folder)
+        if self.inputs.sheets:
+            return [Path(each) for each in self.inputs.sheets]
+        own = sheets_in(self.folder)
+        more = {Path(each) for each in self.inputs.more_sheets} - {path.resolve() for path in own}
+        return [*own, *sorted(filter(Path.is_file, more))]
 
     def read_sheets(self, is_strict: bool) -> None:
         """Unless it `is_strict`, let pass what `pa4 sheet` mends or keeps."""

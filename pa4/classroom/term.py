@@ -2,13 +2,12 @@
 
 from collections.abc import Hashable, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from pa4.classroom.book import Book, OpenCourse
 from pa4.classroom.ledger.course_link import path_from
-from pa4.classroom.ledger.facts import Extension, Extensions, OtherPart
+from pa4.classroom.ledger.facts import Extension, Extensions, Inputs, OtherPart
 from pa4.classroom.ledger.store import LEDGER, locked
 from pa4.classroom.sheets.extensions import ByPart, as_fact, extensions_in, read_extensions
 from pa4.classroom.totals.identity import keys_of
@@ -62,7 +61,11 @@ class Term:
         for book in self.named:
             own = tuple(str(path.resolve()) for path in sheets) if book is self.named[0] else ()
             file = str(extensions.resolve()) if extensions else book.inputs.extensions
-            if (inputs := replace(book.inputs, sheets=own, extensions=file, run=0)) != book.inputs:
+            more = own or book.inputs.more_sheets
+            for gone in (each for each in more if not own and not Path(each).is_file()):
+                book.notes.append(f"{gone} is gone, so what was typed in it no longer counts.")
+            inputs = Inputs(own, tuple(each for each in more if Path(each).is_file()), file)
+            if inputs != book.inputs:
                 book.ledger.add(inputs)
             for other in (each for each in self.named if each is not book):
                 fact = OtherPart(other.part.id, path_from(book.folder, other.folder))
@@ -97,10 +100,11 @@ class Term:
         classes = {part: book.students for part, book in self.books.items()}
         paths = {part: self._extensions_of(book) for part, book in self.books.items()}
         homes = {book.folder.resolve(): part for part, book in self.books.items()}
-        read: dict[Path, ByPart] = {
-            path: read_extensions(path, self.course, classes, homes.get(path.resolve().parent, ""))
-            for path in filter(None, paths.values())
-        }
+        read: dict[Path, ByPart] = {}
+        for path in filter(None, paths.values()):
+            apart = [part for part, own in paths.items() if own and own.resolve() != path.resolve()]
+            home = homes.get(path.resolve().parent, "")
+            read[path] = read_extensions(path, self.course, classes, home, apart)
         for part, book in self.books.items():
             given: dict[Student, Extension] = {}
             for path in filter(None, [*paths.values(), paths[part]]):

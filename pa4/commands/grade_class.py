@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from pa4.classroom.book import Book
-from pa4.classroom.ledger.facts import Dropped, Roster, Source
+from pa4.classroom.ledger.facts import Dropped, Roster, Sighting, Source
 from pa4.classroom.ledger.grading import grade_all, outdated
 from pa4.classroom.ledger.receiving import Receiver, half_read_sources
 from pa4.classroom.lms.items import Found
@@ -92,8 +92,8 @@ def bring_up_to_date(term: Term, grader: Grader, jobs: int) -> Counter[str]:
     keys: dict[tuple[str, ...], set[str]] = {}
     for line in lines_of(book):
         if line.reading:
-            keys.setdefault(line.reading.work(book.part.files), set()).add(line.key)
-    rivals = (each.work(book.part.files) for total in book.totals for each in total.readings)
+            keys.setdefault(line.reading.work, set()).add(line.key)
+    rivals = (each.work for total in book.totals for each in total.readings)
     works = outdated(book.ledger, book.part, dict.fromkeys([*keys, *rivals]))
     counts = Counter(unchanged=sum(len(keys[work]) for work in keys.keys() - works))
     for grade in grade_all(grader, book.ledger, works, jobs):
@@ -136,11 +136,11 @@ def _add_to_class(args: argparse.Namespace, book: Book, found: Found) -> list[At
     unread = set(half_read_sources(book.facts))
     names = {name for each in book.students.attempts for name in (each.name, each.entry.key)}
     names |= {upload.entry.key for upload in found.uploads}
-    names |= {each.name for each in book.facts.every(Source)}
+    names |= unread | {each.source for each in _exported(book.students.attempts)}
     if unknown := set(args.forget) - names:
         raise UserError(f"There is no upload called {min(unknown)}. grades.csv has their names.")
 
-    dropped = _forgotten(book.students.attempts, args.forget)
+    dropped = _forgotten(book.students.attempts, set(args.forget) - unread)
     numbers: set[int] = set()
     if args.path:
         kept = [upload for upload in found.uploads if upload.entry.key not in args.forget]
@@ -163,10 +163,21 @@ def _add_to_class(args: argparse.Namespace, book: Book, found: Found) -> list[At
 
 
 def _forgotten(attempts: Sequence[Attempt], names: Collection[str]) -> set[int]:
-    """Give the sightings that are meant by the names of attempts, of their keys, or of exports."""
-    by_key = {each for each in attempts if each.name in names or each.entry.key in names}
-    sources = set(names) - {name for each in by_key for name in (each.name, each.entry.key)}
-    return {s.number for a in attempts for s in a.sightings if a in by_key or s.source in sources}
+    """Give the sightings that are meant by the names of attempts, of their keys, or of exports.
+
+    Each download may have had the same name, so an export's name means what it last added.
+    """
+    named = [each for each in attempts if each.name in names or each.entry.key in names]
+    numbers = {each.number for attempt in named for each in attempt.sightings}
+    for source in set(names) - {name for each in named for name in (each.name, each.entry.key)}:
+        own = [each for each in _exported(attempts) if each.source == source]
+        last_run = max((each.run for each in own), default=0)
+        numbers |= {each.number for each in own if each.run == last_run}
+    return numbers
+
+
+def _exported(attempts: Sequence[Attempt]) -> list[Sighting]:
+    return [each for attempt in attempts if not attempt.is_by_hand for each in attempt.sightings]
 
 
 def _is_among(attempt: Attempt, sightings: Collection[int]) -> bool:
@@ -186,7 +197,7 @@ def _tell_of_uploads(args: argparse.Namespace, book: Book, seen: Sequence[Attemp
             if not total.student.is_listed:
                 say(f"{' '.join(attempt.flags)} Give it to its owner with `pa4 rule --owns`.")
             elif not (attempt.latest.has_code or attempt.latest.reports):
-                say(f"This has no work on the tasks and no PDF, so it adds nothing for {name}.")
+                say(f"This has no work on the tasks and no report, so it adds nothing for {name}.")
             elif reading and attempt not in reading.layers:
                 say(f"For {name}, {described(reading)} is later, so it still counts.")
             elif reading and len(reading.layers) > 1:

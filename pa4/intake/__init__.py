@@ -8,7 +8,7 @@ from pathlib import Path
 from pa4.errors import UserError
 from pa4.intake.choosing import Chooser
 from pa4.intake.listing import File, Refused, list_path
-from pa4.intake.report import inspect_report, reports_in
+from pa4.intake.report import inspect_report, other_documents, reports_in
 from pa4.kit.runtime.values import printable
 from pa4.spec.part import Part
 
@@ -26,7 +26,7 @@ class Submission:
     report: Mapping[str, str] = field(default_factory=dict)  # what shows the experiments were run
     doubts: Sequence[str] = ()  # flags that are raised only if a point is lost
     is_unread: bool = False  # An upload that is refused gets no score, rather than a 0.
-    lacks: Sequence[str] = ()  # the part's files for which the upload holds no work
+    lacks: Sequence[str] = ()  # each definition that has no work, as "model.py:Encoder"
 
 
 def read_submission(path: Path, part: Part, with_script: bool = False) -> Submission:
@@ -40,11 +40,11 @@ def take_in(
     list_files: Callable[[], Sequence[File]],
     part: Part,
     with_script: bool = False,
-    pdfs: list[File] | None = None,
+    reports: list[File] | None = None,
 ) -> Submission:
     """An upload that is refused gives a submission too, which is empty and says why.
 
-    `pdfs` gains the files that may be the report, the likeliest first.
+    `reports` gains the files that may be the report, the likeliest first.
     """
     try:
         chooser = Chooser(list_files(), part)
@@ -59,7 +59,7 @@ def take_in(
         [printable(text, 400) for text in dict.fromkeys(texts)][:MOST_NOTES]
         for texts in (chooser.notes, chooser.review, chooser.doubts)
     )
-    if pdfs is not None:
-        pdfs += reports_in(chooser.files)
+    if reports is not None:
+        reports += reports_in(chooser.files) or other_documents(chooser.files)
     report = inspect_report(chooser.files, part)
     return Submission(sources, notes, review, with_script, report, doubts, lacks=chooser.lacks)

@@ -55,7 +55,7 @@ def list_archive(file: File) -> list[File]:
         inner = list_inner_zip(file)
     else:
         inner = _list_stream(file, import_module(module).open if module else lambda stream: stream)
-    return [replace(each, uploaded=file.uploaded) for each in inner]
+    return [replace(each, uploaded=file.uploaded, attempt=file.attempt) for each in inner]
 
 
 def _list_stream(file: File, opener: Callable[[IO[bytes]], IO[bytes]]) -> list[File]:

@@ -60,7 +60,7 @@ class Chooser:
         """Given the `reader` of another chooser, take the files as that one has listed them."""
         self.files = list(files)
         self.chosen: dict[str, File] = {}  # where each graded file was found
-        self.lacks: list[str] = []  # the graded files that nothing holds work for
+        self.lacks: list[str] = []  # each definition that has no work, as "model.py:Encoder"
         self.notes: list[str] = []  # for the student
         self.review: list[str] = []  # flags: why a person should look
         self.doubts: list[str] = []  # flags that are raised only if a point is lost
@@ -78,10 +78,11 @@ class Chooser:
                 chosen[name] = self._best(name, texts)
                 sources[name] = texts[chosen[name]]
                 self._borrow(name, sources, chosen, {**texts, **self._from_notebooks(name)})
+                self._note_lacking(name, sources[name])
                 continue
             if reason := self._why_unread(name):
                 raise Refused(reason)
-            self.lacks.append(name)
+            self._note_lacking(name, "")
             if untouched := self._copies(name) or self._merely_named(name):
                 chosen[name], sources[name] = untouched[0], self._reader.code(untouched[0])
         for name in self._part.files:
@@ -107,6 +108,11 @@ class Chooser:
         if any(map(self._is_notebook, chosen.values())):
             sources = {**self._part.starter, **sources}  # A notebook may import what is given.
         return sources
+
+    def _note_lacking(self, name: str, text: str) -> None:
+        imported = {each for line in outline(text).imports for each in line.names}
+        there = self._done(name, text) | self._imports(name, text) | imported
+        self.lacks += (f"{name}:{each}" for each in sorted(self._part.written_names[name] - there))
 
     def _open_archives(self) -> None:
         """Add the files of inner archives to the upload's own.
@@ -155,6 +161,12 @@ class Chooser:
         only saved from one. Files of other kinds are looked at last.
         """
         edited = self._edited(name)
+        if any(file.attempt for file in self.files):  # Only the last with such work competes.
+            in_cells = self._from_notebooks(name)
+            last = max((file.attempt for file in (*edited, *in_cells)), default=0)
+            edited = {file: text for file, text in edited.items() if file.attempt == last}
+            if not edited and in_cells:
+                return {file: text for file, text in in_cells.items() if file.attempt == last}
         if edited and not is_as_saved(edited[self._ranked(name, edited)[0]]):
             return edited
         return self._from_notebooks(name) or edited or self._in_other_files(name)
@@ -270,10 +282,10 @@ class Chooser:
         return sorted(current, key=order)
 
     def _rank(self, name: str, file: File, text: str) -> tuple[int, ...]:
-        """The most tasks done come first, then the last attempt, the expected name, and the top."""
+        """The most tasks done come first, then the expected name, then the fewest folders."""
         done = self._done(name, text) | self._imports(name, text)
         is_renamed = plain_name(file) != PurePosixPath(name).name
-        return -len(done), -file.attempt, is_renamed, len(file.path.parts)
+        return -len(done), is_renamed, len(file.path.parts)
 
     def _borrow(
         self, name: str, sources: dict[str, str], chosen: dict[str, File], texts: Mapping[File, str]

@@ -3,10 +3,12 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
 from pa4.intake.listing import File, Refused
+from pa4.intake.packing import PROMPT
 from pa4.kit.runtime.values import printable
 from pa4.spec.part import Part
 
@@ -16,12 +18,26 @@ MOST_RECORDS = 500
 MOST_MB = 2
 # What an instructor hands out comes back in many uploads.
 NOT_REPORTS = re.compile(r"handout|rubric", re.IGNORECASE)
+DOCUMENTS = (".docx", ".doc", ".odt", ".rtf", ".pages")
 MALFORMED = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 
 def reports_in(files: Sequence[File]) -> list[File]:
     pdfs = (f for f in files if f.suffix == ".pdf" and not NOT_REPORTS.search(f.path.name))
-    return sorted(pdfs, key=lambda f: ("report" not in f.path.name.lower(), -f.uploaded, -f.size))
+    return sorted(pdfs, key=_likeliest_first)
+
+
+def other_documents(files: Sequence[File]) -> list[File]:
+    """Give what may be the report, where there is no PDF. The template is not."""
+    found = [f for f in files if f.suffix in DOCUMENTS and not NOT_REPORTS.search(f.path.name)]
+    for file in (f for f in files if f.suffix == ".md" and "report" in f.path.name.lower()):
+        with suppress(Refused):
+            found += [] if PROMPT.search("\n".join(file.text(MOST_MB).splitlines())) else [file]
+    return sorted(found, key=_likeliest_first)
+
+
+def _likeliest_first(file: File) -> tuple[int, ...]:
+    return -file.attempt, "report" not in file.path.name.lower(), -file.uploaded, -file.size
 
 
 def inspect_report(files: Sequence[File], part: Part) -> dict[str, str]:

@@ -9,6 +9,7 @@ from typing import Any
 from pa4.classroom.ledger.digests import content_digest, digest
 from pa4.classroom.ledger.facts import Change, EarlierGrade, Grade, Report, Roster, Sighting
 from pa4.classroom.ledger.grading import NOT_KEPT, with_result
+from pa4.classroom.ledger.receiving import definitions_of
 from pa4.classroom.ledger.store import Ledger
 from pa4.classroom.person import Entry, Person
 from pa4.copies.migrations.grades import OldFolder, OldUpload, old_content_digest, stands
@@ -56,9 +57,10 @@ def _sighting(ledger: Ledger, part: Part, upload: OldUpload, number: int) -> Sig
     evidence = upload.results["extra_data"]["report"] if upload.results else {}
     if upload.work:
         submission = Submission(**upload.work)
-        for name, starter in () if submission.is_unread else part.starter.items():
-            if submission.sources.get(name, starter) == starter:
-                lacks.append(name)
+        for definition in () if submission.is_unread else definitions_of(part):
+            file = definition.partition(":")[0]
+            if submission.sources.get(file, part.starter[file]) == part.starter[file]:
+                lacks.append(definition)
         work = ledger.keep_submission(replace(submission, lacks=lacks))
         code, evidence = digest([submission.sources, submission.is_unread]), submission.report
     reports = []
@@ -73,7 +75,7 @@ def _sighting(ledger: Ledger, part: Part, upload: OldUpload, number: int) -> Sig
         work,
         code,
         tuple(lacks),
-        len(lacks) < len(part.files),
+        len(lacks) < len(definitions_of(part)),
         tuple(reports),
         tuple(evidence.items()),
         upload.given_time,

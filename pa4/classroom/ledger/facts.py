@@ -66,7 +66,7 @@ class Sighting(Fact):
     as_of: float  # when its files were last written on this disk
     work: str  # the file of its `Submission`
     code: str  # a digest of its code alone
-    lacks: tuple[str, ...] = ()  # the part's files that it has no work for
+    lacks: tuple[str, ...] = ()  # the definitions that it has no work for
     has_code: bool = True  # whether it has work for any of them
     reports: tuple[Report, ...] = ()
     evidence: tuple[tuple[str, str], ...] = ()  # what its report and run records show
@@ -153,6 +153,7 @@ class Inputs(Fact):
     """The files that staff last named in place of the folder's own."""
 
     sheets: tuple[str, ...] = ()
+    more_sheets: tuple[str, ...] = ()  # Those that were named before are read beside its own.
     extensions: str = ""
 
 

@@ -9,12 +9,12 @@ from tqdm import tqdm
 
 from pa4.classroom.ledger.digests import content_digest, fingerprint
 from pa4.classroom.ledger.facts import Grade
+from pa4.classroom.ledger.layering import submission_of
 from pa4.classroom.ledger.statuses import FAILED, status_of
 from pa4.classroom.ledger.store import Ledger
 from pa4.grading.grader import Grader
 from pa4.grading.result import Result
 from pa4.grading.results_object import as_object
-from pa4.intake import Submission
 from pa4.kit.runtime.replies import Trouble
 from pa4.kit.runtime.values import printable
 from pa4.spec.part import Part
@@ -30,29 +30,6 @@ def now() -> str:
 
 def is_kept(work: Work) -> bool:
     return not any(name.startswith(NOT_KEPT) for name in work)
-
-
-def submission_of(ledger: Ledger, work: Work, part: Part) -> Submission:
-    """Lay each upload over those below it, which supply the files that it lacks."""
-    top, *below = map(ledger.submission, work)
-    for lower in below:
-        supplied = [name for name in top.lacks if name not in lower.lacks]
-        covered = [name for name in part.files if name not in supplied]
-        own = {name: text for name, text in top.sources.items() if name not in supplied}
-        note = f"Took {' and '.join(supplied)} from an earlier upload."
-        top = replace(
-            top,
-            sources={**lower.sources, **own},
-            notes=[note, *_not_about(supplied, top.notes), *_not_about(covered, lower.notes)],
-            review=[*_not_about(supplied, top.review), *_not_about(covered, lower.review)],
-            doubts=[*top.doubts, *lower.doubts],
-            lacks=[name for name in top.lacks if name not in supplied],
-        )
-    return top
-
-
-def _not_about(files: Sequence[str], texts: Sequence[str]) -> list[str]:
-    return [text for text in texts if not any(file in text for file in files)]
 
 
 def outdated(ledger: Ledger, part: Part, works: Iterable[Work]) -> list[Work]:

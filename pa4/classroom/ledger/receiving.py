@@ -22,6 +22,11 @@ def live_sightings(facts: Facts) -> list[Sighting]:
     return [each for each in facts.every(Sighting) if each.number not in dropped]
 
 
+def definitions_of(part: Part) -> list[str]:
+    """Name all that students write, as `Submission.lacks` does."""
+    return [f"{file}:{name}" for file in part.files for name in sorted(part.written_names[file])]
+
+
 def half_read_sources(facts: Facts) -> list[str]:
     is_read = {source.name: source.is_read for source in facts.every(Source)}
     return [name for name in is_read if not is_read[name]]
@@ -53,16 +58,16 @@ class Receiver:
 
     def _take_in(self, upload: Upload, made_at: float) -> Sighting:
         files: list[File] = []
-        pdfs: list[File] = []
+        documents: list[File] = []
         with ExitStack() as opened:
 
             def list_files() -> Sequence[File]:
                 files[:] = upload.list_files(opened)
                 return files
 
-            plain = take_in(list_files, self.part, False, pdfs)
+            plain = take_in(list_files, self.part, False, documents)
             submission = take_in(list_files, self.part, True) if self.with_script else plain
-            reports = tuple(self._keep(pdfs[:MOST_REPORTS]))
+            reports = tuple(self._keep(documents[:MOST_REPORTS]))
         return Sighting(
             0,
             upload.entry,
@@ -71,16 +76,16 @@ class Receiver:
             work=self.ledger.keep_submission(submission),
             code=digest([plain.sources, plain.is_unread]),
             lacks=tuple(plain.lacks),
-            has_code=len(plain.lacks) < len(self.part.files),
+            has_code=len(plain.lacks) < len(definitions_of(self.part)),
             reports=reports,
             evidence=tuple(plain.report.items()),
             given_time=self.given_time,
         )
 
-    def _keep(self, pdfs: Sequence[File]) -> Iterator[Report]:
-        for pdf in pdfs:
+    def _keep(self, documents: Sequence[File]) -> Iterator[Report]:
+        for document in documents:
             try:
-                file = self.ledger.keep(pdf.read(MOST_REPORT_MB), ".pdf")
+                file = self.ledger.keep(document.read(MOST_REPORT_MB), document.suffix)
             except Refused:
                 file = ""
-            yield Report(str(pdf.path), file, pdf.size)
+            yield Report(str(document.path), file, document.size)

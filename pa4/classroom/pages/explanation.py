@@ -70,7 +70,8 @@ def _attempt(attempt: Attempt, total: Total, reckoning: Reckoning) -> Iterator[s
     when = when or entry.time or "at an unknown time"
     yield f"  Handed in {when}{f': {how}' * bool(how)}.{' It is a draft.' * attempt.is_draft}"
     grade, seen = reckoning.grade_of(alone), attempt.latest
-    holds = [f"No work for {' or '.join(seen.lacks)}."] * bool(seen.lacks)
+    lacking = ", ".join(each.partition(":")[2] for each in seen.lacks)
+    holds = [f"No work for {lacking}."] * bool(lacking)
     holds.append(f"Reports: {', '.join(report.name for report in seen.reports) or 'none'}.")
     if grade and grade.score is not None:
         holds.insert(0, f"By itself it earns {grade.score:g} points.")

@@ -12,7 +12,8 @@ from typing import Any
 import jinja2
 
 from pa4.classroom.book import Book
-from pa4.classroom.ledger.grading import is_kept, submission_of
+from pa4.classroom.ledger.grading import is_kept
+from pa4.classroom.ledger.layering import submission_of
 from pa4.classroom.ledger.statuses import DRAFT, FAILED, MISSING, NO_CODE, UNREAD
 from pa4.classroom.pages.class_page import load_template
 from pa4.classroom.person import Person

@@ -7,8 +7,9 @@ from dataclasses import asdict
 from pathlib import Path
 
 from pa4.classroom.book import Book
-from pa4.classroom.ledger.facts import EarlierGrade, Grade, Roster, Sighting
-from pa4.classroom.ledger.grading import is_kept, submission_of
+from pa4.classroom.ledger.facts import EarlierGrade, Grade, Report, Roster, Sighting
+from pa4.classroom.ledger.grading import is_kept
+from pa4.classroom.ledger.layering import submission_of
 from pa4.classroom.ledger.store import FORMAT
 from pa4.classroom.pages.class_page import overview_of, write_page
 from pa4.classroom.pages.csv_files import write_changes, write_grades
@@ -42,7 +43,7 @@ def _write_uploads(book: Book, lines: Sequence[Line]) -> None:
         written.add(name.casefold())
     for sighting in book.facts.every(Sighting):
         key = sighting.entry.key
-        reports = (_report_name(key, place) for place in range(len(sighting.reports)))
+        reports = (_report_name(key, *each) for each in enumerate(sighting.reports))
         for name in (f"results/{key}.json", f"work/{key}.json", *reports):
             if name.casefold() not in written:
                 (book.folder / name).unlink(missing_ok=True)
@@ -53,12 +54,12 @@ def _files(book: Book, by_key: dict[str, Line]) -> Iterator[tuple[str, bytes]]:
     for key, line in by_key.items():
         if line.grade.results:
             yield f"results/{key}.json", ledger.content(line.grade.results)
-        if line.reading and is_kept(work := line.reading.work(book.part.files)):
+        if line.reading and is_kept(work := line.reading.work):
             fields = {"format": FORMAT, **asdict(submission_of(ledger, work, book.part))}
             yield f"work/{key}.json", json.dumps(fields).encode()
         for place, report in enumerate(line.reading.reports if line.reading else ()):
             if report.file:
-                yield _report_name(key, place), ledger.content(report.file)
+                yield _report_name(key, place, report), ledger.content(report.file)
     for key, files in _every_grade(book).items():
         current = by_key[key].grade.results if key in by_key else ""
         for number, file in enumerate(files, start=1):
@@ -66,8 +67,9 @@ def _files(book: Book, by_key: dict[str, Line]) -> Iterator[tuple[str, bytes]]:
                 yield f"history/{key}/{number:04}.json", ledger.path_of(file).read_bytes()
 
 
-def _report_name(key: str, place: int) -> str:
-    return f"reports/{key}@{place + 1}.pdf" if place else f"reports/{key}.pdf"
+def _report_name(key: str, place: int, report: Report) -> str:
+    number = f"@{place + 1}" if place else ""
+    return f"reports/{key}{number}{Path(report.file).suffix}"
 
 
 def _every_grade(book: Book) -> dict[str, list[str]]:

@@ -35,14 +35,23 @@ def extensions_in(folder: Path) -> Path | None:
 
 
 def read_extensions(
-    path: Path, course: Course, classes: Mapping[str, Students], home: str = ""
+    path: Path,
+    course: Course,
+    classes: Mapping[str, Students],
+    home: str = "",
+    apart: Collection[str] = (),
 ) -> ByPart:
-    """`home` is the part in whose folder the file is, if any."""
+    """`home` is the part in whose folder the file is, if any.
+
+    The parts in `apart` have files of their own, and take from this one only rows that name them.
+    """
     given: ByPart = {part: {} for part in classes}
     lines: dict[Student, int] = {}
     for row in read_table(path, _is_header, "student, and days or until"):
         try:
             students = _whom(row, course, classes)
+            if not row.cells.get("part"):
+                students = {part: each for part, each in students.items() if part not in apart}
             timed = _part_of_time(row, course, students, home)
             for part, student in students.items():
                 extension = _extension(row, student, read_time(course.due_for(part)))

@@ -56,10 +56,9 @@ def outcome_of(total: Total) -> Outcome:
 def _why(old: Outcome, new: Outcome, total: Total) -> str:
     reasons = []
     if tasks := _by_task(old, new):
-        causes = ["a new upload"] * (old.work != new.work)
-        if total.ruling and causes:
-            causes = ["staff chose another upload"]
-        causes += ["the course changed"] * (old.content != new.content and bool(old.content))
+        causes = [_why_other_work(old, total)] * (old.work != new.work)
+        if old.content and new.content and old.content != new.content:
+            causes.append("the course changed")
         reasons.append(
             f"{' and '.join(causes) or 'graded again, with the same code and course'}: {tasks}"
         )
@@ -67,9 +66,19 @@ def _why(old: Outcome, new: Outcome, total: Total) -> str:
         reasons.append(total.pending if total.is_excused else f"held: {total.pending}")
     elif old.last_total is not None and not old.steps:
         reasons.append("an earlier pa4 gave the old total")
+    elif old.last_total is not None and total.marks.override is not None:
+        reasons.append("staff set the total")
     elif old.last_total is not None:
         reasons += filter(None, [_differences(old.steps[1:], new.steps[1:])])
     return "; ".join(reasons) or "staff changed it"
+
+
+def _why_other_work(old: Outcome, total: Total) -> str:
+    if total.ruling:
+        return "staff chose another upload"
+    if total.reading is None:
+        return "the upload no longer counts for them"
+    return "a new upload" if total.reading.top.first.run > old.run else "an earlier upload counts"
 
 
 def _by_task(old: Outcome, new: Outcome) -> str:

@@ -10,6 +10,13 @@ from pa4.classroom.totals.readings import NO_UPLOAD
 from pa4.spec.settings import BONUS
 
 AGAIN = "Run `pa4 sheet`, and mark it again where it needs that. Keep the other marks with:"
+OTHER_REPORT = "the marks are for another report"
+UPLOAD_GONE = Hold(
+    Why.NEW_REPORT,
+    "the marks are for an upload that is gone",
+    "If it is under another name in grades.csv, give it back with `pa4 rule --owns`. "
+    "Otherwise change the marks, or type an override.",
+)
 
 
 @dataclass(frozen=True)
@@ -54,8 +61,8 @@ class Marked:
         if lines := [line for line in self.rubric if line != BONUS and line not in by_line]:
             yield Hold(Why.UNMARKED, f"unmarked: {', '.join(lines)}")
         if any(marks[0].report != self.report_id for marks in by_line.values()):
-            what = "an upload that is gone" if self.report_id == NO_UPLOAD else "another report"
-            yield Hold(Why.NEW_REPORT, f"the marks are for {what}", AGAIN, KEEP)
+            is_gone = self.report_id == NO_UPLOAD
+            yield UPLOAD_GONE if is_gone else Hold(Why.NEW_REPORT, OTHER_REPORT, AGAIN, KEEP)
         for line, (mark, *_) in by_line.items():
             if mark.points and all(each.most != self.rubric[line] for each in by_line[line]):
                 words = f"{line} was marked out of {mark.most:g}, and is now out of "

@@ -27,14 +27,17 @@ class Reading:
     def lacks(self) -> set[str]:
         return set.intersection(*(set(each.latest.lacks) for each in self.layers))
 
-    def work(self, files: Sequence[str]) -> tuple[str, ...]:
-        """Name the submissions that its code comes from. `files` are the part's."""
-        lacking, used = set(files), []
-        for layer in (each.latest for each in self.layers):
+    @property
+    def work(self) -> tuple[str, ...]:
+        """Name the submissions that its code comes from."""
+        with_code = [each.latest for each in self.layers if each.latest.has_code]
+        first, *others = with_code or [self.top.latest]
+        lacking, used = set(first.lacks), [first.work]
+        for layer in others:
             if lacking - set(layer.lacks):
                 lacking &= set(layer.lacks)
                 used.append(layer.work)
-        return tuple(used) or (self.top.latest.work,)
+        return tuple(used)
 
     @property
     def reports(self) -> tuple[Report, ...]:

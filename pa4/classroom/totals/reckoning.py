@@ -62,12 +62,9 @@ class Reckoning:
     def totals(self, slip_days: SlipDays = lambda student: NONE_USED) -> list[Total]:
         return [self._total(student, slip_days(student)) for student in self.students.all]
 
-    def work_of(self, reading: Reading) -> tuple[str, ...]:
-        return reading.work(self._part.files)
-
     def grade_of(self, reading: Reading) -> Grade | None:
         """Give its grade under today's course or, if it has none, its latest."""
-        return self._grades.get(self.work_of(reading))
+        return self._grades.get(reading.work)
 
     def marks_of(self, student: Student) -> Marks:
         return self._marks.get(student) or Marks(student.label)
@@ -162,8 +159,8 @@ class Reckoning:
         return replace(total, holds=holds, slip_days_used=used)
 
     def _doubts_of_owning(self, student: Student, reading: Reading | None) -> Iterator[Hold]:
-        for attempt in student.may_own:
-            yield whose_upload(attempt, f"the upload {attempt.entry.key} may be theirs")
+        for key, attempt in {each.entry.key: each for each in student.may_own}.items():
+            yield whose_upload(attempt, f"the upload {key} may be theirs")
         deadline = self.deadline(student.attempts)
         for key, attempt in {each.entry.key: each for each in student.regrouped}.items():
             is_past = reading and all(is_before(attempt, each, deadline) for each in reading.layers)
@@ -256,7 +253,7 @@ class Reckoning:
 
     def _grade_holds(self, reading: Reading, grade: Grade | None) -> Iterator[Hold]:
         advice = "Run `pa4 grade-class` again."
-        if not is_kept(self.work_of(reading)):
+        if not is_kept(reading.work):
             advice = "Run `pa4 grade-class` on its export again, since its code was not kept."
         if grade is None:
             yield Hold(Why.STALE, "its grading was interrupted", advice)

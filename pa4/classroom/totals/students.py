@@ -3,7 +3,7 @@
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 
 from pa4.classroom.ledger.facts import Facts, Roster, Rules, Ruling
@@ -55,6 +55,7 @@ class Students:
         self.has_roster = bool(rosters)
         rows = self._enrol(rosters)
         matches = _match(self.attempts, list(rows))
+        _match_by_earlier_rosters(matches, rows)
         if rosters:
             self._flag(matches, rows)
         self._share_out(matches, rows)
@@ -285,6 +286,21 @@ def _match(attempts: Sequence[Attempt], people: Sequence[Person]) -> Matches:
     for batch in batches.values():
         matches |= zip(batch, directory.match([each.entry for each in batch]), strict=True)
     return {attempt: matches[attempt] for attempt in attempts}
+
+
+def _match_by_earlier_rosters(matches: Matches, rows: Mapping[Person, Student]) -> None:
+    """An upload stays with someone whose name has since changed on the roster."""
+    row_of = {old: row for row, student in rows.items() for old in student.records if old != row}
+    unmatched = [
+        attempt for attempt, own in matches.items() if not any(m.candidates or m.row for m in own)
+    ]
+    # Several earlier rosters may spell one person alike, and those must not seem to be namesakes.
+    spellings = {(row, old.name): old for old, row in row_of.items()}
+    for attempt, own in _match(unmatched if row_of else [], list(spellings.values())).items():
+        if all(match.row and not match.is_by_group for match in own):
+            matches[attempt] = [
+                replace(m, row=row_of[m.row], candidates=set()) for m in own if m.row
+            ]
 
 
 def _is_only_a_name(entry: Entry, match: Match) -> bool:
