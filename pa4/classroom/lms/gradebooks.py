@@ -149,7 +149,7 @@ class Gradebooks:
 
 
 def _has(text: str, words: str) -> bool:
-    """ "PA 4: Transformer" has "PA4", and "PA40" has not."""
+    """ "PA 4: Essay" has "PA4", and "PA40" has not."""
     pieces = re.findall(r"\d+|[^\W\d_]+", words.casefold())
     return bool(re.search(rf"(^|_){'_?'.join(pieces)}(_|$)", heading(text)))
 
