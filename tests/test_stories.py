@@ -137,7 +137,8 @@ def test_the_same_work_emailed_with_no_time_is_not_on_time(term):
     term.email("ann", work())
     assert term.total() == NO_TIME
     term.rule("ann", "--at", "2027-03-02 11:00", "--reason", "From the mail's header.")
-    assert term.total() == "50"  # The upload is now the later of the two.
+    assert term.total() == WHICH  # The upload is now the later of the two, and only a copy.
+    assert term.settle("submission_1") == "50"
     assert "From the mail's header." in term.explain()
 
 
@@ -491,8 +492,10 @@ def test_a_report_is_not_lost_when_only_the_code_is_sent_again(term, system):
         term.read(SOURCES[system](number, files))
     term.give_30()
     assert term.rows("marks.csv")["ann"]["report"]
-    assert term.total() == "the last upload has only part of the work"
-    assert term.settle("--over") == "80"
+    if system != "blackboard":  # There, each attempt builds on the one before.
+        assert term.total() == "the last upload has only part of the work"
+        term.settle("--over")
+    assert term.total() == "80"
 
 
 def test_an_emailed_report_outlasts_code_that_comes_later(term):
@@ -659,3 +662,49 @@ def test_a_sheet_that_was_named_once_still_counts(term):
     assert term.total() == "84"
     (term.folder / "head.csv").unlink()
     assert term.total() == "80" and "head.csv is gone" in term.said
+
+
+@pytest.mark.parametrize("sent", ["model.py", "report.pdf"])
+def test_a_file_that_is_left_over_does_not_undo_an_emailed_one(term, sent):
+    first, good = work("encoder", pdf="draft"), work(pdf="final")
+    term.read(blackboard(1, first))
+    term.email("ann", {sent: good[sent]}, "--at", "2027-03-02 11:00 UTC")
+    term.edit('due = "To be announced"', 'due = "2027-03-09 12:00 UTC"')
+    (other,) = {"model.py", "report.pdf"} - {sent}
+    term.read(blackboard(1, first) | blackboard(3, {other: good[other]}))
+    term.pa4("sheet", term.out)
+    assert term.total().startswith(WHICH)
+    term.settle("ann-by-hand")
+    term.give_30()
+    assert term.total() == "80"
+    assert (term.out / "reports/ann-by-hand.pdf").read_text() == "%PDF final"
+
+
+def test_code_that_staff_passed_over_does_not_come_back_with_a_new_report(term):
+    export = blackboard(1, SLIP) | blackboard(2, {"model.py": work()["model.py"]})
+    term.read(export)
+    term.rule("ann", "--count", "ann@1")
+    term.read(export | blackboard(3, {"report.pdf": "%PDF second"}))
+    term.give_30()
+    assert term.total() == WHICH
+
+
+def test_a_choice_of_attempt_holds_for_the_whole_group(term):
+    for number, files in enumerate([work(), SLIP], start=1):
+        term.read(gradescope((number, ["ann", "bo"], f"2027-02-0{number} 11:00:00 Z", files)))
+    term.give_30()
+    term.rule("ann", "--count", "submission_1")
+    assert term.total("ann") == term.total("bo") == "80"
+
+
+@pytest.mark.parametrize("again", ["email", "upload"])
+def test_work_that_was_on_time_is_not_made_late_by_a_copy(term, again):
+    term.charge_lateness()
+    term.email("ann", work(), "--at", EARLY, "--roster", term.roster)
+    term.give_30()
+    if again == "email":
+        term.email("ann", work(), "--at", LATE)
+    else:
+        term.read(gradescope((1, ["ann"], LATE, work())))
+    assert term.total() in (WHICH, "the sources disagree on when it was handed in")
+    assert term.settle("--on-time" if again == "email" else "ann-by-hand") == "80"

@@ -76,7 +76,14 @@ def test_no_folder_keeps_the_files_of_an_earlier_merge(parts):
     write(parts.out, {"extensions.csv": "student,days\nann,1\n"})
     assert totals(parts) == ["80", "50"]
     assert "What `pa4 feedback` wrote is now out of date." in parts.said_last
-    assert (parts.second / "canvas.csv").read_bytes() == (parts.out / "canvas.csv").read_bytes()
+    assert not (parts.second / "canvas.csv").exists()
+
+    parts.pa4("merge", parts.second)
+    parts.pa4("merge", parts.out)
+    assert (parts.second / "canvas.csv").exists()
+    (parts.out / "extensions.csv").unlink()
+    assert "Removed what an earlier merge wrote" in parts.pa4("merge", parts.out)
+    assert not (parts.second / "canvas.csv").exists()
 
 
 def test_slip_days_are_never_spent_twice(term, graders):

@@ -164,6 +164,9 @@ def term_machine(tmp_path, course, checked, system, charges=EITHER, grouped=EITH
         def upload(self, who, slips, pdf, hours, reads):
             sent = self.sent(self.team if who in self.team else (who,), hours, slips, pdf)
             self.uploads.append(sent)
+            emails = (each for each in self.truth.known if each.is_email and who in each.members)
+            if self.truth.system not in ("gradescope", "canvas") and any(e.pdf for e in emails):
+                self.truth.doubtful.add(who)  # Its report may be one that was only left over.
             self.current |= dict.fromkeys(sent.members, sent)
             self.download()
             if reads:

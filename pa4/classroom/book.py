@@ -93,7 +93,7 @@ class Book:
         problems = [text for sheet in sheets for text in sheet.unknown]
         for sheet in sheets:
             problems += (
-                f"{sheet.path} has no column {line}. Run `pa4 sheet`."
+                f"{sheet.path} has no column {line!r}. Run `pa4 sheet`."
                 for line in sheet.missing_lines()
             )
         if problems and is_strict:

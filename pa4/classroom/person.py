@@ -64,5 +64,10 @@ class Entry:
         """Whether it holds the files of its sender's earlier attempts too."""
         return self.system in ("blackboard", "brightspace")
 
+    @property
+    def keeps_files(self) -> bool:
+        """Whether a file in it may be there only because it was sent before."""
+        return self.system not in ("canvas", "gradescope", BY_HAND)
+
     def flagged(self, note: str) -> "Entry":
         return replace(self, review=(*self.review, note))

@@ -188,7 +188,7 @@ def _tell_of_uploads(args: argparse.Namespace, book: Book, seen: Sequence[Attemp
     if args.at and not args.student:
         due = read_time(book.part.course.due_for(book.part.id))
         time = require_time(args.at, "--at", due.tzinfo if due else None).isoformat()
-        if kept := sum(each.given_time != time or bool(each.entry.time) for each in seen):
+        if kept := sum(each.given_times != [time] or bool(each.entry.time) for each in seen):
             print(f"Uploads that keep the time that they had: {kept}. `pa4 rule` changes one.")
     totals = {total.student: total for total in book.totals}
     for attempt in seen if args.student else ():

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from pa4.classroom.book import MOST_LISTED
 from pa4.classroom.ledger.facts import Roster
-from pa4.classroom.lms.gradebooks import EXCUSED, Gradebooks, Line
-from pa4.classroom.pages.csv_files import write_final
+from pa4.classroom.lms.gradebooks import EXCUSED, Gradebooks, Line, remove_gradebooks
+from pa4.classroom.pages.csv_files import is_outdated, write_final
 from pa4.classroom.pages.folder import write_views
 from pa4.classroom.sheets.sheet import FILE
 from pa4.classroom.totals.identity import number_people
@@ -48,11 +48,17 @@ def run(args: argparse.Namespace) -> int:
         columns = list(dict.fromkeys(column for roster in rosters for column in roster.columns))
         parts = [book.part.id for book in books]
         exports = Gradebooks(term.course, parts, _by_person(totals), columns)
+        write_final(out / "final.csv", term.course, totals)
+        written = [out / "final.csv", *exports.write(out)]
         # An earlier merge's files must not be left to be imported in place of these.
-        merged_before = [book.folder for book in books if (book.folder / "final.csv").exists()]
-        for folder in dict.fromkeys([*merged_before, out]):
-            write_final(folder / "final.csv", term.course, totals)
-            written = [folder / "final.csv", *exports.write(folder)]
+        every_total = [total for book in term.books.values() for total in book.totals]
+        for folder in (book.folder for book in term.books.values()):
+            if is_outdated(folder / "final.csv", every_total):
+                remove_gradebooks(folder, term.course)
+                (folder / "final.csv").unlink()
+                books[0].notes.append(
+                    f"Removed what an earlier merge wrote in {folder}: its totals have changed."
+                )
         for book in books:
             write_views(book)
 

@@ -73,6 +73,8 @@ def run(args: argparse.Namespace) -> int:
         if student and book.students.labelled(student.label) is total.student:
             result = total.pending if total.total is None else f"{total.total:g}"
             gradebook.say(f"{total.student.person.name}: {result}.")
+    if args.all:
+        gradebook.tell_how_to_settle(book)
     print("`pa4 merge` writes the final grades.")
     return 0
 
@@ -86,7 +88,15 @@ def _facts(
 
     if args.count:
         attempt = _named(args.count, total.student.attempts)
-        yield ruling(Rules.COUNT_OVER if args.over or attempt.is_by_hand else Rules.COUNT, attempt)
+        own = ruling(Rules.COUNT_OVER if args.over or attempt.is_by_hand else Rules.COUNT, attempt)
+        for member in book.students.owners[attempt]:
+            # A member who has other uploads too may have left the group.
+            if set(member.attempts) <= set(total.student.attempts):
+                yield replace(own, student=member.label)
+            else:
+                book.notes.append(
+                    f"This does not rule for {member.person.name}, who has other uploads."
+                )
     elif name := args.owns or args.disowns:
         same_key = [each for each in book.students.attempts if each.entry.key == name]
         attempt = _named(name, same_key[:1] or book.students.attempts)

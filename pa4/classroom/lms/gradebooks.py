@@ -61,16 +61,13 @@ class Gradebooks:
 
         With several parts each also gets a file of its own, so one part's hold delays no other.
         """
+        remove_gradebooks(out, self.course)
         written = []
         for system in LAYOUTS:
             files = {out / f"{system}.csv": self.parts}
             if len(self.parts) > 1:
                 files |= {out / f"{system}-{part}.csv": [part] for part in self.parts}
             is_used = system == CANVAS or any(self._known_to(system))
-            # An earlier merge's file must not be imported in place of this one's.
-            for name in (system, *(f"{system}-{part}" for part in self.course.points)):
-                if not is_used or out / f"{name}.csv" not in files:
-                    (out / f"{name}.csv").unlink(missing_ok=True)
             for path, parts in files.items() if is_used else ():
                 self._write(path, system, parts)
                 written.append(path)
@@ -146,6 +143,13 @@ class Gradebooks:
         return (
             "" if is_number and float(points) != self.course.possible(part) else fitting[0].heading
         )
+
+
+def remove_gradebooks(folder: Path, course: Course) -> None:
+    """An earlier merge's file must not be imported in place of a later one's."""
+    for system in LAYOUTS:
+        for name in (system, *(f"{system}-{part}" for part in course.points)):
+            (folder / f"{name}.csv").unlink(missing_ok=True)
 
 
 def _has(text: str, words: str) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 from pa4.classroom.book import Book
 from pa4.classroom.ledger.facts import Change
 from pa4.classroom.pages.lines import Line
-from pa4.classroom.tables import write_table
+from pa4.classroom.tables import read_table, write_table
 from pa4.classroom.totals.total import Total
 from pa4.spec.settings import Course
 
@@ -97,3 +97,17 @@ def write_final(path: Path, course: Course, totals: Sequence[Total]) -> None:
         for each in totals
     )
     write_table(path, header, rows)
+
+
+def is_outdated(final: Path, totals: Sequence[Total]) -> bool:
+    """Whether a final.csv gives a total, in one of these parts, that is not so any more."""
+    if not final.exists():
+        return False
+    now = {
+        (each.student.person.name, each.part, "" if each.total is None else f"{each.total:g}")
+        for each in totals
+    }
+    parts = {each.part for each in totals}
+    rows = read_table(final, lambda names: {"name", "part", "total"} <= {*names}, "a total")
+    stated = {(row.cells["name"], row.cells["part"], row.cells["total"]) for row in rows}
+    return any(total and part in parts for _, part, total in stated - now)

@@ -116,7 +116,7 @@ def _part_of_time(row: Row, course: Course, students: Mapping[str, Student], hom
 
 
 def _needs_time(attempt: Attempt) -> bool:
-    is_known = attempt.entry.time or attempt.given_time or attempt.worksheet_times
+    is_known = attempt.entry.time or attempt.given_times or attempt.worksheet_times
     return not (is_known or attempt.timed_in_run or attempt.entry.is_late is False)
 
 

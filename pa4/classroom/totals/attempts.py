@@ -48,10 +48,10 @@ class Attempt:
         return self.first.entry.system == BY_HAND
 
     @property
-    def given_time(self) -> str:
-        """A whole folder's --at never moves a time. One student's is meant for them."""
-        times = [each.given_time for each in self.sightings if each.given_time] or [""]
-        return times[-1] if self.is_by_hand else times[0]
+    def given_times(self) -> list[str]:
+        """A whole folder's --at never moves a time. One student's second may be a correction."""
+        times = list(dict.fromkeys(each.given_time for each in self.sightings if each.given_time))
+        return times if self.is_by_hand else times[:1]
 
 
 def recency(sighting: Sighting) -> tuple[float, int]:

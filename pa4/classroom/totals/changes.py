@@ -1,12 +1,15 @@
 """Says whose grade has changed since the last command, by how much, and why."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from pa4.classroom.ledger.facts import Change, Facts, Outcome
 from pa4.classroom.totals.holds import Why
 from pa4.classroom.totals.students import Students
-from pa4.classroom.totals.total import Total
+from pa4.classroom.totals.total import Steps, Total
+
+LATE = re.compile(r"(^| )late(,|$)")
 
 
 def changes(
@@ -69,7 +72,7 @@ def _why(old: Outcome, new: Outcome, total: Total) -> str:
     elif old.last_total is not None and total.marks.override is not None:
         reasons.append("staff set the total")
     elif old.last_total is not None:
-        reasons += filter(None, [_differences(old.steps[1:], new.steps[1:])])
+        reasons += filter(None, [_differences(_named(old.steps[1:]), _named(new.steps[1:]))])
     return "; ".join(reasons) or "staff changed it"
 
 
@@ -79,6 +82,11 @@ def _why_other_work(old: Outcome, total: Total) -> str:
     if total.reading is None:
         return "the upload no longer counts for them"
     return "a new upload" if total.reading.top.first.run > old.run else "an earlier upload counts"
+
+
+def _named(steps: Steps) -> Steps:
+    """The step for lateness says how late, so it would never be the same step twice."""
+    return tuple(("late penalty" if LATE.search(name) else name, points) for name, points in steps)
 
 
 def _by_task(old: Outcome, new: Outcome) -> str:

@@ -65,7 +65,8 @@ class Deadline:
 
     def times_of(self, attempt: Attempt) -> list[datetime]:
         """Give each time that is claimed for an attempt. The default zone is the due time's."""
-        texts = attempt.worksheet_times or [attempt.entry.time or attempt.given_time]
+        own = [attempt.entry.time] if attempt.entry.time else attempt.given_times
+        texts = attempt.worksheet_times or own
         if attempt.ruled_time:
             texts = [attempt.ruled_time.time]
         zone = self.usual.tzinfo if self.usual else None

@@ -62,7 +62,9 @@ class Marked:
             yield Hold(Why.UNMARKED, f"unmarked: {', '.join(lines)}")
         if any(marks[0].report != self.report_id for marks in by_line.values()):
             is_gone = self.report_id == NO_UPLOAD
-            yield UPLOAD_GONE if is_gone else Hold(Why.NEW_REPORT, OTHER_REPORT, AGAIN, KEEP)
+            had_none = all(marks[0].report == NO_UPLOAD for marks in by_line.values())
+            words = "the marks were typed when they had no upload" if had_none else OTHER_REPORT
+            yield UPLOAD_GONE if is_gone else Hold(Why.NEW_REPORT, words, AGAIN, KEEP)
         for line, (mark, *_) in by_line.items():
             if mark.points and all(each.most != self.rubric[line] for each in by_line[line]):
                 words = f"{line} was marked out of {mark.most:g}, and is now out of "

@@ -67,13 +67,17 @@ def readings_of(
 
     if ruling.rules is Rules.COUNT_OVER:
         known = [each for each in attempts if each.first.run <= ruling.run and each is not chosen]
-        ruled = _over(chosen, _not_after(chosen, known, deadline) or known, deadline)[:1]
+        ruled = _over(chosen, known, deadline)[:1]
     else:
         ruled = [Reading((chosen,))]
     newer = [each for each in attempts if each.first.run > ruling.run]
     readings = []
     for top in last_of([chosen, *newer], deadline):
         readings += ruled if top is chosen else _of(top, [*ruled[0].layers[::-1], *newer], deadline)
+        if top in newer and _carries_code_of(
+            top, [a for a in attempts if a not in (chosen, *newer)]
+        ):
+            readings += ruled if top.latest.code != chosen.latest.code else ()
     # A later export may show an attempt that was known, as when staff activate it on Gradescope.
     shown = _last_exported(attempts, math.inf)
     if shown and shown not in (chosen, *newer, _last_exported(attempts, ruling.run)):
@@ -104,18 +108,41 @@ def _of(top: Attempt, attempts: Sequence[Attempt], deadline: Deadline) -> list[R
     if _adds_nothing(top, earlier):
         without_it = _latest(earlier, deadline)
         return without_it if top.is_by_hand else [*without_it, *over]
+    pieces = [each for each in earlier if _is_undone(each, top, earlier, deadline)]
+    rivals = [Reading((piece, *over[0].layers)) for piece in pieces]
     # A report that staff added is not withdrawn by code that comes later.
     gains_only_a_report = all(each.lacks == alone.lacks for each in over)
-    if top.is_by_hand or (gains_only_a_report and all(e.layers[-1].is_by_hand for e in over)):
-        return over
+    is_staff_s = gains_only_a_report and all(each.layers[-1].is_by_hand for each in over)
+    if top.is_by_hand or top.entry.is_joined or is_staff_s:
+        return [*over, *rivals]
     # Until staff choose, the marker is shown a report if there is one.
-    return list(dict.fromkeys([*over, alone] if gains_only_a_report else [alone, *over]))
+    both = [*over, alone] if gains_only_a_report else [alone, *over]
+    return list(dict.fromkeys([*both, *rivals]))
+
+
+def _carries_code_of(top: Attempt, others: Sequence[Attempt]) -> bool:
+    return top.entry.keeps_files and any(each.latest.code == top.latest.code for each in others)
+
+
+def _is_undone(
+    piece: Attempt, top: Attempt, earlier: Sequence[Attempt], deadline: Deadline
+) -> bool:
+    """Whether what staff added would give way to files that were only left over from before it."""
+    if not (piece.is_by_hand and top.entry.keeps_files):
+        return False
+    before = [each for each in _not_after(piece, earlier, deadline) if not each.is_by_hand]
+    old_reports = {Reading((each,)).report_id for each in before} - {NO_REPORT}
+    undoes_report = piece.latest.reports and Reading((top,)).report_id in old_reports
+    return bool(undoes_report) or (piece.latest.has_code and _carries_code_of(top, before))
 
 
 def _adds_nothing(top: Attempt, earlier: Sequence[Attempt]) -> bool:
-    """Such as a note to staff. Where attempts are joined, it has the work of the one before."""
+    """Such as a note to staff, or an upload of just what was emailed or sent before."""
     if not (top.latest.has_code or top.latest.reports):
         return bool(earlier)
+    emailed = [each for each in earlier if each.is_by_hand and not top.is_by_hand]
+    if any(is_same_work(each, top.latest) for each in emailed):
+        return True
     joined = [each for each in earlier if each.entry.is_joined and each.entry.key == top.entry.key]
     return bool(joined) and is_same_work(max(joined, key=lambda each: each.entry.time), top.latest)
 
