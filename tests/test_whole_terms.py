@@ -3,7 +3,7 @@
 import math
 import tempfile
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -230,8 +230,8 @@ def term_machine(tmp_path, course, checked, system, charges=EITHER, grouped=EITH
             write(self.term.out, {"Extensions.csv": f"student,days,until\n{rows}"})
             self.check()
 
-        @rule(line=st.sampled_from(["head_count", "encoder"]))
-        def edit_the_course(self, line):
+        @rule(line=st.sampled_from(["head_count", "encoder"]), keeps=st.sampled_from([True, False]))
+        def edit_the_course(self, line, keeps):
             old = getattr(self.truth, line)
             new = {10: 20, 20: 10}[old] if line == "encoder" else 60 - old
             self.term.edit(f"{line} = {old}".replace("_", "-"), f"{line} = {new}".replace("_", "-"))
@@ -239,6 +239,11 @@ def term_machine(tmp_path, course, checked, system, charges=EITHER, grouped=EITH
             if new < old and line == "head_count":  # No mark is over 15.
                 self.term.pa4("sheet", self.term.out)
             self.check()
+            if keeps and not self.truth.doubtful:
+                self.term.rule("--all", "--keep-marks")
+                marks = self.truth.marks.items()
+                self.truth.marks = {who: (*mark[:2], self.truth.head_count) for who, mark in marks}
+                self.check()
 
         @rule(who=STUDENTS)
         def rule_by_the_truth(self, who):
@@ -317,14 +322,12 @@ def on_time_if_unknown(original):
     ]
 
 
-def earliest_extension(_):
-    def extended(deadline):
-        ends = [
-            deadline.usual + timedelta(days=each.days) for each in deadline.extensions if each.days
-        ]
+def earliest_extension(extended):
+    def earliest(deadline):
+        ends = (extended(replace(deadline, extensions=[each])) for each in deadline.extensions)
         return min(ends, default=deadline.usual)
 
-    return extended
+    return earliest
 
 
 def without_holds_for(why):
@@ -372,4 +375,4 @@ def test_a_fault_that_is_put_back_is_found(term, term_course, tmp_path, monkeypa
     monkeypatch.setattr(owner, name, spoil(getattr(owner, name)))
     with pytest.raises(AssertionError, match="Total"):
         yes = st.just(True)
-        play(term_machine(tmp_path, term_course, Counter(), system, yes, yes), terms=60)
+        play(term_machine(tmp_path, term_course, Counter(), system, yes, yes), terms=200)
