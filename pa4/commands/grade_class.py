@@ -16,7 +16,7 @@ from pa4.classroom.lms.roster import read_roster
 from pa4.classroom.lms.uploads import find_uploads, one_student_s
 from pa4.classroom.pages.class_page import unconfined
 from pa4.classroom.pages.explanation import described
-from pa4.classroom.pages.folder import show_file, write_views
+from pa4.classroom.pages.folder import indented, show_file, write_views
 from pa4.classroom.pages.lines import lines_of
 from pa4.classroom.term import Term
 from pa4.classroom.totals.attempts import Attempt
@@ -99,7 +99,8 @@ def bring_up_to_date(term: Term, grader: Grader, jobs: int) -> Counter[str]:
     for grade in grade_all(grader, book.ledger, works, jobs):
         counts["failed" if grade.error else "graded"] += len(keys.get(grade.work, ()))
         for key in keys.get(grade.work, ()) if grade.results else ():
-            show_file(book.folder / "results" / f"{key}.json", book.ledger.content(grade.results))
+            results = indented(book.ledger.content(grade.results))
+            show_file(book.folder / "results" / f"{key}.json", results)
     term.work_out()
     return counts
 

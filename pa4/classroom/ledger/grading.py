@@ -58,7 +58,7 @@ def grade_all(grader: Grader, ledger: Ledger, works: Sequence[Work], jobs: int) 
         results = as_object(result)
         results["extra_data"]["graded_at"] = blank.graded_at
         return with_result(
-            blank, result, ledger.keep(json.dumps(results, indent=2).encode(), ".json")
+            blank, result, ledger.keep(json.dumps(results, separators=(",", ":")).encode(), ".json")
         )
 
     pool = thread_pool(jobs)

@@ -34,6 +34,11 @@ def show_file(path: Path, content: bytes) -> None:
         write_whole(path, content)
 
 
+def indented(stored: bytes) -> bytes:
+    """The ledger keeps results without spaces, and people read the ones that count."""
+    return json.dumps(json.loads(stored), indent=2).encode()
+
+
 def _write_uploads(book: Book, lines: Sequence[Line]) -> None:
     """A file of an upload that was dropped goes too. One that staff put there stays."""
     by_key = {line.key: line for line in sorted(lines, key=lambda line: line.counts) if line.key}
@@ -53,7 +58,7 @@ def _files(book: Book, by_key: dict[str, Line]) -> Iterator[tuple[str, bytes]]:
     ledger = book.ledger
     for key, line in by_key.items():
         if line.grade.results:
-            yield f"results/{key}.json", ledger.content(line.grade.results)
+            yield f"results/{key}.json", indented(ledger.content(line.grade.results))
         if line.reading and is_kept(work := line.reading.work):
             fields = {"format": FORMAT, **asdict(submission_of(ledger, work, book.part))}
             yield f"work/{key}.json", json.dumps(fields).encode()
