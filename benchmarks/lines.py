@@ -6,44 +6,59 @@ python benchmarks/lines.py --as-at-home   # with the pools as students get them
 
 A set is a list of objects, each with its `set`, `name`, `part`, `task` and `sources`, a `kind`
 (right, listed or unlisted), the `mistake`'s id if it is listed, and the faulty `file` and `lines`.
+One with two faults also has `faults`, with the lines of each.
 """
 
 import argparse
 import json
 import lzma
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pa4.grading.grader import Grader
+from pa4.grading.grader import Grader, Grading, cores
 from pa4.intake import Submission
 from pa4.kit.runtime.replies import Case
 from pa4.release.recording import without_operations
 from pa4.spec.layout import bundled_root
 from pa4.spec.part import Part
 from pa4.spec.settings import load_course
+from pa4.threads import thread_pool
 
 
 def judge(grader: Grader, entry: dict[str, Any]) -> dict[str, bool]:
-    results = grader.grade(Submission(entry["sources"]))
-    (task,) = (each for each in results["extra_data"]["tasks"] if each["id"] == entry["task"])
-    tests = (test for test in results["tests"] if entry["task"] in test["tags"])
-    shown: list[Any] = next(filter(None, (test["extra_data"].get("lines") for test in tests)), [])
-    is_full = task["score"] == task["max_score"]
+    """The lines that count as shown first are those of the first failed check that has any."""
+    with closing(Grading(grader, Submission(entry["sources"]))) as grading:
+        for suite, check in grader.part.checks:
+            if suite.task.id == entry["task"]:
+                grading.verdict(suite, check)
+        (task,) = grading.result().tasks
+    shown = next(filter(None, (check.lines for check in task.checks)), ())
     if entry["kind"] == "right":
-        return {"right": True, "in full, with no line": is_full and not shown}
-    hits = [each["file"] == entry["file"] and each["line"] in entry["lines"] for each in shown]
-    if others := set(task["mistakes"]) - {entry["mistake"]}:
-        print(f"{entry['name']} is named {', '.join(sorted(others))}: {entry.get('about', '')}")
+        return {"right": True, "in full, with no line": task.score == task.most and not shown}
+
+    def is_among(place: Mapping[str, Any], lines: Sequence[int]) -> bool:
+        return bool(place["file"] == entry["file"] and place["line"] in lines)
+
+    hits = [is_among(each, entry["lines"]) for each in shown]
+    is_confirmed = next((check.is_confirmed for check in task.checks if check.lines), False)
+    anywhere = [place for check in task.checks for place in check.lines]
+    faults = [any(is_among(p, lines) for p in anywhere) for lines in entry.get("faults", ())]
     return {
         "wrong": True,
-        "caught": not is_full,
+        "caught": task.score < task.most,
         "line first": hits[:1] == [True],
         "among three": any(hits),
+        "confirmed": is_confirmed,
+        "rightly confirmed": is_confirmed and hits[0],
+        "with two faults": len(faults) > 1,
+        "both shown": len(faults) > 1 and all(faults),
         "listed": entry["kind"] == "listed",
-        "named": entry["mistake"] in task["mistakes"],
+        "named": entry["mistake"] in task.mistakes,
+        "named otherwise": bool(set(task.mistakes) - {entry["mistake"]}),
     }
 
 
@@ -75,8 +90,11 @@ def main() -> None:
         with closing(Grader(Part(course, part_id))) as grader:
             if args.as_at_home:
                 hide_operations(grader)
-            for entry in (each for each in entries if each["part"] == part_id):
-                counts[entry["set"]].update({k: int(v) for k, v in judge(grader, entry).items()})
+            own = [each for each in entries if each["part"] == part_id]
+            with thread_pool(cores()) as pool:
+                for entry, found in zip(own, pool.map(partial(judge, grader), own), strict=True):
+                    for name in (entry["set"], "all"):
+                        counts[name].update({what: int(is_so) for what, is_so in found.items()})
     for name, count in counts.items():
         print(f"Set {name}:", ", ".join(f"{number} {what}" for what, number in count.items()))
 

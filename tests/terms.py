@@ -23,7 +23,7 @@ from pa4.grading.result import CheckResult, Result, TaskResult
 from pa4.grading.results_object import as_object
 from pa4.grading.scoring import make_result
 from pa4.intake import Submission
-from pa4.kit.judge.judging import Verdict
+from pa4.kit.judge.verdicts import Verdict
 from pa4.sandbox.launch import Host
 
 RIGHT = solved(*POINTS)

@@ -2,10 +2,11 @@ import gzip
 import io
 import os
 import re
+import textwrap
 import zipfile
 
 import pytest
-from support import POINTS, edited, python, solved, write
+from support import POINTS, before_attention, edited, python, solved, write
 
 from pa4.kit.judge.examining import public_cases, study_cases
 from pa4.kit.judge.recorded import case_key
@@ -24,11 +25,11 @@ def checks(grader):
 
 @pytest.fixture
 def at_home(checks, tmp_path):
-    def run(sources, *arguments):
+    def run(sources, *arguments, **options):
         # A student has no pa4, so any import of it must fail.
         write(tmp_path, {**checks, **sources, "pa4.py": "raise SystemExit('pa4 was imported')"})
         environment = {**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-        return python("-m", "pytest", *arguments, cwd=tmp_path, env=environment)
+        return python("-m", "pytest", *arguments, cwd=tmp_path, env=environment, **options)
 
     return run
 
@@ -51,7 +52,7 @@ def test_an_unlisted_mistake_gets_the_graders_own_words(at_home, grade):
     sources = {**edited({"(10000.0)": "(5000.0)"}), "corpus.py": solved()["corpus.py"]}
     done = at_home(sources)
     said = next(t["output"] for t in grade(sources)["tests"] if "lines" in t["extra_data"])
-    assert said.startswith("model.py, line") and said in done.stdout
+    assert said.startswith("Probably model.py, line") and said in done.stdout
     assert "dataset          not started" in done.stdout
     assert "skipped" not in done.stdout
 
@@ -90,3 +91,40 @@ def test_the_pools_hold_numbers_of_public_cases_and_no_code(checks, grader):
 def test_a_mistake_s_marks_are_numbers_alone(checks):
     forms = loads(gzip.decompress(checks["checks/discourse/recorded.json.gz"]))["marks"].values()
     assert {len(mark) for each in forms for _, marks in each for mark in marks} == {1}
+
+
+def test_a_breakpoint_gives_one_prompt_in_the_student_s_frame(at_home):
+    sources = before_attention("mine = 6 * 7\nbreakpoint()")
+    done = at_home(sources, "-m", "attention", input="p mine, query.shape[-1]\nc\n")
+    assert done.returncode == 0, done.stdout
+    assert "(42, 15)" in done.stdout and done.stdout.count("(Pdb)") == 2
+    done = at_home(sources, "-m", "attention", input="q\n")
+    assert done.stdout.count("(Pdb)") == 1 and "You quit the debugger" in done.stdout
+
+
+def test_pdb_stops_at_a_crash_in_the_student_s_frame(at_home):
+    sources = before_attention("mine = 6 * 7\nself.keys(query[..., :2])")
+    done = at_home(sources, "-m", "attention", "-x", "--pdb", input="p mine + 1000\nq\n")
+    assert "1042" in done.stdout
+
+
+def test_half_a_function_shows_its_prints_and_how_far_it_is_right(at_home):
+    half = "q = self.queries(query)\nk = self.keys(keys) * 3\nprint('so far', q.shape)\n"
+    done = at_home(before_attention(f"{half}raise NotImplementedError"), "-m", "attention")
+    assert "before your work below it" in done.stdout
+    starter = solved()["model.py"]
+    gap = re.search(r"( +)# TODO \(task attention\)(?!(.|\n)*TODO \(task attention)", starter)
+    begun = starter[: gap.start()] + textwrap.indent(half, gap[1]) + starter[gap.start() :]
+    said = at_home({**solved(), "model.py": begun}, "-m", "attention").stdout
+    assert said.count("so far torch.Size") == 1 and "not finished" in said
+    assert "compute too: `q`." in said and "`k`, at model.py" in said
+
+
+def test_a_failing_case_is_written_as_a_script(at_home, tmp_path):
+    assert "python -m checks attention" in at_home(before_attention("query = query[9]")).stdout
+    assert python("-m", "checks", "attention", cwd=tmp_path).returncode == 0
+    done = python("case_attention.py", cwd=tmp_path)
+    assert "query = query[9]" in done.stderr and "IndexError" in done.stderr
+    write(tmp_path, solved(*POINTS))
+    done = python("case_attention.py", cwd=tmp_path)
+    assert done.returncode == 0 and "Your result" in done.stdout

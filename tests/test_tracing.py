@@ -63,9 +63,8 @@ def test_the_example_is_shown_its_line_and_no_name(grader, part):
     results = grader.grade(read_submission(ROOT / "examples/reshaped-keys", part))
     assert (
         "model.py, line 33:  e = q @ k.reshape(B, h, d, L)\n"
-        "Up to here your values are right: q and k are both (2, 3, 7, 5).\n"
-        "This line is the first whose result no known right solution computes. "
-        "It belongs to step 3, the scores.\n"
+        "Confirmed: one small change to this line makes the public checks pass.\n"
+        "Read the handout on step 3, the scores.\n"
         "reshape gave (2, 3, 5, 7) and kept the numbers in their old order. "
         "Moving an axis is another operation."
     ) in feedback(results)
@@ -78,7 +77,7 @@ def test_the_example_is_shown_its_line_and_no_name(grader, part):
     ("edit", "line", "said"),
     [
         ({"sqrt(self.head_dim)": "sqrt(4 * self.head_dim)"}, "4 * self", "0.5 times those"),
-        ({"fc_out(merged)": "fc_out(merged).relu()"}, ".relu()", "no known right solution"),
+        ({"fc_out(merged)": "fc_out(merged).relu()"}, ".relu()", "Confirmed"),
         ({"(10000.0)": "(5000.0)"}, "5000.0", "step 2, the frequencies"),
         ({"(tokens, tokens, tokens": "(words, tokens, tokens"}, "(words, tokens", "step 4"),
         ({FILL: "scores.masked_fill(~mask, math.inf)"}, "math.inf", "gave the first +inf"),
@@ -86,7 +85,7 @@ def test_the_example_is_shown_its_line_and_no_name(grader, part):
         ({"gathered = attention @ v": "v.mul_(1)\nvalues += 1\ngathered = attention @ v"},
          "values += 1", "overwrites `values`"),
         ({"words = self.embedding(input_seq)": "words = self.embedding(input_seq.mul_(1)) * 2"},
-         "* 2", "no known right solution"),
+         "* 2", "Confirmed"),
         ({MERGE: MERGE.replace("reshape", "view")}, ".view(", "without moving the numbers"),
         ({FILL: "scores + (1 - mask) * -1e9"}, "1 - mask", "a bool tensor (2, 1, 1, 7)"),
         ({"if mask is not None:": "if mask is not None:\n    mask = mask[:, 0]"},

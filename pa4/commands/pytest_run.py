@@ -11,7 +11,7 @@ from pa4.errors import GraderError, UserError
 from pa4.grading.grader import Grader, Grading
 from pa4.grading.terminal import score_table, staff_notes
 from pa4.intake import Submission, read_submission
-from pa4.kit.judge.judging import Verdict
+from pa4.kit.judge.verdicts import Verdict
 from pa4.kit.student.plugin import CheckItem, Plugin, Section
 from pa4.kit.suite import Suite
 from pa4.spec.part import Part

@@ -14,10 +14,10 @@ from pa4.kit.code import BrokenReference, code_for
 from pa4.kit.judge.answers import Answers
 from pa4.kit.judge.diagnosis import Behaviour
 from pa4.kit.judge.excusing import Failing, symptoms_of
-from pa4.kit.judge.judging import Verdict, run_check
 from pa4.kit.judge.recorded import case_key
 from pa4.kit.judge.tracing.naming import MarkedForm
 from pa4.kit.judge.tracing.pool import Pool
+from pa4.kit.judge.verdicts import Verdict, run_check
 from pa4.kit.runtime.replies import Case, Reply, Runner
 from pa4.kit.runtime.values import Opaque, dumps, loads, opaque_in
 from pa4.kit.suite import Suite

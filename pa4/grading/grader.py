@@ -17,7 +17,8 @@ from pa4.intake import Submission
 from pa4.kit.checks import Check
 from pa4.kit.code import BrokenReference
 from pa4.kit.judge.examining import Examiner
-from pa4.kit.judge.judging import Judge, Verdict
+from pa4.kit.judge.judging import Judge
+from pa4.kit.judge.verdicts import Verdict
 from pa4.kit.runtime.loader import NOT_HERE, ON_IMPORT, UNINSTALLED
 from pa4.kit.runtime.replies import Trouble
 from pa4.kit.suite import Suite
@@ -60,7 +61,7 @@ class Grader:
     def judge(self, session: Session, answers: LiveAnswers, explains: bool = True) -> Judge:
         """Make the judge of one program. One that `explains` also names mistakes and lines."""
         seconds = self.part.course.limits.task_seconds
-        examiner = Examiner(session.twin, answers, session.sources, seconds / 4)
+        examiner = Examiner(session.twin, answers, session.sources, self.part.starter, seconds / 4)
         return Judge(self.part.suites, session, answers, seconds, examiner if explains else None)
 
     def close(self) -> None:

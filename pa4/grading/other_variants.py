@@ -9,7 +9,7 @@ from typing import Any
 
 from pa4.grading.answers import LiveAnswers
 from pa4.kit.code import code_for
-from pa4.kit.judge.judging import run_check
+from pa4.kit.judge.verdicts import run_check
 from pa4.kit.runtime.replies import Runner
 from pa4.kit.runtime.source import describe_place, is_seen, line_of
 from pa4.kit.runtime.syntax import parse_file

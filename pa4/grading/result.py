@@ -21,6 +21,7 @@ class CheckResult:
     mistakes: Sequence[str] = ()
     forgiven: Sequence[str] = ()
     lines: Sequence[Mapping[str, Any]] = ()  # the likeliest first
+    is_confirmed: bool = False  # whether an edit has confirmed those lines
 
 
 @dataclass(frozen=True)

@@ -106,7 +106,7 @@ def _tests(task: TaskResult) -> Iterator[dict[str, Any]]:
             extra["mistake"] = check.mistakes[diagnosed % len(check.mistakes)]
             diagnosed += 1
         if check.lines:
-            extra["lines"] = list(check.lines)
+            extra["lines"], extra["confirmed"] = list(check.lines), check.is_confirmed
         yield {
             "name": f"{task.id}: {check.title}",
             "number": check.number,
@@ -135,6 +135,7 @@ def _check(test: Mapping[str, Any]) -> CheckResult:
         mistakes=extra.get("mistakes", ()),
         forgiven=extra.get("forgiven", ()),
         lines=extra.get("lines", ()),
+        is_confirmed=extra.get("confirmed", False),
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pa4 import __version__
 from pa4.grading.result import CheckResult, Result, TaskResult, most_of, score_of
 from pa4.kit.checks import Check
-from pa4.kit.judge.judging import Verdict
+from pa4.kit.judge.verdicts import Teller, Verdict
 from pa4.kit.runtime.replies import Trouble
 from pa4.kit.suite import Suite
 from pa4.sandbox.launch import Host
@@ -88,7 +88,10 @@ def _checks(
     part: Part, task_number: int, verdicts: Mapping[Check, Verdict]
 ) -> Iterator[CheckResult]:
     feedback = part.course.feedback
-    has_printed: set[bool] = set()
+    # A hidden check may refer to a public one only where students are sure to see that.
+    tellers = {True: Teller(), False: Teller()}
+    if feedback.public in ("visible", feedback.hidden):
+        tellers[False] = tellers[True]
     for number, (check, verdict) in enumerate(verdicts.items(), start=1):
         diagnosis = verdict.diagnosis
         yield CheckResult(
@@ -100,13 +103,12 @@ def _checks(
             passed=verdict.passed,
             is_public=check.public,
             visibility=feedback.public if check.public else feedback.hidden,
-            output=verdict.explain(with_printed=check.public not in has_printed),
+            output=tellers[check.public].tell(check, verdict),
             mistakes=list(diagnosis.hints) if diagnosis and not verdict.forgiven else (),
             forgiven=verdict.forgiven,
             lines=diagnosis.location.lines if diagnosis and not verdict.passed else (),
+            is_confirmed=bool(diagnosis and diagnosis.location.is_confirmed),
         )
-        if verdict.printed:
-            has_printed.add(check.public)
 
 
 def _task(

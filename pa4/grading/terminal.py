@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from pa4.grading.result import CheckResult, Result, most_of, score_of
 from pa4.grading.results_object import opening, report_note
+from pa4.kit.judge.verdicts import SAME_REASON
 
 WIDTH = 100
-FAILURES_IN_FULL = 3
+FAILURES_IN_FULL = 2
 
 
 def render(result: Result) -> str:
@@ -62,18 +63,20 @@ def _feedback(task_id: str, checks: Sequence[CheckResult]) -> str:
 
 
 def _failures(checks: Sequence[CheckResult]) -> Iterator[str]:
-    """Say each thing once. One slip fails many checks, so only the first few are spelled out."""
-    said: set[str] = set()
-    for index, check in enumerate(checks):
+    """One slip fails many checks, so only the first few are spelled out."""
+    repeats = [check for check in checks if check.output.startswith(SAME_REASON)]
+    lines_shown = []
+    for index, check in enumerate(each for each in checks if each not in repeats):
         mark = "note" if check.passed else "FAIL"
         hidden = "" if check.is_public else ", hidden"
         yield f"  {mark} {check.number} {check.title} ({_out_of([check])}{hidden})"
-        if index >= FAILURES_IN_FULL and (check.mistakes or check.lines):
-            continue
-        for paragraph in check.output.split("\n\n"):
-            if paragraph not in said:
-                said.add(paragraph)
-                yield _wrap(paragraph, " " * 7)
+        is_explained = (check.mistakes or check.lines) and check.lines in lines_shown
+        lines_shown.append(check.lines)
+        if index < FAILURES_IN_FULL or not is_explained:
+            yield from (_wrap(each, " " * 7) for each in check.output.split("\n\n"))
+    if repeats:
+        numbers = ", ".join(check.number for check in repeats)
+        yield _wrap(f"FAIL for a reason that is given above: {numbers} ({_out_of(repeats)})", "  ")
 
 
 def _out_of(checks: Sequence[CheckResult]) -> str:

@@ -57,7 +57,7 @@ class Code:
     @property
     def case(self) -> Case:
         """The case that a failure is about."""
-        return [each for each in self.cases if each.tried == self.tried][-1]
+        return ([each for each in self.cases if each.tried == self.tried] or self.cases)[-1]
 
     def run(self, case: Case) -> Any:
         """Give what the probe returns for the student's code. If that raises, the check fails."""

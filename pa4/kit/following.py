@@ -4,7 +4,6 @@ A trace shows values. It does not show that a line changed some object, or did s
 """
 
 import ast
-import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -15,6 +14,7 @@ from torch import Tensor, nn
 
 from .runtime.loader import Program
 from .runtime.statements import Statement, statements_of
+from .runtime.stepping import tracing
 from .runtime.trace import Place
 
 MOST_VISITS = 2000
@@ -74,12 +74,9 @@ class Visit:
 @contextmanager
 def following(program: Program, read: Callable[[], Any] = lambda: None) -> Iterator[list[Visit]]:
     """Give a list that fills with the lines that run. Each has `read()` from before and after."""
-    follower, earlier_tracer = _Follower(program.sources, read), sys.gettrace()
-    sys.settrace(follower.on_event)
-    try:
+    follower = _Follower(program.sources, read)
+    with tracing(follower.on_event):
         yield follower.visits
-    finally:
-        sys.settrace(earlier_tracer)
 
 
 class _Follower:

@@ -118,7 +118,8 @@ class Layer:
         before, name = self.got(code, case)[at], self.results(case)[0].name
         for what, changed in changes.items():
             after = self.got(code, changed)[at]
-            expect(not close(after, before), f"Changing {what} has no effect on {name}.")
+            effect = "no effect" if np.array_equal(after, before) else "next to no effect"
+            expect(not close(after, before), f"Changing {what} has {effect} on {name}.")
 
     def expect_same(self, code: Code, case: Case, other: Case, *numbers: int) -> None:
         """These results, or all of them, do not differ in `other`, which may be padded further."""

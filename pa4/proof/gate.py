@@ -11,7 +11,7 @@ from contextlib import closing
 from pa4.errors import UserError
 from pa4.grading.grader import Grader, cores
 from pa4.intake import read_submission
-from pa4.kit.judge.judging import Verdict
+from pa4.kit.judge.verdicts import Verdict
 from pa4.kit.runtime.replies import Trouble
 from pa4.kit.suite import Suite
 from pa4.sandbox.session import Session

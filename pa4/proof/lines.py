@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Collection, Iterable, Sequence
 
-from pa4.kit.judge.judging import Verdict
+from pa4.kit.judge.verdicts import Verdict
 from pa4.kit.runtime.statements import statements_of
 
 Rank = int | None  # of the first changed line among those shown, from 1

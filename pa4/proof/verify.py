@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from pa4.grading.grader import Grader, cores
 from pa4.kit.checks import Check
-from pa4.kit.judge.judging import Verdict
+from pa4.kit.judge.verdicts import Verdict
 from pa4.proof.lines import Rank, changed_lines, rank
 from pa4.sandbox.session import Session
 from pa4.spec.catalogue import Catalogue, Variant, refuse_stale

@@ -42,6 +42,14 @@ from pathlib import Path
 
 __path__.insert(0, str(Path(__file__).with_name("{ENGINE}")))
 '''
+MAIN = '''"""`python -m checks TASK` writes one of a task's cases as a script that you can debug."""
+
+from pathlib import Path
+
+from .kit.student.debugging import main
+
+main(Path(__file__).parent)
+'''
 PYTEST_INI = """[pytest]
 testpaths = checks
 addopts = -p no:cacheprovider -q -rs
@@ -56,6 +64,7 @@ def shared_files() -> dict[str, bytes]:
     files = {f"checks/{ENGINE}": zipped({**engine, "intake/__init__.py": b""})}
     texts = {
         "checks/__init__.py": PACKAGE_INIT,
+        "checks/__main__.py": MAIN,
         "checks/conftest.py": CONFTEST,
         "pytest.ini": PYTEST_INI,
     }

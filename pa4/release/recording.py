@@ -11,8 +11,8 @@ from pa4.kit.code import code_for
 from pa4.kit.judge.diagnosis import observe
 from pa4.kit.judge.examining import public_cases, study_cases
 from pa4.kit.judge.excusing import Failing
-from pa4.kit.judge.judging import run_check
 from pa4.kit.judge.recorded import FORMAT, case_key
+from pa4.kit.judge.verdicts import run_check
 from pa4.kit.runtime.replies import Case, Reply, Runner
 from pa4.kit.runtime.values import dumps
 from pa4.kit.suite import Suite

@@ -8,7 +8,7 @@ from typing import Any
 
 from pa4.kit import Case
 from pa4.kit.runtime.loader import GUARD_ADVICE
-from pa4.kit.runtime.replies import TRACED, WATCHED, Reply, Trouble
+from pa4.kit.runtime.replies import ONLY_EXPLAINING, Reply, Trouble
 from pa4.kit.runtime.source import quote
 from pa4.kit.runtime.values import dumps, loads, printable
 from pa4.sandbox import wire
@@ -68,7 +68,7 @@ class Session:
     def __call__(self, file: str, case: Case) -> Reply:
         """Run a case. A busy host can cause a timeout, so one counts only if it happens again."""
         reply = self._call(file, case, patience=1)
-        if reply.trouble is Trouble.TIMEOUT and not case.probe.startswith((TRACED, WATCHED)):
+        if reply.trouble is Trouble.TIMEOUT and not case.probe.startswith(ONLY_EXPLAINING):
             reply = self._call(file, case, SECOND_PATIENCE)
         return reply
 

@@ -72,7 +72,7 @@ MISTAKES = [
     ),
     Mistake(
         "no-mask",
-        """The attention block gets no mask that hides anything, so real tokens attend to padding
+        """No mask hides padded keys from the attention block, so real tokens attend to padding
         and a result depends on how much there is. See step 3, and pass the mask on in step 4.""",
         {"tokens, mask)": "tokens, None)"},
         {"tokens, mask)": "tokens, torch.ones_like(mask))"},

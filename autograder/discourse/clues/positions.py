@@ -12,7 +12,8 @@ from ..cases.positions import counting, positions_case, vectors_of
 
 TOLERANCE = 5e-3
 USUAL_WIDTHS = (64, 128, 256, 512, 768)
-SHUFFLED = positions_case(8, [[3, 0, 6, 1, 5, 2, 4], [2, 6, 4, 4, 0, 1, 5]])
+# At width 8, a floor division gives the same numbers as a wrong logarithm.
+SHUFFLED = positions_case(12, [[3, 0, 6, 1, 5, 2, 4], [2, 6, 4, 4, 0, 1, 5]])
 
 
 def clues(code: Code) -> list[Any]:

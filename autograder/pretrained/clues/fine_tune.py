@@ -17,13 +17,14 @@ from ..cases.fine_tune import TIGHT, is_near, joined, share_case, training_case
 
 TOLERANCE = 1e-4
 SHARES = share_case([(step, 13, 50) for step in (0, 5, 12, 13, 21, 49, 50, 61)])
+SAMPLE = share_case([*cases.every_step((0, 3), (1, 2), (3, 8)), *SHARES["calls"]])
 NO_WARM_UP = share_case([(0, 0, 50)])
 LOOSE = training_case(np.random.default_rng(0), 1)
 CLIPPED = LOOSE.but("", max_norm=TIGHT)
 STALE, FROZEN = cases.with_stale_gradients(CLIPPED), cases.with_frozen_layer(CLIPPED)
 
 EVAL = "This line puts the model in eval mode."
-SAMPLE = share_case([*cases.every_step((0, 3), (1, 2), (3, 8)), *SHARES["calls"]])
+
 
 # What a step does, in order, with the words for each. The probe's journal uses these names.
 DEEDS = {
@@ -126,7 +127,7 @@ def symptoms(code: Code) -> Iterator[str]:
 def blame(code: Code, case: Case) -> Blame | None:
     """Find the first thing in a step that goes wrong. A wrong first loss is left to the trace."""
     if case.probe != LOOSE.probe:
-        return _blame_share(code, case)
+        return None
     if fault := next(_faults(code, case), None) or next(_faults(code, STALE), None):
         return fault.blame
     journals = [Journal(**each) for each in code.run(case.but("", "tuning.follow"))]
@@ -157,20 +158,6 @@ def blame(code: Code, case: Case) -> Blame | None:
             words = "The weights are right, but the rate that is left for the next call is not."
             return Blame(words, journal.places("schedule"))
     return None
-
-
-def _blame_share(code: Code, case: Case) -> Blame | None:
-    """Find the lines in which one small change makes every share right."""
-    if case["calls"][1:]:  # It fails only after other calls, and no formula explains that.
-        return None
-    calls = [*case["calls"], *SAMPLE["calls"]]
-    due = [*code.reference(case), *code.reference(SAMPLE)]
-    tried = code.run(share_case(calls).but("", "tuning.vary"))
-    mends = sorted(mend for *mend, shares in tried if np.allclose(shares, due, 0, 1e-6))
-    if not mends:
-        return None
-    words = "One small change to this line makes all the shares right that were tried."
-    return Blame(words, [place for _, place in mends])
 
 
 def _shares(reply: Any, case: Case) -> Array | None:

@@ -1,18 +1,15 @@
 """Calls what pretrained/tuning.py defines."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from functools import partial
 from numbers import Real
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from pa4.kit.following import Visit, following
 from pa4.kit.probing import Program, inject, snapshot
-from pa4.kit.variations import variations
 
 from ...shared.scratch import from_scratch
 from .stand_ins import StandInClassifier
@@ -26,16 +23,6 @@ def share(program: Program, calls: Sequence[Sequence[int]]) -> list[Any]:
     function = program.find(FILE, "rate_share")
     with from_scratch():
         return [_number(function(*arguments)) for arguments in calls]
-
-
-def vary(program: Program, calls: Sequence[Sequence[int]]) -> list[Any]:
-    """Give the shares that each small change to `rate_share` leads to, unless it then raises."""
-    found = []
-    for place, growth, function in variations(program, FILE, "rate_share"):
-        with suppress(Exception):
-            shares = np.array([float(function(*arguments)) for arguments in calls])
-            found.append([growth, list(place), shares])
-    return found
 
 
 def train(program: Program, batches: Batches, max_norm: float, **setup: Any) -> list[Any]:

@@ -71,7 +71,7 @@ MISTAKES = [
     ),
     Mistake(
         "articles-as-substrings",
-        """You remove "a", "an" or "the" from inside other words, so "theory" becomes "ory".
+        """You remove "a", "an" or "the" from inside other words too.
         Remove them only as whole words. See step 3.""",
         {ARTICLES: 're.sub("an|a|the", "", unpunctuated)'},
         {ARTICLES: 're.sub("a|an|the", " ", unpunctuated)'},

@@ -103,8 +103,8 @@ MISTAKES = [
     ),
     Mistake(
         "never-reversed",
-        """Your backward GRU reads from left to right, like the other, so no token sees what comes
-        after it. See step 2.""",
+        """Your backward GRU reads from left to right, like the other.
+        See step 2.""",
         {MIRROR: "places.expand_as(mask)"},
         {BACKWARD: "self.backward_gru(inputs)"},
     ),

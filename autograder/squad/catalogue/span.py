@@ -47,7 +47,7 @@ def on_grid(allowed: str, grid: str = PRODUCTS) -> Edit:
 MISTAKES = [
     Mistake(
         "independent-argmax",
-        """You pick the likeliest start and the likeliest end, each by itself. They may be in the
+        """You get the likeliest start and the likeliest end, each by itself. They may be in the
         wrong order or far apart, and mending that afterwards does not find the best pair. Compare
         whole spans.""",
         first("return p_start.argmax(1), p_end.argmax(1)"),

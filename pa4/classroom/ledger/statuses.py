@@ -18,7 +18,7 @@ def status_of(result: Result) -> str:
     undone = {Trouble.MISSING, Trouble.NOT_STARTED}
     if troubles and troubles <= undone:
         return NOT_STARTED if Trouble.NOT_STARTED in troubles else NO_CODE
-    return HALF_DONE if troubles & undone else GRADED
+    return HALF_DONE if troubles & {*undone, Trouble.UNFINISHED} else GRADED
 
 
 def _fails_to_load(result: Result) -> bool:

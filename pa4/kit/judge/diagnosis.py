@@ -49,6 +49,7 @@ class Diagnosis:
     hints: dict[str, str] = field(default_factory=dict)  # by the mistake's id
     advice: str = ""
     location: Location = field(default_factory=Location)
+    is_certain: bool = False  # whether those lines are known to be why this very check fails
 
 
 def sketch_clues(clues: ModuleType, code: Code) -> list[Sketch]:

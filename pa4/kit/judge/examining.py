@@ -8,18 +8,21 @@ from functools import partial
 
 import numpy as np
 
-from ..checks import UNREADABLE, Failure
+from ..checks import UNREADABLE, Check, Failure
 from ..code import BrokenReference, Code, code_for
 from ..runtime.replies import Case, Runner
 from ..runtime.values import printable
 from ..suite import Suite
 from .answers import Answers
 from .diagnosis import Diagnosis, explanations, name_mistakes, observe, sketch_clues, tolerance_of
-from .tracing.locating import Location, Untraceable, find_faults, locate, locate_blame, take_trace
-from .tracing.naming import evident, first_on_the_path
+from .finding import LineFinder
+from .mending import Mender
+from .tracing.locating import Location, Untraceable, take_trace
+from .tracing.naming import first_on_the_path
 from .tracing.search import Search
+from .unfinished import has_work_beside_a_gap
+from .verdicts import Verdict
 
-MOST_TRACES = 4  # of one task's failed cases
 MOST_STUDY_CASES = 6
 # Wrong code can make the diagnosis itself raise. That must not stop the grade, so these errors only
 # leave the student with less feedback.
@@ -50,10 +53,9 @@ def study_cases(suite: Suite, reference: Runner) -> list[Case]:
 class _Notes:
     """What is known so far of one task."""
 
+    finder: LineFinder
     names: list[str] = field(default_factory=list)
     advice: str = ""
-    locations: dict[tuple[str, str], Location] = field(default_factory=dict)
-    traces_left: int = MOST_TRACES
 
 
 class Examiner:
@@ -68,34 +70,60 @@ class Examiner:
         runner: Runner,
         answers: Answers,
         sources: Mapping[str, str],
+        starter: Mapping[str, str],
         seconds: float = math.inf,
     ) -> None:
+        """The `runner` must be one whose state no verdict depends on."""
         self._runner = runner
         self._answers = answers
         self._sources = sources
+        self._starter = starter
         self._seconds = seconds
         self._notes: dict[str, _Notes] = {}
+        self._progress: dict[str, str] = {}
         self._can_trace = True
 
-    def diagnose(self, suite: Suite, failed: Code, error: str) -> Diagnosis:
-        """Explain the last case of a failed check. `error` is what the code raised there."""
+    def diagnose(self, suite: Suite, check: Check, failed: Code, verdict: Verdict) -> Diagnosis:
+        """Explain the last case of a failed check."""
         is_first = suite.task.id not in self._notes
-        notes = self._notes.setdefault(suite.task.id, _Notes())
-        location = Location()
+        if is_first:
+            self._notes[suite.task.id] = _Notes(self._finder(suite))
+        notes = self._notes[suite.task.id]
+        location, is_certain = Location(), False
         with np.errstate(all="ignore"):
             try:
                 with suppress(*STUMBLES):
                     if is_first:
                         self._study(suite, notes)
                 with suppress(*STUMBLES):
-                    location = self._locate(suite, notes, failed.case, error)
+                    if self._can_trace:
+                        location, is_certain = notes.finder.locate(check, failed, verdict)
             except Untraceable:
                 # Each further try would wait for the same timeout, so tracing ends here.
                 self._can_trace = False
         hints = self._answers.hints(suite.task.id)
-        named = {name: hints[name] for name in sorted(notes.names) if name in hints}
-        location = location if self._answers.shows_lines else Location()
-        return Diagnosis(named, "" if named or location.text else notes.advice, location)
+        names = sorted({*notes.names, *notes.finder.evident})
+        named = {name: hints[name] for name in names if name in hints}
+        if not self._answers.shows_lines:
+            location, is_certain = Location(), False
+        is_explained = named or (location.text and suite.task.traced)
+        return Diagnosis(named, "" if is_explained else notes.advice, location, is_certain)
+
+    def progress(self, suite: Suite, failed: Code) -> str:
+        """Say how far a task gets before the starter's `raise`, or nothing if it is not begun."""
+        task = suite.task
+        if task.id not in self._progress:
+            self._progress[task.id] = ""
+            if has_work_beside_a_gap(self._sources[task.file], self._starter.get(task.file, "")):
+                with np.errstate(all="ignore"), suppress(*STUMBLES, Untraceable):
+                    self._progress[task.id] = self._finder(suite).progress(failed.case)
+        return self._progress[task.id]
+
+    def _finder(self, suite: Suite) -> LineFinder:
+        known = self._runner, self._answers, self._sources
+        return LineFinder(
+            suite, Mender(suite, *known, self._starter, self._seconds), *known, self._seconds
+        )
 
     def _study(self, suite: Suite, notes: _Notes) -> None:
         """Try to name the task's mistakes. Only public cases are run, so no name leaks a case."""
@@ -106,6 +134,7 @@ class Examiner:
             seen, atlas = observe(suite.clues, code), partial(answers.atlas, task_id)
             is_explained = bool(explanations(seen, atlas, tolerance_of(suite.clues)))
             notes.names = name_mistakes(seen, atlas, tolerance_of(suite.clues))
+            notes.finder.has_one_mistake = is_explained and len(notes.names) == 1
             if not notes.names and hasattr(suite.clues, "advice"):
                 notes.advice = printable(suite.clues.advice(code), 1200)
         if self._can_trace and suite.task.traced and not is_explained:
@@ -116,32 +145,3 @@ class Examiner:
                     if name := first_on_the_path(Search(nodes, pool), forms):
                         notes.names.append(name)
                         return
-
-    def _locate(self, suite: Suite, notes: _Notes, case: Case, error: str) -> Location:
-        """Find the faulty line of a failed case.
-
-        A trace is slow, and one mistake fails many checks. So a line that has been found is reused
-        for every later failure with the same probe and the same error.
-        """
-        key = case.probe, error.rpartition("\n")[2]
-        is_worth_it = self._can_trace and notes.traces_left and (suite.task.traced or error)
-        if key not in notes.locations and is_worth_it:
-            notes.traces_left -= 1
-            if not error and (location := self._ask_the_clues(suite, case)).text:
-                notes.locations[key] = location
-            elif (pool := self._answers.pool(suite.task.id, case)) is not None:
-                nodes = take_trace(self._runner, suite.task.file, case, self._sources)
-                search = Search(nodes, pool)
-                findings = find_faults(search, trusts_values=suite.task.traced)
-                known = self._answers.hints(suite.task.id)
-                notes.names += evident(search, findings, suite.task.id, known)
-                if (location := locate(search, findings, self._sources)).text:
-                    notes.locations[key] = location
-        return notes.locations.get(key) or next(iter(notes.locations.values()), Location())
-
-    def _ask_the_clues(self, suite: Suite, case: Case) -> Location:
-        if suite.clues is None or not hasattr(suite.clues, "blame"):
-            return Location()
-        code = code_for(suite, None, self._runner, self._answers.reference, seconds=self._seconds)
-        blame = suite.clues.blame(code, case)
-        return locate_blame(blame, self._sources) if blame else Location()

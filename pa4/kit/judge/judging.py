@@ -1,85 +1,28 @@
 """Runs checks on one program, a check at a time."""
 
 import math
-import textwrap
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-import numpy as np
-
-from ..checks import UNREADABLE, Check
-from ..code import FINAL, CallFailed, Code, code_for
-from ..runtime.replies import WATCHED, Case, Reply, Runner, Trouble
+from ..checks import Check
+from ..code import FINAL, code_for
+from ..runtime.replies import WATCHED, Case, Runner, Trouble
 from ..runtime.values import printable
 from ..suite import Suite
 from .answers import Answers
 from .diagnosis import Diagnosis
 from .examining import Examiner
-from .excusing import Failing
+from .verdicts import Verdict, run_check
 
 UNDIAGNOSED = (
     *FINAL,
     Trouble.NOT_STARTED,
+    Trouble.UNFINISHED,
     Trouble.DIED,
     Trouble.MEMORY,
     Trouble.REFUSED,
     Trouble.SYNTAX,
 )
-
-
-@dataclass(frozen=True)
-class Verdict:
-    passed: bool
-    message: str = ""
-    tried: str = ""
-    printed: str = ""
-    trouble: Trouble | None = None
-    unreadable: bool = False  # the check itself stumbled on what came back
-    forgiven: tuple[str, ...] = ()
-    diagnosis: Diagnosis | None = None
-    error: str = ""  # what the code raised, without the lines that led there
-
-    @property
-    def failing(self) -> Failing:
-        return Failing(self.tried, self.error or self.message)
-
-    def explain(self, with_printed: bool = True, with_diagnosis: bool = True) -> str:
-        """The paragraphs that a student reads. There are none for a plain pass."""
-        found = self.diagnosis or Diagnosis()
-        if self.passed:
-            notes = (f"Forgiven by your course ({id}): {found.hints[id]}" for id in self.forgiven)
-            return "\n\n".join(notes)
-        if self.trouble in (Trouble.NOT_STARTED, Trouble.MISSING, Trouble.SYNTAX):
-            return self.message
-        found = found if with_diagnosis else Diagnosis()
-        paragraphs = [found.location.text] if found.location.text else []
-        paragraphs += (f"Likely cause ({id}): {hint}" for id, hint in found.hints.items())
-        paragraphs.append(f"Tried: {self.tried}.\n{self.message}" if self.tried else self.message)
-        if found.advice:
-            paragraphs.append(f"Where to look: {found.advice}")
-        if with_printed and self.printed.strip():
-            paragraphs.append("Your code printed:\n" + textwrap.indent(self.printed.strip(), "  "))
-        return "\n\n".join(paragraphs)
-
-
-def run_check(check: Check, code: Code) -> Verdict:
-    try:
-        with np.errstate(all="ignore"):  # Wrong code may return NaN.
-            check.function(code)
-    except AssertionError as failure:
-        reply = failure.reply if isinstance(failure, CallFailed) else Reply()
-        return Verdict(
-            passed=False,
-            message=printable(failure, 1200) or "The result is not what the task asks for.",
-            tried=code.tried,
-            printed=code.printed,
-            trouble=reply.trouble,
-            error=reply.error,
-        )
-    except UNREADABLE as error:
-        message = f"The check could not read what your code returned ({printable(error, 200)})."
-        return Verdict(False, message, code.tried, unreadable=True)
-    return Verdict(True)
 
 
 class Judge:
@@ -151,6 +94,9 @@ class Judge:
             return verdict
         if verdict.trouble in FINAL:
             self._stopped[task_id] = verdict
+        if verdict.trouble is Trouble.NOT_STARTED and self._examiner:
+            if progress := self._examiner.progress(suite, code):
+                verdict = replace(verdict, trouble=Trouble.UNFINISHED, message=progress)
         if verdict.trouble in UNDIAGNOSED:
             return verdict
 
@@ -161,5 +107,5 @@ class Judge:
             return Verdict(True, forgiven=forgiven, diagnosis=Diagnosis(hints))
         if self._examiner is None:
             return verdict
-        diagnosis = self._examiner.diagnose(suite, code, verdict.message if verdict.trouble else "")
+        diagnosis = self._examiner.diagnose(suite, check, code, verdict)
         return replace(verdict, diagnosis=diagnosis)

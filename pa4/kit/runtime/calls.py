@@ -15,12 +15,13 @@ import numpy as np
 import torch
 
 from .devices import watch_devices
+from .editing import list_lines, peek, run_edited
 from .importing import load_probes
 from .limits import explain_refusal, is_refusal
 from .loader import NotDefined, Program, Unavailable
 from .one_process import stay_in_one_process
 from .recorder import record
-from .replies import TRACED, WATCHED, Forbidden, Reply, Trouble, Unusable
+from .replies import EDITED, LISTED, PEEKED, TRACED, WATCHED, Forbidden, Reply, Trouble, Unusable
 from .source import line_of
 
 
@@ -60,15 +61,17 @@ def prepare_probes(folder: Path) -> dict[str, Callable[..., Any]]:
         if name.endswith(".warm_up"):
             probe()
     watchers = {TRACED: record, WATCHED: watch_devices}
-    return probes | {
+    probes |= {
         prefix + name: partial(watcher, probe)
         for prefix, watcher in watchers.items()
         for name, probe in probes.items()
     }
+    editors: dict[str, Callable[..., Any]] = {EDITED: run_edited, LISTED: list_lines, PEEKED: peek}
+    return probes | {name: partial(editor, probes) for name, editor in editors.items()}
 
 
-def call(program: Program, probe: Callable[..., Any], inputs: dict[str, Any], limit: int) -> Reply:
-    """Run a probe from a known state. At most `limit` printed characters are kept."""
+def call_bare(program: Program, probe: Callable[..., Any], inputs: dict[str, Any]) -> Any:
+    """Run a probe from a known state. What it prints is shown, and what it raises is raised."""
     torch.set_default_dtype(torch.float32)
     torch.set_grad_enabled(True)
     # An earlier call may have set a default device, which torch keeps as a mode until it is
@@ -78,11 +81,15 @@ def call(program: Program, probe: Callable[..., Any], inputs: dict[str, Any], li
     torch.default_generator.manual_seed(0)
     np.random.seed(0)
     random.seed(0)
+    return probe(program, **as_tensors(inputs))
 
+
+def call(program: Program, probe: Callable[..., Any], inputs: dict[str, Any], limit: int) -> Reply:
+    """At most `limit` printed characters are kept."""
     sink = Sink(limit)
     try:
         with redirect_stdout(sink), redirect_stderr(sink):
-            reply = Reply(probe(program, **_as_tensors(inputs)))
+            reply = Reply(call_bare(program, probe, inputs))
     except BaseException as error:
         if isinstance(error, KeyboardInterrupt) and not _is_raised_by(program, error):
             raise
@@ -92,13 +99,13 @@ def call(program: Program, probe: Callable[..., Any], inputs: dict[str, Any], li
     return replace(reply, printed=sink.kept)
 
 
-def _as_tensors(value: Any) -> Any:
+def as_tensors(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         return torch.from_numpy(value.copy())
     if isinstance(value, dict):
-        return {key: _as_tensors(item) for key, item in value.items()}
+        return {key: as_tensors(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_as_tensors(item) for item in value]
+        return [as_tensors(item) for item in value]
     return value
 
 

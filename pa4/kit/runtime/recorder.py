@@ -23,6 +23,7 @@ from torch.overrides import TorchFunctionMode
 from .contents import contents, tensors_in
 from .loader import Program
 from .statements import CHANGING_METHODS, Statement, statements_of
+from .stepping import tracing
 from .trace import (
     ASSIGN,
     CONDITION,
@@ -48,15 +49,12 @@ class TooLong(BaseException):
 
 def record(probe: Callable[..., Any], program: Program, **inputs: Any) -> list[Record]:
     """Run a probe, and give the trace in place of its result."""
-    recorder, earlier_tracer = Recorder(program.sources), sys.gettrace()
-    sys.settrace(recorder.on_call)
+    recorder = Recorder(program.sources)
     try:
-        with suppress(Exception), recorder:  # The trace holds the error.
+        with tracing(recorder.on_call), suppress(Exception), recorder:  # The trace holds the error.
             probe(program, **inputs)
     except TooLong:
         return []
-    finally:
-        sys.settrace(earlier_tracer)
     return recorder.records
 
 

@@ -11,6 +11,10 @@ from .values import dumps
 # A case whose probe's name begins with one of these asks for something in place of the result: the
 # trace of the call, or a note about its devices.
 TRACED, WATCHED = "trace:", "devices:"
+# These run another probe on the code with some edits. They give its result, the lines that run, or
+# the values that one line makes.
+EDITED, LISTED, PEEKED = "edited:", "lines:", "peek:"
+ONLY_EXPLAINING = (TRACED, WATCHED, EDITED, LISTED, PEEKED)
 
 
 class Case:
@@ -52,6 +56,7 @@ class Trouble(str, Enum):
     REFUSED = "stopped by a limit of the grader"
     SYNTAX = "syntax error"
     NOT_STARTED = "not started"
+    UNFINISHED = "not finished"
     MISSING = "not found"
     TIMEOUT = "timed out"
     FORBIDDEN = "not from scratch"

@@ -1,7 +1,11 @@
 """Runs the public checks on a student's own machine, in this process."""
 
 import os
-from collections.abc import Mapping
+import pdb
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from ..judge.examining import Examiner
@@ -15,12 +19,18 @@ from ..suite import load_suites
 from .recorded_part import RecordedPart
 
 PRINTED_CHARS = 4000
+EDIT_SECONDS = 15  # for each task. Only very slow code reaches this.
 WORK_VARIABLE = "PA4_WORK"  # A notebook names in it the folder that holds its code.
 DRIVE_FOLDERS = ("MyDrive", "My Drive", "Shareddrives", "Shared drives")
 NOT_FULL_MARKS = (
     "These are the public checks. Passing them does not mean full marks: the grader also has "
     "hidden ones, for every behaviour that the docstrings state."
 )
+
+
+def work_folder(folder: Path) -> Path:
+    """Give where the student's code is. `folder` is a part's own, below checks/."""
+    return Path(os.environ.get(WORK_VARIABLE) or folder.parents[1])
 
 
 def read_work(folder: Path) -> dict[str, str]:
@@ -48,15 +58,54 @@ class Home:
     def __init__(self, folder: Path, sources: Mapping[str, str]) -> None:
         from ..runtime import calls  # It imports torch, which `pytest --help` need not wait for.
 
-        probes = calls.prepare_probes(folder)
+        self._sources, self._probes = sources, calls.prepare_probes(folder)
         self.program = Program(sources)
+        self.first_case: Case | None = None
+        self.breakpoint_case: Case | None = None  # the first on which the code asked to stop
 
-        def run(file: str, case: Case) -> Reply:
+        def run(program: Program, file: str, case: Case) -> Reply:
             inputs = loads(case.encoded)["inputs"]
-            reply = calls.call(self.program, probes[case.probe], inputs, PRINTED_CHARS)
+            with without_stops() as stops:
+                reply = calls.call(program, self._probes[case.probe], inputs, PRINTED_CHARS)
+            self.first_case = self.first_case or case
+            if stops and program is self.program:
+                self.breakpoint_case = self.breakpoint_case or case
             return Reply(**{**vars(reply), "value": loads(dumps(reply.value))})
 
         self.part = RecordedPart(folder)
         self.suites = load_suites(folder, self.part.tasks)
-        answers = RecordedAnswers(folder)
-        self.judge = Judge(self.suites, run, answers, examiner=Examiner(run, answers, sources))
+        answers = self.answers = RecordedAnswers(folder)
+        # A diagnosis edits the code, so it gets a copy whose state no verdict depends on.
+        examiner = Examiner(
+            partial(run, Program(sources)), answers, sources, self.part.starter, EDIT_SECONDS
+        )
+        self.judge = Judge(self.suites, partial(run, self.program), answers, examiner=examiner)
+
+    def run_bare(self, case: Case) -> None:
+        """Run a case for a debugger. An error is raised from the student's own last frame."""
+        from ..runtime.calls import call_bare
+
+        try:
+            call_bare(
+                Program(self._sources), self._probes[case.probe], loads(case.encoded)["inputs"]
+            )
+        except Exception as error:
+            step, own = error.__traceback__, None
+            while step:
+                own = step if step.tb_frame.f_code.co_filename in self._sources else own
+                step = step.tb_next
+            if own:
+                own.tb_next = None
+            raise
+
+
+@contextmanager
+def without_stops() -> Iterator[list[bool]]:
+    """A check makes many calls with its output hidden, so it only notes each `breakpoint()`."""
+    stops: list[bool] = []
+    usual = sys.breakpointhook, pdb.set_trace
+    sys.breakpointhook = pdb.set_trace = lambda *args, **kwargs: stops.append(True)
+    try:
+        yield stops
+    finally:
+        sys.breakpointhook, pdb.set_trace = usual

@@ -6,9 +6,12 @@ import sys
 import tempfile
 from collections.abc import Collection, Mapping
 from pathlib import Path
+from typing import Any
 
+from ..runtime.loader import Program
 from ..runtime.syntax import PastLimit
 from . import live, notebook
+from .debugging import SavedCase
 from .earlier_work import find_earlier_work
 from .home import WORK_VARIABLE, read_work
 from .recorded_part import RecordedPart
@@ -88,6 +91,43 @@ def check(part: str, task: str) -> None:
                 )
             notes += notebook.remarks(book.cells, own, starter)
     notes += _keep_in_step(files, recorded.starter)
+    work = _work_to_check(book, recorded, task, notes)
+    tests = CHECKS / part / f"test_{task.replace('-', '_')}.py"
+    passed, said = _run_on(work, "pytest", "--color=no", str(tests))
+    print(said, *(f"Note: {note}" for note in notes), sep="\n")
+    if not passed:
+        raise NotYet(f"task {task} does not pass its public checks.")
+
+
+def debug(part: str, task: str) -> SavedCase:
+    """Run a case that a task fails here in the kernel, where `breakpoint()` and `%debug` work.
+
+    The case comes back, with its `inputs` and what is `expected`. `case.run()` runs it again.
+    """
+    work = _work_to_check(_this_notebook(), RecordedPart(CHECKS / part), task, [])
+    with tempfile.TemporaryDirectory() as folder:
+        is_written, said = _run_on(work, "checks", task, "--into", folder)
+        if not is_written:
+            raise NotYet(f"no case could be made: {said}")
+        case = SavedCase(str(next(Path(folder).glob("*.json"))), beside=CHECKS)
+    case.program = _InKernel(work)
+    print(f"The case: {case.tried}.")
+    case.show("Your result", case.run())
+    case.show("A right result", case.expected)
+    return case
+
+
+class _InKernel(Program):
+    """Takes each definition as the cells have left it."""
+
+    def find(self, file: str, name: str) -> Any:
+        defined = live.shell().user_ns
+        return defined[name] if name in defined else super().find(file, name)
+
+
+def _work_to_check(
+    book: live.Notebook, recorded: RecordedPart, task: str, notes: list[str]
+) -> dict[str, str]:
     cited = _files(book, recorded.starter, recorded.written_names, cited=True)
     work = {**read_work(ROOT), **recorded.starter, **cited}
     for file, starter in recorded.starter.items():
@@ -96,24 +136,25 @@ def check(part: str, task: str) -> None:
             work[file] = own_text
             if names_of_task(starter, task):
                 notes.append(f"This task is in your {file}, so that was checked. Hand it in too.")
-    tests = CHECKS / part / f"test_{task.replace('-', '_')}.py"
+    return work
+
+
+def _run_on(work: Mapping[str, str], module: str, *arguments: str) -> tuple[bool, str]:
+    """Run a module of the checks on this work. Give whether it succeeded, and what it said."""
     with tempfile.TemporaryDirectory() as folder:
         _write(Path(folder), work)
         try:
             done = subprocess.run(
-                [sys.executable, "-m", "pytest", "--color=no", str(tests)],
+                [sys.executable, "-m", module, *arguments],
                 cwd=ROOT,
                 env={**os.environ, **PLAIN_PYTEST, WORK_VARIABLE: folder},
                 capture_output=True,
                 encoding="utf-8",
                 timeout=CHECK_SECONDS,
             )
-            passed, said = done.returncode == 0, done.stdout + done.stderr
         except subprocess.TimeoutExpired:
-            passed, said = False, f"Your code was still running after {CHECK_SECONDS} seconds."
-    print(said, *(f"Note: {note}" for note in notes), sep="\n")
-    if not passed:
-        raise NotYet(f"task {task} does not pass its public checks.")
+            return False, f"Your code was still running after {CHECK_SECONDS} seconds."
+    return done.returncode == 0, done.stdout + done.stderr
 
 
 def _on_disk(file: str) -> str | None:

@@ -5,6 +5,7 @@ says in a subclass of `Plugin`: staff ask the grader, and students ask the check
 """
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +14,7 @@ from typing import Any
 import pytest
 
 from ..checks import Check
-from ..judge.judging import Verdict
+from ..judge.verdicts import Teller, Verdict
 from ..runtime.replies import Trouble
 from ..suite import Suite
 
@@ -38,6 +39,7 @@ class Plugin(ABC):
 
     def __init__(self, config: pytest.Config) -> None:
         self.config = config
+        self.tellers: defaultdict[str, Teller] = defaultdict(Teller)  # by the task's id
         config.stash[PLUGIN], config.stash[VERDICTS] = self, {}
 
     @abstractmethod
@@ -108,13 +110,13 @@ class CheckItem(pytest.Item):
         plugin = self.config.stash[PLUGIN]
         verdict = plugin.verdict(self)
         so_far = self.config.stash[VERDICTS].setdefault(self.suite.task.id, [])
-        already_said = [each for each in so_far if plugin.is_brief]
+        has_failed = not all(each.passed for each in so_far)
         so_far.append(verdict)
-        if verdict.trouble is Trouble.NOT_STARTED and not all(e.passed for e in already_said):
+        if verdict.trouble is Trouble.NOT_STARTED and plugin.is_brief and has_failed:
             pytest.xfail()
         if not verdict.passed:
-            is_news = all(each.diagnosis != verdict.diagnosis for each in already_said)
-            pytest.fail(verdict.explain(with_diagnosis=is_news), pytrace=False)
+            teller = plugin.tellers[self.suite.task.id] if plugin.is_brief else Teller()
+            pytest.fail(teller.tell(self.check, verdict), pytrace=False)
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         is_verdict = isinstance(excinfo.value, pytest.fail.Exception)

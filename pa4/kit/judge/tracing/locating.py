@@ -7,13 +7,13 @@ from typing import Any
 
 from ...runtime.replies import TRACED, Case, Runner
 from ...runtime.source import excerpt, is_seen, place_record
-from ...runtime.trace import Node, read_trace
+from ...runtime.trace import Node, Place, read_trace
 from ...signs import Blame
 from .blame import wrong_result
 from .effects import bad_gradient, changed_argument, cut_gradient, unwanted_gradient, wrong_gradient
 from .findings import MOST_LINES, Cause, Finding
 from .search import Search
-from .wording import explain, point_at
+from .wording import explain, suspect
 
 
 class Untraceable(Exception):
@@ -25,6 +25,14 @@ class Location:
     text: str = ""
     lines: list[dict[str, Any]] = field(default_factory=list)  # the likeliest first
     function: dict[str, Any] | None = None  # the code around the first of them
+    places: Sequence[Place] = ()  # the same lines, as they are in the graded files
+    is_confirmed: bool = False
+
+
+def shown(places: Sequence[Place], text: str, sources: Mapping[str, str]) -> Location:
+    own = list(dict.fromkeys(places))[:MOST_LINES]
+    records = [place_record(sources, *place) for place in own]
+    return Location(text, records, excerpt(sources, *own[0]), own)
 
 
 def take_trace(runner: Runner, file: str, case: Case, sources: Mapping[str, str]) -> list[Node]:
@@ -62,11 +70,7 @@ def locate(search: Search, findings: Sequence[Finding], sources: Mapping[str, st
     more = [replace(each, places=each.places[:1]) for each in others[:1]]
     findings = [first, *(each for each in more if each.places[0] != first.places[0])]
     places = [*(each.places[0] for each in findings), *first.places]
-    return Location(
-        "\n\n".join(explain(search, each, sources) for each in findings),
-        [place_record(sources, *place) for place in dict.fromkeys(places)][:MOST_LINES],
-        excerpt(sources, *places[0]),
-    )
+    return shown(places, "\n\n".join(explain(search, each, sources) for each in findings), sources)
 
 
 def locate_blame(blame: Blame, sources: Mapping[str, str]) -> Location:
@@ -76,8 +80,4 @@ def locate_blame(blame: Blame, sources: Mapping[str, str]) -> Location:
     places = [place for place in inside if is_seen(sources, *place)][:MOST_LINES]
     if not places:
         return Location()
-    return Location(
-        point_at(places, [blame.words], sources),
-        [place_record(sources, *place) for place in places],
-        excerpt(sources, *places[0]),
-    )
+    return shown(places, suspect(places, [blame.words], sources), sources)

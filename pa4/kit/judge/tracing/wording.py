@@ -6,7 +6,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 import numpy as np
 
 from ...runtime.source import describe_place, line_of
-from ...runtime.trace import ASSIGN, MOVES, RESHAPES, RETURN, STAND_IN, Node, Place
+from ...runtime.trace import (
+    ASSIGN,
+    GIVEN,
+    MOVES,
+    REARRANGING,
+    RESHAPES,
+    RETURN,
+    STAND_IN,
+    Node,
+    Place,
+)
 from ...runtime.values import printable
 from .findings import RANDOM, Cause, Finding
 from .numbers import HUGE, levelled, same
@@ -18,7 +28,23 @@ WORDS = {"getitem": "Indexing", "setitem": "The assignment", STAND_IN: "The call
 
 
 def explain(search: Search, finding: Finding, sources: Mapping[str, str]) -> str:
-    return point_at(finding.places, _Explanation(search, finding, sources).sentences(), sources)
+    return suspect(finding.places, sentences_of(search, finding, sources, False), sources)
+
+
+def sentences_of(
+    search: Search, finding: Finding, sources: Mapping[str, str], is_confirmed: bool
+) -> Iterator[str]:
+    """Until an edit has confirmed the line, what the rules infer is said as a suspicion."""
+    explanation = _Explanation(search, finding, sources, is_confirmed)
+    yield from explanation.facts()
+    if not is_confirmed:
+        yield from explanation.guesses()
+    if search.crash:
+        yield from explanation.crash(search.crash)
+
+
+def suspect(places: Sequence[Place], sentences: Iterable[str], sources: Mapping[str, str]) -> str:
+    return f"Probably {point_at(places, sentences, sources)}"
 
 
 def point_at(places: Sequence[Place], sentences: Iterable[str], sources: Mapping[str, str]) -> str:
@@ -34,102 +60,88 @@ def point_at(places: Sequence[Place], sentences: Iterable[str], sources: Mapping
 
 
 class _Explanation:
-    def __init__(self, search: Search, finding: Finding, sources: Mapping[str, str]) -> None:
+    def __init__(
+        self, search: Search, finding: Finding, sources: Mapping[str, str], is_confirmed: bool
+    ) -> None:
         self._search, self._pool, self._sources = search, search.pool, sources
         self._finding, self._culprit, self._symptom = finding, finding.culprit, finding.symptom
+        self._is_confirmed = is_confirmed
 
-    def sentences(self) -> Iterator[str]:
+    def facts(self) -> Iterator[str]:
+        """Yield what the trace shows, whichever line is at fault."""
         culprit, symptom = self._culprit, self._symptom
-        made = culprit.name or "its result"
         match self._finding.cause:
             case Cause.STRANGE | Cause.FEEDS if not symptom.error and symptom.operation != RETURN:
                 yield from self._strange()
-            case Cause.FEEDS if not symptom.error:
-                yield "This line decides the part of the result that is wrong."
-            case Cause.BRANCH:
-                yield "Your values are right up to here. This line decides which way the code goes."
-                yield f"On the way that it takes, a step is missing before {self._line(symptom)}."
-            case Cause.LATE:
-                yield f"This step comes too late. It is due before {self._line(symptom)}."
-            case Cause.KEPT:
-                yield "An earlier call was right. This one uses what it kept, for another input."
-            case Cause.REPEATED:
-                yield "This line works out the same values as an earlier one. Two things are due."
+            case Cause.MISFIT if culprit.kind.startswith("torch.return_types"):
+                yield "This makes a pair, of the values and their indices, and not one tensor."
+            case Cause.MISFIT if culprit.kind == "tuple":
+                yield "This line makes a tuple of several results. Unpack it, or pick one of them."
             case Cause.MISFIT:
-                yield f"This line makes {self._described(culprit)}."
-                if culprit.kind.startswith("torch.return_types"):
-                    yield "That is a pair, of the values and their indices, and not one tensor."
-                elif culprit.is_tensor:
-                    yield f"No known right solution hands it on like that. {self._due(culprit)}"
-                if symptom.operation == STAND_IN and not symptom.error:
-                    yield f"What is called on {self._line(symptom)} then gives wrong values."
-            case Cause.SKIPPED:
-                after = self._following([culprit])
-                yield f"Your values are right up to and with this line: {made} is {culprit.shape}."
-                use = "is returned" if symptom.operation == RETURN else "is used"
-                yield (
-                    f"It {use} on {self._line(symptom)} as it is, and right solutions do more "
-                    f"with it first. {_at(after[:1], 'What comes next belongs to')}"
-                )
+                yield f"This line makes {self._described(culprit)}. {self._due(culprit)}".strip()
+            case Cause.DISCARDED if culprit.is_tensor:
+                yield f"{_subject(culprit)} makes a new tensor, and no variable keeps it."
             case Cause.DISCARDED:
                 yield "This line changes nothing that is used later."
-                if culprit.is_tensor:
-                    yield f"{_subject(culprit)} makes a new tensor, and no variable keeps it."
-            case Cause.RESULT:
-                yield from self._result()
             case Cause.CHANGED:
                 if culprit is not symptom:
                     yield "This gives the same tensor a second name, and makes no copy."
                 subject = "This line" if culprit is symptom else f"Then {self._line(symptom)}"
                 yield f"{subject} overwrites `{symptom.changes}`, which belongs to the caller."
             case Cause.CUT:
-                yield "The values here are right, but no gradient can pass back through them."
                 yield "What went into this line took gradients, and what comes out does not."
             case Cause.HOOKED:
-                yield "Your values are right. The hook that this line sets can change a gradient."
-            case Cause.BENT:
-                yield "The values are right. Going back through this line, the gradient goes wrong."
+                yield "The hook that this line sets can change a gradient."
             case Cause.LEARNED:
                 yield "From this line on the values take a gradient, so training would change them."
             case Cause.BAD_GRADIENT:
                 yield f"Going back through {self._line(symptom)}, the gradient stops being finite."
                 yield _not_finite(culprit)
-        if self._search.crash:
-            yield from self._crash(self._search.crash)
+
+    def guesses(self) -> Iterator[str]:
+        symptom = self._symptom
+        match self._finding.cause:
+            case Cause.FEEDS if not symptom.error and symptom.operation == RETURN:
+                yield "The wrong part of the result seems to depend on this line."
+            case Cause.BRANCH:
+                yield f"The branch taken here may skip a step before {self._line(symptom)}."
+            case Cause.REPEATED:
+                yield "The same values were worked out before, so one of the two may be wrong."
+            case Cause.MISFIT if symptom.places != self._culprit.places and not symptom.error:
+                yield f"That may not be what {self._line(symptom)} needs."
+            case Cause.SKIPPED:
+                yield f"A step may be missing or wrong between here and {self._line(symptom)}."
+            case Cause.RESULT:
+                yield "The result is wrong, and no one step stands out. This line is the likeliest."
+            case Cause.BENT:
+                yield "The gradient seems to go wrong on its way back through this line."
 
     def _strange(self) -> Iterator[str]:
         node = self._symptom
-        line = (each for each in self._search.path if each.places == node.places)
-        read = {each for made in line for each in made.operands if self._search.is_right(each)}
-        named = [each for each in map(_named, sorted(read, key=lambda n: n.number)) if each.name]
-        if named:
-            yield f"Up to here your values are right: {_shapes(named)}."
-        if node.places[0] != self._finding.places[0]:
-            opening = f"It leads to the first wrong result, on {self._line(node)}."
-        else:
-            opening = "This line is the first whose result no known right solution computes."
         neighbours = self._neighbours(node)
-        yield f"{opening} {_at(neighbours, 'It belongs to')}".strip()
+        if node.places[0] != self._finding.places[0]:
+            yield f"It goes into a value that looks wrong, on {self._line(node)}."
+            return
+        if self._is_confirmed:
+            yield self._step(node)
+        else:
+            yield f"Your values seem to go wrong first on this line. {self._step(node)}".strip()
         yield _not_finite(node) or self._difference(node, neighbours)
 
-    def _result(self) -> Iterator[str]:
-        node = self._symptom
-        if node.operation == RETURN and node.kind == "float" and node.values is not None:
-            # Arithmetic on plain numbers leaves no trace inside a line, so nothing is known of it.
-            yield f"The result, {float(node.values):.6g}, is not the number that is due."
-            return
-        yield "Every value that the trace could follow is one that right solutions compute too."
-        if node.operation == RETURN and node.is_tensor:
-            yield f"Yet the result, {self._described(node)}, is not the one that is due there."
-        else:
-            yield "So the fault lies in which of them is used, and this line is the likeliest."
+    def _step(self, node: Node) -> str:
+        """Name a step only if the reference does such an operation on such values in no other."""
+        operands = [each for each in node.operands if self._search.match(each).known]
+        users = (known for known in self._following(operands) if known.in_reference)
+        steps = {known.step for known in users}
+        is_sure = len(steps) == 1 and all(steps) and all(n.operation != GIVEN for n in operands)
+        return f"Read the handout on {steps.pop()}." if is_sure else ""
 
-    def _crash(self, crash: Node) -> Iterator[str]:
+    def crash(self, crash: Node) -> Iterator[str]:
         is_here = crash.places[0] == self._finding.places[0]
         where = "This line" if is_here else f"Later, {self._line(crash)}"
         operands = [each for each in crash.operands if crash.operation or each.name]
         operands = [] if crash.error.startswith("NameError") else operands
-        described = list(dict.fromkeys(map(self._described, operands[:3])))
+        described = list(dict.fromkeys(self._described(each, crash) for each in operands[:3]))
         sign = f"`{SIGNS.get(crash.operation, crash.operation)}`"
         subject = sign if crash.operation not in ("", *WORDS) else "it"
         yield f"{where} fails" + (
@@ -192,43 +204,49 @@ class _Explanation:
                     if before in MOVES and not is_swap
                     else "Moving an axis is another operation."
                 )
-            return f"{subject} gave {node.shape}, with the right numbers in the wrong places."
+            if node.operation in (*REARRANGING, "cat", "stack"):
+                return f"{subject} gave {node.shape}, with right numbers in other places."
         if not node.shape:
             return f"{node.name or 'It'} is {float(node.values):.6g}."
         mine = levelled(node.values).squeeze()
         for known in neighbours:
             if known.numbers.shape == mine.shape and (said := _contrast(mine, known)):
                 return f"{subject} gave {node.shape}. {said}"
-        return f"{subject} gave {self._described(node)}." if node.is_tensor else ""
+        is_odd = node.is_tensor and not any(known.is_shaped_as(node) for known in self._pool.known)
+        return f"{subject} gave {self._described(node)}." if is_odd else ""
 
     def _due(self, node: Node) -> str:
-        for known in self._search.match(node).known:
+        crash = self._search.crash
+        is_of_type = crash and re.search("type|bool|long|float", crash.error, re.IGNORECASE)
+        for known in self._search.match(node).known if is_of_type else ():
             if tuple(known.shape) == node.shape and known.kind != node.kind:
-                return "Its shape is right, and its type is not."
+                return "Right solutions have these numbers in another type."
         return ""
 
-    def _described(self, node: Node) -> str:
+    def _described(self, node: Node, user: Node | None = None) -> str:
+        """One tensor may have several names, so only one that the line itself has is used."""
         if not node.is_tensor:
             return f"{'an' if node.kind.startswith('i') else 'a'} {node.kind}"
         article = "an" if node.kind.startswith("i") else "a"
         tensor = f"{article} {node.kind} tensor {node.shape}{self._axes(node.shape)}"
-        return f"`{node.name}`, {tensor}" if node.name else tensor
+        places = (user or node).places
+        words = re.findall(r"[\w.]+", line_of(self._sources, *places[0])) if places else []
+        is_named = any(f"{word}.".startswith(f"{node.name}.") for word in words)
+        return f"`{node.name}`, {tensor}" if node.name and is_named else tensor
 
     def _axes(self, shape: tuple[int, ...]) -> str:
-        """Name the axes as the task does. A named shape of the same sizes settles any doubt."""
+        """Name the axes as the task does, if it names a shape of these very sizes."""
         sizes = [size for size in shape if size != 1]
-        names: dict[int, list[str]] = {}
-        for known, labels in self._pool.axes:
+        for known, labels in self._pool.axes if sizes else ():
             pairs = [pair for pair in zip(known, labels, strict=True) if pair[0] != 1]
-            if sizes and [size for size, _ in pairs] == sizes:
+            if [size for size, _ in pairs] == sizes:
                 left = iter(label for _, label in pairs)
                 return f" = ({', '.join('1' if size == 1 else next(left) for size in shape)})"
-            for size, label in pairs:
-                names.setdefault(size, []).extend([label] * (not label.isdigit()))
-        if not sizes or not all(names.get(size) for size in sizes):
-            return ""
-        shown = ("/".join(dict.fromkeys(names.get(size, [str(size)]))) for size in shape)
-        return f" = ({', '.join(shown)})"
+        for known, labels in self._pool.axes if sizes else ():
+            names = dict(zip(known, labels, strict=True))
+            if sorted(known) == sorted(shape) and len(names) == len(shape):  # in another order
+                return f" = ({', '.join(names[size] for size in shape)})"
+        return ""
 
     def _line(self, node: Node) -> str:
         place = describe_place(self._sources, *node.places[0])
@@ -238,24 +256,6 @@ class _Explanation:
 
 def _subject(node: Node) -> str:
     return WORDS.get(node.operation) or SIGNS.get(node.operation, node.operation)
-
-
-def _named(node: Node) -> Node:
-    """Give the variable that a value is known by. One with no name takes that of its source."""
-    while not node.name and len(node.operands) == 1 and node.operation in (*RESHAPES, *MOVES):
-        node = node.operands[0]
-    return node
-
-
-def _shapes(nodes: Sequence[Node]) -> str:
-    shapes = {node.name: node.shape for node in nodes[:3]}
-    if len(shapes) == 2 and len(set(shapes.values())) == 1:
-        return f"{' and '.join(shapes)} are both {nodes[0].shape}"
-    return ", ".join(f"{name} is {shape}" for name, shape in shapes.items())
-
-
-def _at(known: Sequence[Known], opening: str) -> str:
-    return f"{opening} {known[0].step}." if known and known[0].step else ""
 
 
 def _not_finite(node: Node) -> str:

@@ -81,35 +81,6 @@ def wrong_size(search: Search, symptom: Node) -> Node | None:
     return None
 
 
-def wrong_setting(search: Search, symptom: Node) -> Node | None:
-    """Blame the line that made a layer, an option or a count, if that meets a right operand.
-
-    An operation that right solutions do on other values only has got the wrong operand instead.
-    """
-    if not symptom.settings or symptom.operation in REARRANGING or not symptom.operands:
-        return None
-    operand = symptom.operands[0]
-    alike = [known for known in search.pool.known if known.made_by == family(symptom)]
-    due = [k for k in alike if not {*search.kin(operand)}.isdisjoint(search.pool.parents(k))]
-    if not (search.is_right(operand) or operand.operation == GIVEN) or (alike and not due):
-        return None
-    loops = [node.places for node in search.nodes if "loop" in node.flags]
-    for node in symptom.settings:
-        if node.kind == "int" and node.values is not None:
-            is_count = (operand.operation, symptom.operation) == ("sum", "div")
-            is_axis = bool(due) and all(k.numbers.shape != _squeezed(symptom) for k in due)
-            is_suspect = is_count or is_axis or not search.pool.is_usual(float(node.values))
-        else:
-            is_suspect = node.kind == "bool" or node.values is None
-        if is_suspect and node.places not in loops:
-            return node
-    return None
-
-
-def _squeezed(node: Node) -> tuple[int, ...]:
-    return tuple(size for size in node.shape if size != 1)
-
-
 def typed_in(search: Search, culprit: Node) -> Node | None:
     """Give an offset or an id that was typed in only for this faulty value to be made from."""
     for node in culprit.parents if search.match(culprit).is_faulty else ():
@@ -151,20 +122,3 @@ def other_way(search: Search, symptom: Node) -> Node | None:
         if kin and not any(known.in_reference for known in kin) and family(symptom) not in uses:
             return _before_rearranging(node)
     return None
-
-
-def kept_from_earlier_call(search: Search, symptom: Node) -> Node | None:
-    """Blame what an earlier call stored, if that call was right and a later one is not."""
-    earlier = [node for node in search.results if node.number < symptom.number]
-    arguments = [node for node in search.nodes if node.operation == GIVEN and node.name]
-    calls = [
-        node for node in arguments if earlier and earlier[0].number < node.number < symptom.number
-    ]
-    if not calls or any(node in search.wrong_results for node in earlier):
-        return None
-    during = range(arguments[0].number, calls[-1].number)
-    kept = [node for node in symptom.ancestors() if node.number in during and node.places]
-    # The test that lets the later call keep it is likelier at fault than the line that stores it.
-    tests = [n for n in search.nodes[calls[-1].number : symptom.number] if "test" in n.flags]
-    stored = [node for node in kept if "." in node.name]
-    return next(iter([*tests[-1:], *stored, *kept])) if kept else None

@@ -7,7 +7,6 @@ import numpy as np
 from ....runtime.trace import (
     ASSIGN,
     COPIES,
-    FILL,
     MOVES,
     REARRANGING,
     RESHAPES,
@@ -43,13 +42,6 @@ def ill_prepared(search: Search, symptom: Node) -> Node | None:
             node = node.operands[0]
         if node.operation in (*MOVES, "stack", "cat", "hstack") and not search.is_exact(node):
             return node
-    return None
-
-
-def moved_before_view(search: Search, symptom: Node) -> Node | None:
-    """If `view` raises because axes were moved, blame the line that moved them."""
-    if symptom.operation == "view" and "stride" in symptom.error:
-        return next((node for node in symptom.ancestors() if node.operation in MOVES), None)
     return None
 
 
@@ -139,30 +131,6 @@ def _odd_size(search: Search, node: Node) -> Node | None:
     return None
 
 
-def wrong_extent(search: Search, symptom: Node) -> Node | None:
-    """Blame a size that gives an unusual shape to some value on the way to the symptom."""
-    odd = (n for n in search.path if n.is_tensor and n.number <= symptom.number)
-    return next(filter(None, (_odd_size(search, n) for n in odd if not search.is_exact(n))), None)
-
-
-def wrong_list(search: Search, symptom: Node) -> Node | None:
-    """If a join goes wrong although its axis is right, blame the line that lists what is joined."""
-    due = search.pool.results[0][:1]
-    if (
-        symptom.operation in ("cat", "stack")
-        and due
-        and tuple(due[0].shape[:-1]) == symptom.shape[:-1]
-    ):
-        for node in symptom.parents:
-            if (
-                node.kind == "list"
-                and node.operands
-                and all(p.kind != "list" for p in node.parents)
-            ):
-                return node
-    return None
-
-
 def maker(search: Search, symptom: Node) -> Node | None:
     """Blame the line that made a wrong result, in place of the line that returns it.
 
@@ -176,20 +144,3 @@ def maker(search: Search, symptom: Node) -> Node | None:
             made = next(alike, symptom.operands[0])
             return None if search.is_exact(made) and made.is_float else _first_odd(search, made)
     return None
-
-
-def squeezed_too_far(search: Search, symptom: Node) -> Node | None:
-    """Blame a `squeeze` that has dropped an axis which right solutions keep."""
-    odd = (node for node in symptom.operands if not search.is_exact(node))
-    return next((node for node in odd if node.operation == "squeeze"), None)
-
-
-def odd_piece(search: Search, symptom: Node) -> Node | None:
-    """Where one line fills in a piece, and the piece is no right one, find where it went wrong."""
-    is_once = (
-        sum(node.places == symptom.places and node.operation == FILL for node in search.nodes) == 1
-    )
-    piece = (
-        symptom.operands[-1] if symptom.operation == FILL and is_once and symptom.operands else None
-    )
-    return _first_odd(search, piece) if piece and piece.shape and not search.equals(piece) else None

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ....runtime.trace import CONDITION, FILL, GIVEN, MOST_VISITS, RETURN, STAND_IN, Node, Place
+from ....runtime.trace import CONDITION, FILL, GIVEN, MOST_VISITS, RETURN, Node, Place
 from ....runtime.values import Array
 from ..numbers import are_among, levelled, same
 from ..pool import Known
@@ -69,20 +69,6 @@ def enclosing(node: Node) -> Iterator[Node]:
     while outer := [each for each in node.parents if each.operation == CONDITION]:
         node = outer[0]
         yield node
-
-
-def varies_by_round(search: Search, symptom: Node) -> Node | None:
-    """If a line was right in an earlier round of its loop, blame the slice that it now gets."""
-    earlier = (node for node in search.nodes[: symptom.number] if node.places == symptom.places)
-    right = [n for n in earlier if n.operation == symptom.operation and search.is_right(n)]
-    if not right:
-        return None
-    line = [symptom, *(node for node in symptom.operands if node.places == symptom.places)]
-    read = [each for node in line for each in node.parents if each.places != symptom.places]
-    if symptom.operation == STAND_IN:  # What an earlier round was handed too has not varied.
-        read = [node for node in read if node.number > right[0].number]
-    pieces = (node for node in read if node.kind == "slice" or node.operation == "getitem")
-    return next((node for node in pieces if node.places[1:] == symptom.places[1:]), None)
 
 
 def wrong_collection(search: Search, symptom: Node) -> Node | None:

@@ -1,12 +1,11 @@
-"""Rules for a step that is missing, late, done twice, or done and then thrown away."""
+"""Rules for a step that is missing, done twice, or done and then thrown away."""
 
 import itertools
 from collections.abc import Sequence
 
-from ....runtime.trace import ASSIGN, COPIES, GIVEN, IDLE, REARRANGING, RETURN, STAND_IN, Node
+from ....runtime.trace import ASSIGN, GIVEN, IDLE, REARRANGING, RETURN, STAND_IN, Node
 from ..pool import Known, Likeness, family
 from ..search import Search
-from .inputs import is_mask
 from .layouts import rebinding
 
 
@@ -70,24 +69,6 @@ def _takes_mask(search: Search, steps: Sequence[Known]) -> bool:
     return any(len(each.distinct) == 2 for each in inputs)
 
 
-def late_step(search: Search, symptom: Node) -> Node | None:
-    """Blame a later line that does the step which was due before the symptom."""
-    _, due = _skipped(search, symptom) or (None, ())
-    takes_mask = _takes_mask(search, due)
-    for node in search.path:
-        if node.number > symptom.number:
-            is_usual = node.constants and all(map(search.pool.is_usual, node.constants))
-            if is_usual and any(family(node) == known.made_by for known in due):
-                return node
-            is_next = symptom in (
-                *node.operands,
-                *(o for n in node.operands if n.operation in COPIES for o in n.operands),
-            )
-            if takes_mask and is_next and any(map(is_mask, node.operands)):
-                return node
-    return None
-
-
 def _leads_into_a_call(search: Search, call: Node, due: Sequence[Known]) -> bool:
     """Whether the reference does what is due and such a call in one step, so likely on one line."""
     return any(
@@ -115,23 +96,6 @@ def wrong_turn(search: Search, symptom: Node) -> Node | None:
     test = next((node for node in reversed(between) if "choice" in node.flags), None)
     flags = (node for node in test.parents if node.kind == "bool") if test else ()
     return next((n for n in flags if n.name and (n.operation == ASSIGN or n.is_tensor)), test)
-
-
-def unfinished(search: Search, symptom: Node) -> Node | None:
-    """Blame the line that made a result which lacks its last step, and not a bare `return`.
-
-    If the code went on from that value, or has a way out of its own, the `return` is at fault. So
-    it is if a whole linear layer is missing, since that is no part of the line before.
-    """
-    if symptom.operation != RETURN or "early" in symptom.flags:
-        return None
-    last, following = _skipped(search, symptom) or (None, ())
-    if any(known.made_by == "linear" for known in following):
-        return None
-    is_last = last and last.children == [symptom] and last.places != symptom.places
-    due = set(search.due(symptom))
-    is_at_hand = any(due.intersection(search.equals(node)) for node in search.nodes if is_last)
-    return last if is_last and not is_at_hand else None
 
 
 def before_gap(search: Search, symptom: Node) -> Node | None:
