@@ -10,6 +10,7 @@ from pathlib import Path
 
 TABLE = re.compile(r"^\{\{(.+?)\}\} *$", re.MULTILINE)
 FIGURE = re.compile(r"^!\[.*\]\((.+?)\)", re.MULTILINE)
+COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 LAYOUT = """
 #set page(margin: 2cm, numbering: "1")
 #set text(size: 10pt)
@@ -40,7 +41,9 @@ def main() -> None:
     except ImportError:
         sys.exit("This needs two more packages: pip install pypandoc_binary typst")
     try:
-        source = LAYOUT + pypandoc.convert_text(with_tables(path), "typst", "markdown-citations")
+        # With raw HTML on, pandoc would take a word such as <UNK> for a tag, and drop it.
+        text = COMMENT.sub("", with_tables(path))
+        source = LAYOUT + pypandoc.convert_text(text, "typst", "markdown-citations-raw_html")
         typst.compile(source.encode(), path.with_suffix(".pdf"), root=path.resolve().parent)
     except (OSError, RuntimeError, ValueError) as error:
         sys.exit(f"Could not make a PDF of {path}: {error}")
