@@ -48,6 +48,13 @@ def test_every_deliverable_has_its_table_or_figure_and_the_template_builds(done)
     assert (done / "report.pdf").read_bytes().startswith(b"%PDF")
 
 
+def test_a_word_in_angle_brackets_reaches_the_report(done):
+    (done / "words.md").write_text("Rare words become <UNK>. <!-- A note. -->", encoding="utf-8")
+    show = "import report, typst; typst.compile = lambda text, *_, **__: print(text); report.main()"
+    said = python("-c", show, "words.md", cwd=done).stdout
+    assert "UNK" in said and "A note" not in said
+
+
 @pytest.mark.slow
 def test_a_killed_set_resumes_to_the_same_scores(done, tmp_path):
     write(tmp_path, starter_files(ROOT, keep=POINTS))

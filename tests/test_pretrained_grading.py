@@ -250,10 +250,10 @@ def test_a_case_that_only_builds_a_module_has_no_pool(grader):
 def test_a_blame_shows_only_lines_that_exist():
     places = [["elsewhere.py", 1], ["work.py", 99], ["work.py", 2], ["work.py", 2]]
     location = locate_blame(Blame("Too late.", places), {"work.py": "a = 1\nb = 2\n"})
-    assert location.text == "work.py, line 2:  b = 2\nToo late."
+    assert location.text == "Probably work.py, line 2:  b = 2\nToo late."
     assert not locate_blame(Blame("Too late.", places), {}).lines
 
 
 def test_a_line_is_never_put_in_a_step_before_what_it_reads(grade):
     results, _ = grade({"gathered + self.dropout(change)": "x + self.dropout(change)"})
-    assert "It belongs to step 4" in feedback(results, "block")
+    assert "Read the handout on step 4" in feedback(results, "block")

@@ -324,7 +324,8 @@ def test_a_kernel_checks_and_saves_the_notebook_as_it_stands(built, home):
         said = press(check)
         assert (home / "corpus.py").read_text(encoding="utf-8") == mine
 
-        assert "sine" in press(scratch, 'debug("discourse", "positions")')
+        press(scratch, "globals()['PositionalEmbedding'] = lambda *sizes: 1 / 0")
+        assert "division by zero" in press(scratch, 'debug("discourse", "positions")')
         write(home, {"corpus.py": (mine := solved("dataset")["corpus.py"])})
         press(cell_named(notebook, "dataset-answer"), "from corpus import *")
         imported = press(cell_named(notebook, "dataset"))

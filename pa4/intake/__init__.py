@@ -26,7 +26,7 @@ class Submission:
     report: Mapping[str, str] = field(default_factory=dict)  # what shows the experiments were run
     doubts: Sequence[str] = ()  # flags that are raised only if a point is lost
     is_unread: bool = False  # An upload that is refused gets no score, rather than a 0.
-    lacks: Sequence[str] = ()  # each definition that has no work, as "model.py:Encoder"
+    lacks: Sequence[str] = ()  # each definition that has no work, as "FILE:NAME"
 
 
 def read_submission(path: Path, part: Part, with_script: bool = False) -> Submission:

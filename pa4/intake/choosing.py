@@ -60,7 +60,7 @@ class Chooser:
         """Given the `reader` of another chooser, take the files as that one has listed them."""
         self.files = list(files)
         self.chosen: dict[str, File] = {}  # where each graded file was found
-        self.lacks: list[str] = []  # each definition that has no work, as "model.py:Encoder"
+        self.lacks: list[str] = []  # each definition that has no work, as "FILE:NAME"
         self.notes: list[str] = []  # for the student
         self.review: list[str] = []  # flags: why a person should look
         self.doubts: list[str] = []  # flags that are raised only if a point is lost

@@ -129,12 +129,12 @@ class _Explanation:
         yield _not_finite(node) or self._difference(node, neighbours)
 
     def _step(self, node: Node) -> str:
-        """Name a step only if the reference does such an operation on such values in no other."""
-        operands = [each for each in node.operands if self._search.match(each).known]
-        users = (known for known in self._following(operands) if known.in_reference)
-        steps = {known.step for known in users}
-        is_sure = len(steps) == 1 and all(steps) and all(n.operation != GIVEN for n in operands)
-        return f"Read the handout on {steps.pop()}." if is_sure else ""
+        """Name a step only if the reference uses these values in no other. Inputs serve many."""
+        operands = [
+            n for n in node.operands if self._search.match(n).known and n.operation != GIVEN
+        ]
+        steps = {known.step for known in self._following(operands) if known.in_reference}
+        return f"Read the handout on {steps.pop()}." if len(steps) == 1 and all(steps) else ""
 
     def crash(self, crash: Node) -> Iterator[str]:
         is_here = crash.places[0] == self._finding.places[0]
