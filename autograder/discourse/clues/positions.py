@@ -12,8 +12,8 @@ from ..cases.positions import counting, positions_case, vectors_of
 
 TOLERANCE = 5e-3
 USUAL_WIDTHS = (64, 128, 256, 512, 768)
-# At width 8, a floor division gives the same numbers as a wrong logarithm.
-SHUFFLED = positions_case(12, [[3, 0, 6, 1, 5, 2, 4], [2, 6, 4, 4, 0, 1, 5]])
+WIDTH = 12  # At 8, a floor division gives the same numbers as a wrong logarithm.
+SHUFFLED = positions_case(WIDTH, [[3, 0, 6, 1, 5, 2, 4], [2, 6, 4, 4, 0, 1, 5]])
 
 
 def clues(code: Code) -> list[Any]:
@@ -44,9 +44,9 @@ def symptoms(code: Code) -> Iterator[str]:
 
 
 def _follows_the_row(vectors: Any) -> bool:
-    if vectors.shape not in ((2, 7, 8), (2, 1, 8), (2, 8), (1, 2, 8)):
+    if vectors.shape not in ((2, 7, WIDTH), (2, 1, WIDTH), (2, WIDTH), (1, 2, WIDTH)):
         return False
-    first, second = vectors.reshape(2, -1, 8)
+    first, second = vectors.reshape(2, -1, WIDTH)
     return bool(
         (first == first[0]).all() and (second == second[0]).all() and (first != second).any()
     )
