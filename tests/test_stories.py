@@ -708,3 +708,10 @@ def test_work_that_was_on_time_is_not_made_late_by_a_copy(term, again):
         term.read(gradescope((1, ["ann"], LATE, work())))
     assert term.total() in (WHICH, "the sources disagree on when it was handed in")
     assert term.settle("--on-time" if again == "email" else "ann-by-hand") == "80"
+
+
+def test_a_later_attempt_with_tasks_undone_is_not_filled_in_unasked(term, monkeypatch):
+    monkeypatch.setattr(grade_class, "Grader", Grader)
+    term.read(blackboard(1, work()) | blackboard(2, solved("dataset", "positions")))
+    term.give_30()
+    assert term.total() == "the last upload has only part of the work"

@@ -113,7 +113,7 @@ def _of(top: Attempt, attempts: Sequence[Attempt], deadline: Deadline) -> list[R
     # A report that staff added is not withdrawn by code that comes later.
     gains_only_a_report = all(each.lacks == alone.lacks for each in over)
     is_staff_s = gains_only_a_report and all(each.layers[-1].is_by_hand for each in over)
-    if top.is_by_hand or top.entry.is_joined or is_staff_s:
+    if top.is_by_hand or is_staff_s or (top.entry.is_joined and gains_only_a_report):
         return [*over, *rivals]
     # Until staff choose, the marker is shown a report if there is one.
     both = [*over, alone] if gains_only_a_report else [alone, *over]
