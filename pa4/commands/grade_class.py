@@ -26,7 +26,6 @@ from pa4.commands import add_script_argument, gradebook
 from pa4.commands.gradebook import say
 from pa4.errors import UserError
 from pa4.grading.grader import Grader, cores
-from pa4.spec.times import read_time, require_time
 
 JOBS = cores() + 2
 
@@ -129,8 +128,7 @@ def _find(args: argparse.Namespace, book: Book, opened: ExitStack) -> Found:
 def _add_to_class(args: argparse.Namespace, book: Book, found: Found) -> list[Attempt]:
     """Give the attempts that PATH holds."""
     ledger, course = book.ledger, book.part.course
-    due = read_time(course.due_for(book.part.id))
-    time = require_time(args.at, "--at", due.tzinfo if due else None).isoformat() if args.at else ""
+    time = gradebook.given_time(book, args.at)
     roster = Roster(*read_roster(args.roster)) if args.roster else None
     if time or course.late.deducts or any(each.entry.time for each in found.uploads):
         due_time(course, book.part.id)  # A bad one is refused now, and not after the grading.
@@ -187,8 +185,7 @@ def _is_among(attempt: Attempt, sightings: Collection[int]) -> bool:
 
 def _tell_of_uploads(args: argparse.Namespace, book: Book, seen: Sequence[Attempt]) -> None:
     if args.at and not args.student:
-        due = read_time(book.part.course.due_for(book.part.id))
-        time = require_time(args.at, "--at", due.tzinfo if due else None).isoformat()
+        time = gradebook.given_time(book, args.at)
         if kept := sum(each.given_times != [time] or bool(each.entry.time) for each in seen):
             print(f"Uploads that keep the time that they had: {kept}. `pa4 rule` changes one.")
     totals = {total.student: total for total in book.totals}

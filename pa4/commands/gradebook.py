@@ -16,6 +16,7 @@ from pa4.commands import open_course
 from pa4.errors import UserError
 from pa4.kit.runtime.values import printable
 from pa4.spec.layout import bundled_root
+from pa4.spec.times import read_time, require_time
 
 FOLDER_HELP = "the --out of pa4 grade-class"
 
@@ -52,6 +53,14 @@ def one_student(book: Book, text: str) -> Student:
     if not found:
         raise UserError(f"{text!r} is the id, email, name or upload of nobody in {book.folder}.")
     return found[0]
+
+
+def given_time(book: Book, text: str | None) -> str:
+    """Give `--at` in ISO form, or nothing. Its zone is by default that of the due time."""
+    if not text:
+        return ""
+    due = read_time(book.part.course.due_for(book.part.id))
+    return require_time(text, "--at", due.tzinfo if due else None).isoformat()
 
 
 def say(text: str) -> None:

@@ -18,7 +18,6 @@ from pa4.classroom.totals.total import Total
 from pa4.commands import grade_class, gradebook
 from pa4.errors import UserError
 from pa4.grading.grader import Grader
-from pa4.spec.times import read_time, require_time
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -106,12 +105,7 @@ def _facts(
             yield from _kept_marks(book, reckoning, total, with_report=not args.all)
             yield ruling(Rules.KEEP_MARKS, total.reading.top if total.reading else None)
     else:
-        due = read_time(book.part.course.due_for(book.part.id))
-        time = (
-            require_time(args.at, "--at", due.tzinfo if due else None).isoformat()
-            if args.at
-            else ""
-        )
+        time = gradebook.given_time(book, args.at)
         for attempt in _to_be_timed(args, reckoning, total):
             yield ruling(Rules.TIME if args.at else Rules.ON_TIME, attempt, time)
 

@@ -71,13 +71,13 @@ def readings_of(
     else:
         ruled = [Reading((chosen,))]
     newer = [each for each in attempts if each.first.run > ruling.run]
+    passed_over = [each for each in attempts if each not in (chosen, *newer)]
     readings = []
     for top in last_of([chosen, *newer], deadline):
         readings += ruled if top is chosen else _of(top, [*ruled[0].layers[::-1], *newer], deadline)
-        if top in newer and _carries_code_of(
-            top, [a for a in attempts if a not in (chosen, *newer)]
-        ):
-            readings += ruled if top.latest.code != chosen.latest.code else ()
+        is_other_code = top in newer and top.latest.code != chosen.latest.code
+        if is_other_code and _carries_code_of(top, passed_over):
+            readings += ruled
     # A later export may show an attempt that was known, as when staff activate it on Gradescope.
     shown = _last_exported(attempts, math.inf)
     if shown and shown not in (chosen, *newer, _last_exported(attempts, ruling.run)):

@@ -120,10 +120,9 @@ class Examiner:
         return self._progress[task.id]
 
     def _finder(self, suite: Suite) -> LineFinder:
-        known = self._runner, self._answers, self._sources
-        return LineFinder(
-            suite, Mender(suite, *known, self._starter, self._seconds), *known, self._seconds
-        )
+        answers, sources, seconds = self._answers, self._sources, self._seconds
+        mender = Mender(suite, self._runner, answers, sources, self._starter, seconds)
+        return LineFinder(suite, mender, answers, sources, seconds)
 
     def _study(self, suite: Suite, notes: _Notes) -> None:
         """Try to name the task's mistakes. Only public cases are run, so no name leaks a case."""

@@ -9,7 +9,7 @@ from .. import changes
 from ..checks import Check
 from ..code import Code, code_for
 from ..edits import Line
-from ..runtime.replies import Case, Runner, Trouble
+from ..runtime.replies import Case, Trouble
 from ..runtime.trace import RETURN, Place
 from ..suite import Suite
 from .answers import Answers
@@ -61,12 +61,11 @@ class LineFinder:
         self,
         suite: Suite,
         mender: Mender,
-        runner: Runner,
         answers: Answers,
         sources: Mapping[str, str],
         seconds: float,
     ) -> None:
-        self._suite, self._mender, self._runner = suite, mender, runner
+        self._suite, self._mender = suite, mender
         self._answers, self._sources, self._seconds = answers, sources, seconds
         self.evident: list[str] = []  # the ids of mistakes that a trace showed outright
         self.has_one_mistake = False  # whether one known mistake explains all its results
@@ -169,11 +168,9 @@ class LineFinder:
             calls //= 2  # The student has the lesson already.
         if mend := mender.first_mend(check, self._tries(suspects, lines_run), base, calls, near):
             return self._confirmed(check, [(mend, suspects)])
-        return (
-            None
-            if self.has_one_mistake
-            else self._two_faults(check, case, suspects, lines_run, near)
-        )
+        if self.has_one_mistake:
+            return None
+        return self._two_faults(check, case, suspects, lines_run, near)
 
     def _two_faults(
         self,
