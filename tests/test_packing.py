@@ -83,8 +83,9 @@ def test_the_student_hears_what_the_grader_will_say(pack, home, mess):
 def test_a_notebook_that_was_written_out_is_no_problem(pack):
     part, cells = Part(load_course(ROOT)), list(RIGHT.values())
     saved = {f: as_file(cells, f, part.starter[f], part.written_names[f]) for f in part.files}
-    assert "will flag" not in pack({**saved, "tasks.ipynb": notebook_of(*cells)})
-    assert "tasks.ipynb has answers too" in pack(WRONG)
+    said = pack({**saved, "tasks.ipynb": notebook_of(*cells)})
+    assert "will flag" not in said and "differ" not in said
+    assert "model.py and tasks.ipynb differ. The first will be graded." in pack(WRONG)
 
 
 def test_a_todo_counts_only_where_it_will_be_graded(pack):

@@ -715,3 +715,12 @@ def test_a_later_attempt_with_tasks_undone_is_not_filled_in_unasked(term, monkey
     term.read(blackboard(1, work()) | blackboard(2, solved("dataset", "positions")))
     term.give_30()
     assert term.total() == "the last upload has only part of the work"
+
+
+@pytest.mark.parametrize(("day", "total"), [(1, "80"), (4, WHICH)])
+def test_a_form_that_comes_after_the_work_does_not_make_it_late(term, day, total):
+    term.charge_lateness()
+    on_time = {f"PA4_ann_attempt_2027-02-27-11-00-00_{name}": text for name, text in work().items()}
+    term.read(on_time | blackboard(day, {"pledge.pdf": "%PDF pledge"}))
+    term.give_30()
+    assert term.total() == total

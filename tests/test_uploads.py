@@ -56,9 +56,18 @@ def test_the_student_is_told_which_copy_was_graded(upload):
     assert upload(RIGHT).notes == []
 
 
-def test_a_true_tie_goes_to_a_person(upload):
-    review = upload({**inside("a", RIGHT), **inside("b", WRONG)}).review
-    assert review == ["a/model.py and b/model.py differ. The first was graded."]
+def test_a_true_tie_keeps_both_copies(upload):
+    first = upload({**inside("a", RIGHT), **inside("b", WRONG)})
+    (rival,) = first.rivals
+    assert (first.choice, first.sources) == (["a/model.py"], RIGHT)
+    assert (rival.choice, rival.sources, rival.is_tie) == (["b/model.py"], WRONG, True)
+
+
+def test_an_archive_of_too_many_files_does_not_stop_the_work_beside_it(upload):
+    data = zipped({f"{number}.csv": "" for number in range(9999)})
+    submission = upload({**RIGHT, "data.zip": data})
+    assert submission.sources == RIGHT
+    assert submission.doubts == ["Not read: with data.zip, it has more than 10,000 files."]
 
 
 def test_backslashes_are_folders(upload):

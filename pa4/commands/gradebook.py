@@ -95,8 +95,10 @@ def tell_how_to_settle(book: Book) -> None:
     ]
     if held := len({total.student for total, _ in holds}):
         print(f"Held until you settle them: {held}. `pa4 explain {book.folder} STUDENT` says how.")
-    reckoning = book.reckoning()
+    reckoning, for_all = book.reckoning(), f"pa4 rule {book.folder} --all"
     if any(hold.why is Why.TIME and reckoning.untimed(total.student) for total, hold in holds):
-        print(f"If all work with no time was on time: pa4 rule {book.folder} --all --on-time")
+        print(f"If all work with no time was on time: {for_all} --on-time")
+    if sum(hold.why is Why.DOUBT for _, hold in holds) > 1:
+        print(f"Once you have looked at the grades in doubt, to keep them: {for_all} --keep-grade")
     if any(hold.why is Why.NEW_RUBRIC for _, hold in holds):
-        print(f"To keep the class's marks as they are: pa4 rule {book.folder} --all --keep-marks")
+        print(f"To keep the class's marks as they are: {for_all} --keep-marks")

@@ -24,13 +24,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR", help=gradebook.FOLDER_HELP)
     who = parser.add_mutually_exclusive_group(required=True)
     who.add_argument("student", nargs="?", metavar="STUDENT", help="an id, an email or a name")
-    about = "everyone whose upload has no time, or whose marks are held by a change of the rubric"
+    about = "everyone with no time, a grade in doubt, or marks held by a change of the rubric"
     who.add_argument("--all", action="store_true", help=about)
     what = parser.add_mutually_exclusive_group(required=True)
     what.add_argument("--count", metavar="UPLOAD", help="count this attempt")
     what.add_argument("--at", metavar="TIME", help="it was handed in at this time")
     what.add_argument("--on-time", action="store_true", help="it was handed in on time")
     what.add_argument("--keep-marks", action="store_true", help="the marks stand as they are")
+    what.add_argument("--keep-grade", action="store_true", help="the grade in doubt stands")
+    about = "grade this copy in the upload; repeat it for each file that has several"
+    what.add_argument("--use", action="append", metavar="FILE", help=about)
     what.add_argument("--owns", metavar="UPLOAD", help="this upload is theirs, or theirs too")
     what.add_argument("--disowns", metavar="UPLOAD", help="this upload is not theirs")
     about = "with --count: the earlier upload supplies what this one lacks"
@@ -42,8 +45,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.all and (args.count or args.owns or args.disowns or args.upload):
-        raise UserError("--count, --owns, --disowns and --upload are for one student.")
+    if args.all and (args.count or args.use or args.owns or args.disowns or args.upload):
+        raise UserError("--count, --use, --owns, --disowns and --upload are for one student.")
     if (args.over and not args.count) or (args.upload and not (args.at or args.on_time)):
         raise UserError("--over goes with --count, and --upload with --at or --on-time.")
     with ExitStack() as opened:
@@ -100,6 +103,14 @@ def _facts(
         same_key = [each for each in book.students.attempts if each.entry.key == name]
         attempt = _named(name, same_key[:1] or book.students.attempts)
         yield ruling(Rules.OWNS if args.owns else Rules.DISOWNS, attempt)
+    elif args.use:
+        attempt, work = _chosen(args.use, book, total)
+        yield replace(ruling(Rules.USE, attempt), work=(work,), files=tuple(args.use))
+    elif args.keep_grade:
+        if total.reading and any(hold.why is Why.DOUBT for hold in total.holds):
+            yield replace(ruling(Rules.KEEP_GRADE, total.reading.top), work=total.reading.work)
+        elif not args.all:
+            raise UserError("Their grade is not held as in doubt. `pa4 explain` says what is.")
     elif args.keep_marks:
         if not args.all or any(hold.why is Why.NEW_RUBRIC for hold in total.holds):
             yield from _kept_marks(book, reckoning, total, with_report=not args.all)
@@ -108,6 +119,19 @@ def _facts(
         time = gradebook.given_time(book, args.at)
         for attempt in _to_be_timed(args, reckoning, total):
             yield ruling(Rules.TIME if args.at else Rules.ON_TIME, attempt, time)
+
+
+def _chosen(files: Sequence[str], book: Book, total: Total) -> tuple[Attempt, str]:
+    """Give the attempt that has these copies, and store its work as they make it."""
+    offered = []
+    for attempt in (layer for reading in total.readings for layer in reading.layers):
+        first = book.ledger.submission(attempt.latest.work)
+        for each in (first, *first.rivals) if first.rivals else ():
+            if set(each.choice) == set(files):
+                return attempt, book.ledger.keep_submission(replace(each, rivals=()))
+            offered.append(" with ".join(each.choice))
+    choices = "; ".join(dict.fromkeys(offered)) or "none"
+    raise UserError(f"That is no choice among the copies in their upload. There are: {choices}.")
 
 
 def _to_be_timed(args: argparse.Namespace, reckoning: Reckoning, total: Total) -> list[Attempt]:

@@ -4,13 +4,14 @@ import os
 import time
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from pa4.errors import GraderError
 from pa4.grading.answers import LiveAnswers
 from pa4.grading.cache import cache_folder
 from pa4.grading.other_variants import OtherVariants
-from pa4.grading.result import Result
+from pa4.grading.result import Result, earnings
 from pa4.grading.results_object import ResultsObject, as_object
 from pa4.grading.scoring import make_result
 from pa4.intake import Submission
@@ -134,7 +135,7 @@ class Grading:
             doubts += (note.partition("\n")[0] for note in mishaps)
         if any(UNINSTALLED in verdict.message for verdict in self._verdicts.values()):
             doubts.append("Graded code uses a package that is not installed.")
-        return make_result(
+        result = make_result(
             self._grader.part,
             self._verdicts,
             notes=[
@@ -150,6 +151,45 @@ class Grading:
             host=self._grader.sandbox.host,
             seconds=time.monotonic() - self._started,
         )
+        return self._beside_rivals(result)
+
+    def _beside_rivals(self, result: Result) -> Result:
+        """Flag a grade if a rival earns more, or has as good a claim and earns less."""
+        own, rivals = result.score or 0, self._submission.rivals
+        if all(check.passed for check in result.checks):
+            rivals = [rival for rival in rivals if rival.is_tie]
+        # However many copies there are, together they get the time of one task.
+        deadline = time.monotonic() + self._grader.part.course.limits.task_seconds
+        choices, doubts = [], []
+        for rival in rivals:
+            score = self._score_of(rival, deadline)
+            if score is None:
+                doubts.append(f"There was no time to try {' with '.join(rival.choice)}.")
+                break
+            if score > own or (rival.is_tie and score != own):
+                choices.append((rival.choice, score))
+        flags = []
+        if choices:
+            choices.insert(0, (self._submission.choice, own))
+            flags.append(f"Its copies differ, and the first was graded: {earnings(choices)}.")
+        return replace(
+            result,
+            review=[*result.review, *doubts, *flags],
+            doubts=[*result.doubts, *doubts],
+            choices=choices,
+        )
+
+    def _score_of(self, rival: Submission, deadline: float) -> float | None:
+        """Give what another choice of files earns on the same checks, or None if time runs out."""
+        part, verdicts = self._grader.part, {}
+        with closing(Session(self._grader.sandbox, rival.sources)) as session:
+            judge = self._grader.judge(session, self._grader.answers, explains=False)
+            for suite, check in part.checks:
+                if time.monotonic() > deadline:
+                    return None
+                if check in self._verdicts:
+                    verdicts[check] = judge.verdict(suite, check)
+        return make_result(part, verdicts, (), (), {}, self._grader.sandbox.host, 0).score
 
     def close(self) -> None:
         self._session.close()

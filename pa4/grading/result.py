@@ -56,6 +56,9 @@ class Result:
     versions: Mapping[str, str] = field(default_factory=dict)
     unconfined: Sequence[str] = ()
     seconds: float = 0
+    doubts: Sequence[str] = ()  # the flags that say why a lost point may not be the student's fault
+    # If another choice among the upload's copies earns other points: each choice, this one first.
+    choices: Sequence[tuple[Sequence[str], float]] = ()
 
     @property
     def checks(self) -> list[CheckResult]:
@@ -73,3 +76,7 @@ def score_of(checks: Iterable[CheckResult]) -> float:
 
 def most_of(checks: Iterable[CheckResult]) -> float:
     return round(float(sum(check.most for check in checks)), 2)
+
+
+def earnings(choices: Iterable[tuple[Sequence[str], float]]) -> str:
+    return "; ".join(f"{' with '.join(files)} earns {score:g}" for files, score in choices)

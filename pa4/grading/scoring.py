@@ -32,7 +32,7 @@ def make_result(
     doubts: Sequence[str] = (),
     is_unread: bool = False,
 ) -> Result:
-    """`doubts` call for a person's look only if a point is lost."""
+    """`doubts` count only if a point is lost."""
     verdicts = {} if is_unread else verdicts
     tasks, flags = [], list(review)
     for number, suite in enumerate(part.suites.values(), start=1):
@@ -41,15 +41,16 @@ def make_result(
             tasks.append(_task(suite, checks, ruled))
         if len(ruled) == len(suite.checks) and _fits_only_public_cases(checks):
             flags.append(f"{suite.task.id}: passes its public checks and next to no hidden one.")
-    if not all(verdict.passed for verdict in verdicts.values()):
-        flags += doubts
-    flags += dict.fromkeys(
-        f"{suite.task.id}: {verdict.trouble.value}."
+    troubles = {
+        f"{suite.task.id}: {verdict.trouble.value}.": verdict.trouble
         for suite, check in part.checks
         if (verdict := verdicts.get(check)) and verdict.trouble and verdict.trouble in DOUBTFUL
-    )
+    }
+    doubts = [] if all(verdict.passed for verdict in verdicts.values()) else list(doubts)
     if any(verdict.unreadable for verdict in verdicts.values()):
-        flags.append("A check could not read what the code returned.")
+        doubts.append("A check could not read what the code returned.")
+    flags += [*doubts, *troubles]
+    doubts += (flag for flag, trouble in troubles.items() if trouble is Trouble.REFUSED)
     return Result(
         part.id,
         part.total,
@@ -62,6 +63,7 @@ def make_result(
         versions={"pa4": __version__, "course": part.digest[:12], **host.versions},
         unconfined=host.unconfined,
         seconds=round(seconds, 2),
+        doubts=doubts,
     )
 
 

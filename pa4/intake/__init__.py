@@ -1,8 +1,10 @@
 """Turns an upload, however messy, into the source files to grade."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import combinations, islice, product
 from pathlib import Path
 
 from pa4.errors import UserError
@@ -13,6 +15,7 @@ from pa4.kit.runtime.values import printable
 from pa4.spec.part import Part
 
 MOST_NOTES = 12
+MOST_RIVALS = 15  # enough for two copies each of four files
 
 
 @dataclass(frozen=True)
@@ -24,9 +27,13 @@ class Submission:
     review: Sequence[str] = ()  # flags: why a person should look
     tries_script: bool = False  # whether to run its training script for a few steps
     report: Mapping[str, str] = field(default_factory=dict)  # what shows the experiments were run
-    doubts: Sequence[str] = ()  # flags that are raised only if a point is lost
+    doubts: Sequence[str] = ()  # why a lost point may not be the student's fault
     is_unread: bool = False  # An upload that is refused gets no score, rather than a 0.
     lacks: Sequence[str] = ()  # each definition that has no work, as "FILE:NAME"
+    # Where an upload has copies that differ, each other choice among them is a rival.
+    choice: Sequence[str] = ()  # the copies that these sources come from
+    rivals: Sequence["Submission"] = ()
+    is_tie: bool = False  # whether this rival has as good a claim as the first choice
 
 
 def read_submission(path: Path, part: Part, with_script: bool = False) -> Submission:
@@ -46,20 +53,49 @@ def take_in(
 
     `reports` gains the files that may be the report, the likeliest first.
     """
+    script = part.report.SCRIPT if with_script and part.report else None
     try:
         chooser = Chooser(list_files(), part)
-        sources = chooser.sources(part.report.SCRIPT if with_script and part.report else None)
+        first = _submission(chooser, chooser.sources(script))
     except Refused as refusal:
         reason = printable(f"The upload was not graded: {refusal}.", 400)
         advice = "Upload only your code, as UTF-8 files or in a plain zip, and your report."
         if refusal.other_part:
             advice = f"Hand it in there. Staff grade it with --part {refusal.other_part}."
         return Submission({}, [f"{reason} {advice}"], [reason], is_unread=True)
+    if reports is not None:
+        reports += reports_in(chooser.files) or other_documents(chooser.files)
+    shared = partial(replace, tries_script=with_script, report=inspect_report(chooser.files, part))
+
+    def choice_of(each: Chooser) -> list[str]:
+        return [printable(each.chosen[name].path, 200) for name in chooser.rivals]
+
+    rivals, doubts = [], list(first.doubts)
+    swaps = list(islice(_swaps(chooser.rivals), MOST_RIVALS + 1))
+    if len(swaps) > MOST_RIVALS:
+        doubts.append("It has too many copies of the work to try them all.")
+    for swap in swaps[:MOST_RIVALS]:
+        other, is_tie = chooser.again(), chooser.ties.issuperset(swap.values())
+        try:
+            rival = _submission(other, other.sources(script, swap))
+        except Refused as refusal:
+            doubts.append(printable(f"Another copy was not read: {refusal}.", 400))
+        else:
+            rivals.append(shared(rival, choice=choice_of(other), is_tie=is_tie))
+    return shared(first, doubts=doubts, choice=choice_of(chooser), rivals=rivals)
+
+
+def _submission(chooser: Chooser, sources: Mapping[str, str]) -> Submission:
     notes, review, doubts = (
         [printable(text, 400) for text in dict.fromkeys(texts)][:MOST_NOTES]
         for texts in (chooser.notes, chooser.review, chooser.doubts)
     )
-    if reports is not None:
-        reports += reports_in(chooser.files) or other_documents(chooser.files)
-    report = inspect_report(chooser.files, part)
-    return Submission(sources, notes, review, with_script, report, doubts, lacks=chooser.lacks)
+    return Submission(sources, notes, review, doubts=doubts, lacks=chooser.lacks)
+
+
+def _swaps(rivals: Mapping[str, Sequence[File]]) -> Iterator[dict[str, File]]:
+    """Give each way to put rivals in the place of chosen files, those that swap fewest first."""
+    for count in range(1, len(rivals) + 1):
+        for names in combinations(rivals, count):
+            for files in product(*(rivals[name] for name in names)):
+                yield dict(zip(names, files, strict=True))

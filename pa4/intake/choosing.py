@@ -60,23 +60,34 @@ class Chooser:
         """Given the `reader` of another chooser, take the files as that one has listed them."""
         self.files = list(files)
         self.chosen: dict[str, File] = {}  # where each graded file was found
+        self.rivals: dict[str, list[File]] = {}  # the other copies of each, where they differ
+        self.ties: set[File] = set()  # the rivals that have as good a claim as the chosen file
         self.lacks: list[str] = []  # each definition that has no work, as "FILE:NAME"
         self.notes: list[str] = []  # for the student
         self.review: list[str] = []  # flags: why a person should look
-        self.doubts: list[str] = []  # flags that are raised only if a point is lost
+        self.doubts: list[str] = []  # why a lost point may not be the student's fault
         self._part = part
         self._reader = reader or Reader()
         if reader is None:
             self._open_archives()
 
-    def sources(self, script: str | None = None) -> dict[str, str]:
-        """Give the text to grade for each file, with the helpers that it imports."""
+    def again(self) -> "Chooser":
+        """Give a chooser that can make another choice among these files."""
+        return Chooser(self.files, self._part, self._reader)
+
+    def sources(
+        self, script: str | None = None, preferred: Mapping[str, File] | None = None
+    ) -> dict[str, str]:
+        """Give the text to grade for each file, with the helpers that it imports.
+
+        `preferred` has any rivals that are to take the place of the likeliest copies.
+        """
         sources: dict[str, str] = {}
         chosen = self.chosen = {}
         for name in self._part.files:
             if texts := self._work(name):
-                chosen[name] = self._best(name, texts)
-                sources[name] = texts[chosen[name]]
+                chosen[name] = (preferred or {}).get(name) or self._ranked(name, texts)[0]
+                sources[name] = {**self._candidates(name), **texts}[chosen[name]]
                 self._borrow(name, sources, chosen, {**texts, **self._from_notebooks(name)})
                 self._note_lacking(name, sources[name])
                 continue
@@ -100,6 +111,8 @@ class Chooser:
         )
         helpers.add_to(sources, chosen)
         helpers.add_settings(sources, chosen)
+        for name in filter(self._work, self._part.files):
+            self._note_rivals(name, has_helpers=bool(sources.keys() - {*self._part.files, script}))
         if (
             sum(count_tokens(sources[key]) for key in sources if key.endswith(".py"))
             > 2 * MOST_TOKENS
@@ -117,28 +130,26 @@ class Chooser:
     def _open_archives(self) -> None:
         """Add the files of inner archives to the upload's own.
 
-        An archive is opened only if some work is missing or is older than it. A huge or broken zip
-        of data beside the code then does no harm.
+        The loose work is read first, so that a huge or broken zip of data beside it does no harm.
         """
         waiting = list(filter(is_archive, self.files))
-        for depth in range(MOST_ZIP_DEPTH + 2):
-            found = [self._edited(name) for name in self._part.files] if waiting else []
-            if all(found):
-                newest = max((file.uploaded for each in found for file in each), default=0)
-                waiting = [archive for archive in waiting if archive.uploaded > newest]
+        for depth in range(MOST_ZIP_DEPTH + 1):
+            for name in self._part.files if waiting else ():
+                self._candidates(name)
             if waiting and (depth > MOST_ZIP_DEPTH - 1 or len(waiting) > MOST_INNER_ZIPS):
                 limits = f"over {MOST_ZIP_DEPTH} deep, or over {MOST_INNER_ZIPS} wide"
                 self._reader.unread[waiting[0]] = f"archives are {limits}"
                 return
-            inner = []
+            inner: list[File] = []
             for archive in sorted(waiting, key=lambda file: file.size):
                 try:
                     self._reader.spend(archive.size)
-                    inner += list_archive(archive)
+                    listed = list_archive(archive)
+                    if len(self.files) + len(inner) + len(listed) > MOST_FILES:
+                        raise Refused(f"with {archive.path}, it has more than {MOST_FILES:,} files")
+                    inner += listed
                 except Refused as refusal:
                     self._reader.unread[archive] = str(refusal)
-                if len(self.files) + len(inner) > MOST_FILES:
-                    raise Refused(f"it has more than {MOST_FILES:,} files")
             self.files += inner
             waiting = list(filter(is_archive, inner))
 
@@ -154,22 +165,24 @@ class Chooser:
 
     # Choosing.
 
+    def _candidates(self, name: str) -> dict[File, str]:
+        """Give the code and notebooks with work on `name`, from the last attempt that has any."""
+        texts = {**self._edited(name), **self._from_notebooks(name)}
+        last = max((file.attempt for file in texts), default=0)
+        return {file: text for file, text in texts.items() if file.attempt == last}
+
     def _work(self, name: str) -> dict[File, str]:
-        """Give the files that compete to be graded as `name`, each with its text.
+        """Give the likeliest kind of file to be graded as `name`, each with its text.
 
         A file that the student edited wins over a notebook, and a notebook over a file that was
         only saved from one. Files of other kinds are looked at last.
         """
-        edited = self._edited(name)
-        if any(file.attempt for file in self.files):  # Only the last with such work competes.
-            in_cells = self._from_notebooks(name)
-            last = max((file.attempt for file in (*edited, *in_cells)), default=0)
-            edited = {file: text for file, text in edited.items() if file.attempt == last}
-            if not edited and in_cells:
-                return {file: text for file, text in in_cells.items() if file.attempt == last}
+        texts = self._candidates(name)
+        books = {file: text for file, text in texts.items() if self._is_notebook(file)}
+        edited = {file: text for file, text in texts.items() if file not in books}
         if edited and not is_as_saved(edited[self._ranked(name, edited)[0]]):
             return edited
-        return self._from_notebooks(name) or edited or self._in_other_files(name)
+        return books or edited or self._in_other_files(name)
 
     def _in_other_files(self, name: str) -> dict[File, str]:
         """Find the work in notebooks and in small files of Python, whatever their names."""
@@ -255,17 +268,24 @@ class Chooser:
                     texts[file] = text
         return texts
 
-    def _best(self, name: str, texts: Mapping[File, str]) -> File:
-        """Choose among several files that hold the same tasks, and flag any that differ."""
-        first, *others = self._ranked(name, texts)
-        for other in others:
-            if _code_of(texts[other]) != _code_of(texts[first]):
-                is_tie = self._rank(name, other, texts[other]) == self._rank(
-                    name, first, texts[first]
-                )
-                reasons = self.review if is_tie else self.doubts
-                reasons.append(f"{first.path} and {other.path} differ. The first was graded.")
-        return first
+    def _note_rivals(self, name: str, has_helpers: bool) -> None:
+        """Note each other copy that might earn other points. Its folder decides its helpers."""
+        likeliest, chosen = self._work(name), self.chosen[name]
+        texts = {**self._candidates(name), **likeliest}
+
+        def gist(file: File) -> object:
+            return _code_of(texts[file]), file.path.parent if has_helpers else None
+
+        seen, done = {gist(chosen)}, self._done(name, texts[chosen])
+        for file in self._ranked(name, texts):
+            overlaps = not done.isdisjoint(self._done(name, texts[file]))
+            if gist(file) in seen or (file in self.chosen.values() and not overlaps):
+                continue
+            seen.add(gist(file))
+            self.rivals.setdefault(name, []).append(file)
+            rank = self._rank(name, file, texts[file])
+            if overlaps and file in likeliest and rank == self._rank(name, chosen, texts[chosen]):
+                self.ties.add(file)
 
     def _ranked(self, name: str, texts: Mapping[File, str]) -> list[File]:
         """Of files with one name, only the latest upload competes."""
@@ -331,17 +351,6 @@ class Chooser:
             names, starter = self._part.written_names[name], self._part.starter[name]
             self.notes += notebook.remarks(self._reader.cells(graded), names, starter)
             self.doubts += notebook.passed_over(self._reader.cells(graded), names, starter)
-            for file, saved in self._edited(name).items():
-                if (
-                    self._done(name, saved) - self._done(name, text)
-                    or file.uploaded > graded.uploaded
-                ):
-                    self.doubts.append(f"{graded.path} was graded, and {file.path} may be newer.")
-            return
-        for book, answers in books.items():
-            if _code_of(answers) != _code_of(text):
-                self.doubts.append(f"{graded.path} was graded, and {book.path} has answers too.")
-                return
 
     def _may_be_newer(self, graded: File, text: str) -> bool:
         """Whether the code has a syntax error that a later Python may not see as one."""
@@ -414,5 +423,7 @@ class Chooser:
         return any(self._done(name, text) for name, text in texts)
 
 
-def _code_of(text: str) -> list[str]:
-    return re.sub(r"#.*", "", text).split()
+def _code_of(text: str) -> tuple[str, ...]:
+    """Give the lines that are neither blank nor comments. Indentation is code."""
+    lines = (line.rstrip() for line in text.splitlines())
+    return tuple(line for line in lines if line and not line.lstrip().startswith("#"))

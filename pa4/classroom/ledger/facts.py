@@ -80,6 +80,14 @@ class Dropped(Fact):
 
 
 @dataclass(frozen=True)
+class Choice:
+    """What one choice among an upload's copies earns."""
+
+    files: tuple[str, ...]
+    score: float
+
+
+@dataclass(frozen=True)
 class Grade(Fact):
     """What some code earned under some course. It holds enough for a table."""
 
@@ -98,6 +106,8 @@ class Grade(Fact):
     script: str = ""  # how its training script ran, if that was tried
     unconfined: tuple[str, ...] = ()
     timed_out: bool = False
+    doubts: tuple[str, ...] = ()  # why a lost point may not be the student's fault
+    choices: tuple[Choice, ...] = ()  # if they earn different points
 
 
 @dataclass(frozen=True)
@@ -165,6 +175,8 @@ class Rules(str, Enum):
     OWNS = "is theirs"
     DISOWNS = "is not theirs"
     KEEP_MARKS = "keeps its marks"
+    KEEP_GRADE = "keeps its grade"
+    USE = "is graded with"
 
 
 @dataclass(frozen=True)
@@ -175,6 +187,8 @@ class Ruling(Fact):
     time: str = ""
     reason: str = ""
     made_at: str = ""
+    work: tuple[str, ...] = ()  # whose grade is kept, or that is to be used
+    files: tuple[str, ...] = ()  # the copies that are to be used
 
 
 @dataclass(frozen=True)

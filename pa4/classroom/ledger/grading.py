@@ -8,7 +8,7 @@ from datetime import datetime
 from tqdm import tqdm
 
 from pa4.classroom.ledger.digests import content_digest, fingerprint
-from pa4.classroom.ledger.facts import Grade
+from pa4.classroom.ledger.facts import Choice, Grade
 from pa4.classroom.ledger.layering import submission_of
 from pa4.classroom.ledger.statuses import FAILED, status_of
 from pa4.classroom.ledger.store import Ledger
@@ -33,13 +33,14 @@ def is_kept(work: Work) -> bool:
 
 
 def outdated(ledger: Ledger, part: Part, works: Iterable[Work]) -> list[Work]:
-    """A busy host can cause a timeout, so such a grade is made again in every run."""
+    """The host can cause a timeout or a doubt, so such a grade is made again in every run."""
     content, stamp = content_digest(part), fingerprint(part)
     latest = {each.work: each for each in ledger.facts.every(Grade) if each.content == content}
 
     def stands(grade: Grade | None) -> bool:
-        is_good = grade and grade.fingerprint == stamp and not (grade.error or grade.timed_out)
-        return bool(grade and is_good and ledger.path_of(grade.results).is_file())
+        if grade is None or grade.error or grade.timed_out or grade.doubts:
+            return False
+        return grade.fingerprint == stamp and ledger.path_of(grade.results).is_file()
 
     return [work for work in works if is_kept(work) and not stands(latest.get(work))]
 
@@ -87,4 +88,6 @@ def with_result(grade: Grade, result: Result, file: str) -> Grade:
         script=result.report.get("script", ""),
         unconfined=tuple(result.unconfined),
         timed_out=any(Trouble.TIMEOUT.value in reason for reason in result.review),
+        doubts=tuple(result.doubts),
+        choices=tuple(Choice(tuple(files), score) for files, score in result.choices),
     )

@@ -13,7 +13,16 @@ def submission_of(ledger: Ledger, work: Sequence[str], part: Part) -> Submission
     """`work` has the files of the submissions, the uppermost first."""
     top, *below = map(ledger.submission, work)
     for depth, lower in enumerate(below, start=1):
-        top = _over(top, lower, part, depth)
+        both = _over(top, lower, part, depth)
+        rivals = [
+            *(_over(each, lower, part, depth) for each in top.rivals),
+            *(
+                replace(_over(top, each, part, depth), choice=each.choice, is_tie=each.is_tie)
+                for each in lower.rivals
+            ),
+        ]
+        rivals = [replace(each, rivals=()) for each in rivals if each.sources != both.sources]
+        top = replace(both, choice=top.choice or lower.choice, rivals=rivals)
     return top
 
 

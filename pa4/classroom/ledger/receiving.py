@@ -74,7 +74,7 @@ class Receiver:
             self.source,
             as_of=made_at or max((file.modified for file in files), default=0),
             work=self.ledger.keep_submission(submission),
-            code=digest([plain.sources, plain.is_unread]),
+            code=digest([plain.sources, plain.is_unread, *(each.sources for each in plain.rivals)]),
             lacks=tuple(plain.lacks),
             has_code=len(plain.lacks) < len(definitions_of(self.part)),
             reports=reports,

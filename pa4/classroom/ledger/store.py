@@ -105,7 +105,9 @@ class Ledger:
         return self.keep(json.dumps(asdict(submission), sort_keys=True).encode(), ".json")
 
     def submission(self, name: str) -> Submission:
-        return Submission(**json.loads(self.content(name)))
+        fields = json.loads(self.content(name))
+        rivals = [Submission(**each) for each in fields.pop("rivals", ())]
+        return Submission(**fields, rivals=rivals)
 
     def result(self, name: str) -> Result:
         return from_object(json.loads(self.content(name)))

@@ -15,6 +15,8 @@ from pa4.classroom.totals.reckoning import Reckoning
 from pa4.classroom.totals.total import Total
 from pa4.spec.times import in_words
 
+OF_THE_UPLOAD = (Rules.TIME, Rules.ON_TIME, Rules.USE, Rules.KEEP_GRADE)  # so of all its owners
+
 
 def settling(hold: Hold, folder: Path, label: str) -> list[str]:
     """Give the commands, any one of which settles a hold."""
@@ -140,10 +142,11 @@ def _rulings(book: Book, total: Total) -> Iterator[str]:
             terms += [f"handed in {in_words(row.handed_in)}"] * bool(row.handed_in)
             yield f"For {holder.person.name}: {', '.join(terms)}. {row.reason}".strip()
     for ruling in book.facts.every(Ruling):
-        is_shared = ruling.rules in (Rules.TIME, Rules.ON_TIME) and ruling.sighting in own
+        is_shared = ruling.rules in OF_THE_UPLOAD and ruling.sighting in own
         if is_shared or book.students.labelled(ruling.student) is student:
             upload = names.get(ruling.sighting, "an upload that was dropped")
-            what = f"{upload} {ruling.rules.value} {in_words(ruling.time)}".strip()
+            detail = in_words(ruling.time) or " and ".join(ruling.files)
+            what = f"{upload} {ruling.rules.value} {detail}".strip()
             yield f"{in_words(ruling.made_at)}: {what}. {ruling.reason}".strip()
     if marks.reason:
         yield f"The reason in the sheet: {marks.reason}"

@@ -85,6 +85,8 @@ def _every_grade(book: Book) -> dict[str, list[str]]:
     keys: defaultdict[str, set[str]] = defaultdict(set)
     for sighting in book.facts.every(Sighting):
         keys[sighting.work].add(sighting.entry.key)
+    for attempt in book.students.attempts:  # Staff may have chosen other copies in it.
+        keys[attempt.work].add(attempt.entry.key)
     for grade in book.facts.every(Grade):
         for key in keys[grade.work[0]] if grade.results else ():
             files[key].append(grade.results)

@@ -58,7 +58,7 @@ def graded_works(ledger: Ledger, term: str = "") -> list[Work]:
     grades = {grade.work: grade.results for grade in ledger.facts.every(Grade)}
     works = []
     for attempt in {folded(each.entry.key): each for each in students.attempts}.values():
-        work = attempt.latest.work
+        work = attempt.work
         sources = ledger.submission(work).sources if is_kept((work,)) else {}
         result = ledger.result(grades[work,]) if grades.get((work,)) else None
         people = [owner.person for owner in students.owners[attempt]]

@@ -23,6 +23,12 @@ class Attempt:
     is_draft: bool = False
     ruled_time: Ruling | None = None
     ruled_on_time: Ruling | None = None  # This lifts its penalty, and says nothing of its order.
+    ruled_files: Ruling | None = None  # which of its copies are graded
+    kept_grades: list[tuple[str, ...]] = field(default_factory=list)  # each by its work
+
+    @property
+    def work(self) -> str:
+        return self.ruled_files.work[0] if self.ruled_files else self.latest.work
 
     @property
     def timed_in_run(self) -> int:
@@ -91,6 +97,10 @@ def attempts_of(facts: Facts) -> list[Attempt]:
             ruled.ruled_time, ruled.ruled_on_time = ruling, None
         elif ruled and ruling.rules is Rules.ON_TIME:
             ruled.ruled_on_time = ruling
+        elif ruled and ruling.rules is Rules.USE:
+            ruled.ruled_files = ruling
+        elif ruled and ruling.rules is Rules.KEEP_GRADE:
+            ruled.kept_grades.append(ruling.work)
     return attempts
 
 

@@ -77,6 +77,9 @@ def _why(old: Outcome, new: Outcome, total: Total) -> str:
 
 
 def _why_other_work(old: Outcome, total: Total) -> str:
+    layers = total.reading.layers if total.reading else ()
+    if any(each.ruled_files and each.ruled_files.run > old.run for each in layers):
+        return "staff chose among the copies in the upload"
     if total.ruling:
         return "staff chose another upload"
     if total.reading is None:

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from pa4.classroom.ledger import statuses
+from pa4.classroom.ledger.facts import Choice
 from pa4.classroom.totals.attempts import Attempt
 from pa4.classroom.totals.lateness import Lateness
 from pa4.classroom.totals.readings import Reading
+from pa4.grading.result import earnings
 
 
 class Why(Enum):
@@ -16,6 +18,8 @@ class Why(Enum):
     DRAFT = auto()
     WHOSE_UPLOAD = auto()
     WHICH_UPLOAD = auto()
+    WHICH_FILES = auto()
+    DOUBT = auto()
     TIME = auto()
     SLIP_DAYS = auto()
     UNMARKED = auto()
@@ -66,6 +70,21 @@ def which_upload(readings: Sequence[Reading]) -> Hold:
         words = "the last upload has only part of the work"
     advice = "Say which counts. With --over, an earlier upload supplies what it lacks:"
     return Hold(Why.WHICH_UPLOAD, words, advice, tuple(dict.fromkeys(rulings)))
+
+
+def which_files(choices: Sequence[Choice]) -> Hold:
+    rulings = (tuple(word for file in each.files for word in ("--use", file)) for each in choices)
+    advice = f"{earnings((each.files, each.score) for each in choices)}. Say which counts:"
+    return Hold(Why.WHICH_FILES, "copies in the upload earn different points", advice, (*rulings,))
+
+
+def in_doubt(doubts: Sequence[str]) -> Hold:
+    advice = (
+        f"{' '.join(doubts)} Add a mended copy with --student, or type an override. Or let the "
+        "grade stand, with any adjustment:"
+    )
+    words = "the lost points may not be the student's fault"
+    return Hold(Why.DOUBT, words, advice, (("--keep-grade",),))
 
 
 def whose_upload(attempt: Attempt, words: str) -> Hold:

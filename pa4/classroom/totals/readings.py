@@ -30,12 +30,11 @@ class Reading:
     @property
     def work(self) -> tuple[str, ...]:
         """Name the submissions that its code comes from."""
-        with_code = [each.latest for each in self.layers if each.latest.has_code]
-        first, *others = with_code or [self.top.latest]
-        lacking, used = set(first.lacks), [first.work]
+        first, *others = [each for each in self.layers if each.latest.has_code] or [self.top]
+        lacking, used = set(first.latest.lacks), [first.work]
         for layer in others:
-            if lacking - set(layer.lacks):
-                lacking &= set(layer.lacks)
+            if lacking - set(layer.latest.lacks):
+                lacking &= set(layer.latest.lacks)
                 used.append(layer.work)
         return tuple(used)
 
@@ -108,6 +107,8 @@ def _of(top: Attempt, attempts: Sequence[Attempt], deadline: Deadline) -> list[R
     if _adds_nothing(top, earlier):
         without_it = _latest(earlier, deadline)
         return without_it if top.is_by_hand else [*without_it, *over]
+    if _is_late_only_by_a_document(top, earlier, deadline):
+        return [*over, *_latest(earlier, deadline)]
     pieces = [each for each in earlier if _is_undone(each, top, earlier, deadline)]
     rivals = [Reading((piece, *over[0].layers)) for piece in pieces]
     # A report that staff added is not withdrawn by code that comes later.
@@ -145,6 +146,25 @@ def _adds_nothing(top: Attempt, earlier: Sequence[Attempt]) -> bool:
         return True
     joined = [each for each in earlier if each.entry.is_joined and each.entry.key == top.entry.key]
     return bool(joined) and is_same_work(max(joined, key=lambda each: each.entry.time), top.latest)
+
+
+def _is_late_only_by_a_document(
+    top: Attempt, earlier: Sequence[Attempt], deadline: Deadline
+) -> bool:
+    """A PDF that joins finished work may be a new report, or only a form that staff asked for."""
+
+    def files(attempt: Attempt) -> set[str]:
+        return {report.file for report in attempt.latest.reports}
+
+    def days_late(attempt: Attempt) -> set[int]:
+        return {each.days for each in deadline.lateness_of(attempt)}
+
+    return top.entry.keeps_files and any(
+        each.latest.code == top.latest.code
+        and set() < files(each) < files(top)
+        and days_late(each) != days_late(top)
+        for each in last_of(earlier, deadline)
+    )
 
 
 def _not_after(top: Attempt, attempts: Sequence[Attempt], deadline: Deadline) -> list[Attempt]:

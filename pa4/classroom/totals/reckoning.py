@@ -20,7 +20,9 @@ from pa4.classroom.totals.holds import (
     Hold,
     Why,
     draft,
+    in_doubt,
     unknown_time,
+    which_files,
     which_upload,
     whose_upload,
 )
@@ -211,7 +213,7 @@ class Reckoning:
             )
 
         holds = list(self._grade_holds(reading, grade))
-        holds = holds or list(marked.holds(score))
+        holds = holds or [*_doubts_of(reading, grade), *marked.holds(score)]
 
         # While marks are missing, two totals may both be 0 and differ later. Their costs tell.
         def outcomes(days: set[int], befores: frozenset[int]) -> set[float]:
@@ -263,6 +265,15 @@ class Reckoning:
             yield Hold(Why.NO_GRADE, grade.status, advice)
         elif grade.score is None:
             yield Hold(Why.NO_GRADE, grade.status, "Add a copy that can be read, with --student.")
+
+
+def _doubts_of(reading: Reading, grade: Grade | None) -> Iterator[Hold]:
+    if grade is None or any(reading.work in layer.kept_grades for layer in reading.layers):
+        return
+    if grade.choices:
+        yield which_files(grade.choices)
+    elif grade.doubts:
+        yield in_doubt(grade.doubts)
 
 
 def _steps(score: float, marked: Marked, lateness: str, cost: float) -> Steps:
