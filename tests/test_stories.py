@@ -724,3 +724,19 @@ def test_a_form_that_comes_after_the_work_does_not_make_it_late(term, day, total
     term.read(on_time | blackboard(day, {"pledge.pdf": "%PDF pledge"}))
     term.give_30()
     assert term.total() == total
+
+
+@pytest.mark.parametrize(("ruling", "total"), [("--owns", "80"), ("--disowns", "70")])
+def test_one_member_s_emailed_fix_may_be_for_the_group(term, ruling, total):
+    term.read(gradescope((1, ["ann", "bo"], EARLY, SLIP)))
+    term.give_30("ann", "bo")
+    assert "may be meant for bo too" in term.email("ann", {"model.py": work()["model.py"]})
+    assert term.total("bo") == "ann-by-hand may be theirs too, since a teammate sent it"
+    assert (term.total("ann"), term.settle(ruling, "bo")) == ("80", total)
+
+
+def test_one_member_s_email_that_changes_no_total_holds_none(term):
+    term.read(gradescope((1, ["ann", "bo"], EARLY, work())))
+    term.give_30("ann", "bo")
+    term.email("ann", {"model.py": work()["model.py"] + "TIDIED = True\n"})
+    assert term.total("bo") == "80"

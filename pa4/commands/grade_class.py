@@ -21,7 +21,6 @@ from pa4.classroom.pages.lines import lines_of
 from pa4.classroom.term import Term
 from pa4.classroom.totals.attempts import Attempt
 from pa4.classroom.totals.lateness import due_time
-from pa4.classroom.totals.total import Total
 from pa4.commands import add_script_argument, gradebook
 from pa4.commands.gradebook import say
 from pa4.errors import UserError
@@ -204,14 +203,8 @@ def _tell_of_uploads(args: argparse.Namespace, book: Book, seen: Sequence[Attemp
                 say(f"For {name}, this takes the place of the earlier uploads.")
             else:
                 say(f"This is the first upload of {name}.")
-        if others := [
-            each for each in totals.values() if _shared_earlier_work(each, attempt, book)
-        ]:
-            names = "; ".join(each.student.person.name for each in others)
-            say(f"It does not count for {names}. `pa4 rule --owns {attempt.name}` gives it to one.")
-
-
-def _shared_earlier_work(total: Total, attempt: Attempt, book: Book) -> bool:
-    owners = book.students.owners[attempt]
-    is_teammate = any(set(owner.attempts) & set(total.student.attempts) for owner in owners)
-    return is_teammate and total.student not in owners
+        if mates := [each.person.name for each in totals if attempt in each.from_mates]:
+            say(
+                f"It may be meant for {'; '.join(mates)} too. Say so with `pa4 rule DIR STUDENT "
+                f"--owns {attempt.name}`, or else `--disowns`."
+            )

@@ -153,7 +153,10 @@ class Reckoning:
             holds = stale[:1]
         elif any(self._gist(each) != self._gist(total) for each in rivals):
             holds = [which_upload(readings), *(each for each in holds if each.why is Why.UNMARKED)]
-        if doubts := list(self._doubts_of_owning(student, total.reading)):
+        if doubts := [
+            *self._doubts_of_owning(student, total.reading),
+            *self._from_mates(total, used),
+        ]:
             holds += doubts
             used = frozenset(range(min(used), self._course.late.slip_days + 1))
         else:
@@ -168,6 +171,23 @@ class Reckoning:
             is_past = reading and all(is_before(attempt, each, deadline) for each in reading.layers)
             if not is_past:
                 yield whose_upload(attempt, f"{key} may be theirs, from before their group changed")
+
+    def _from_mates(self, total: Total, used: frozenset[int]) -> Iterator[Hold]:
+        student = total.student
+        attempts = sorted([*student.attempts, *student.from_mates], key=lambda a: a.first.number)
+        ruling = self._rulings.get(student)
+        shared = (
+            readings_of(attempts, self.deadline(attempts), ruling) if student.from_mates else []
+        )
+        differing = {
+            layer.entry.key: layer
+            for reading in shared
+            for layer in reading.layers
+            if layer in student.from_mates
+            if self._gist(self._under(student, reading, used)) != self._gist(total)
+        }
+        for key, attempt in differing.items():
+            yield whose_upload(attempt, f"{key} may be theirs too, since a teammate sent it")
 
     def _gist(self, total: Total) -> object:
         """Give all in which two readings must agree. A marker must know which report to read."""

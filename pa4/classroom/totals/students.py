@@ -25,6 +25,7 @@ class Student:
     attempts: list[Attempt] = field(default_factory=list)
     may_own: list[Attempt] = field(default_factory=list)  # Their sender has no one clear match.
     regrouped: list[Attempt] = field(default_factory=list)  # They joined or left its group since.
+    from_mates: list[Attempt] = field(default_factory=list)  # Staff added it for a teammate.
     labels: list[str] = field(default_factory=list)  # by which facts and sheets name them
 
     @property
@@ -61,8 +62,8 @@ class Students:
         self._share_out(matches, rows)
         self._label()
         self._compare_groups(rosters, rows)
-        rulings = facts.every(Ruling)
-        self._follow([each for each in rulings if each.rules in (Rules.OWNS, Rules.DISOWNS)])
+        owning = [each for each in facts.every(Ruling) if each.rules in (Rules.OWNS, Rules.DISOWNS)]
+        self._tell_teammates(ruled=self._follow(owning))
         self.all = [each for each in self.all if each.is_listed or each.attempts]
         self.all.sort(key=lambda each: (each.person.name.casefold(), each.label))
         for roster in rosters:
@@ -215,16 +216,20 @@ class Students:
             for student in {*members} ^ {*owners} if members else ():
                 student.regrouped.append(attempt)
 
-    def _follow(self, rulings: Sequence[Ruling]) -> None:
-        """Give an upload, and any other under its key, to those whom staff have named."""
+    def _follow(self, rulings: Sequence[Ruling]) -> set[tuple[Attempt, Student]]:
+        """Give an upload, and any other under its key, to those whom staff have named.
+
+        Return each pair that a ruling speaks of.
+        """
         keys = {s.number: folded(a.entry.key) for a in self.attempts for s in a.sightings}
         named: defaultdict[str | None, dict[Student, bool]] = defaultdict(dict)
         for ruling in rulings:
             if student := self.labelled(ruling.student):
                 named[keys.get(ruling.sighting)][student] = ruling.rules is Rules.OWNS
-        settled = set()
+        settled, ruled = set(), set()
         for attempt in self.attempts:
             for student, owns in named[folded(attempt.entry.key)].items():
+                ruled.add((attempt, student))
                 student.regrouped = [each for each in student.regrouped if each is not attempt]
                 if owns:
                     self._hand_over(attempt, student)
@@ -233,6 +238,16 @@ class Students:
                     self._take_from(attempt, student)
         for student in self.all:
             student.may_own = [each for each in student.may_own if each not in settled]
+        return ruled
+
+    def _tell_teammates(self, ruled: set[tuple[Attempt, Student]]) -> None:
+        """What one member of a group emails may be meant for them all."""
+        for attempt in (each for each in self.attempts if each.is_by_hand):
+            owners = self.owners[attempt]
+            earlier = (each for owner in owners for each in owner.attempts)
+            for mate in dict.fromkeys(mate for each in earlier for mate in self.owners[each]):
+                if mate not in owners and (attempt, mate) not in ruled:
+                    mate.from_mates.append(attempt)
 
     def _hand_over(self, attempt: Attempt, student: Student) -> None:
         """Whoever only stood for its unknown sender gives way, and leaves their row's marks."""
