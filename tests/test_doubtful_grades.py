@@ -64,6 +64,28 @@ def test_equal_claims_are_held_whichever_comes_first(assess, right, wrong):
     assert {score for _, score in result.choices} == {40, 50}
 
 
+def test_a_notebook_is_one_version_of_all_the_files(assess):
+    books = {
+        "draft.ipynb": notebook_of(
+            CORPUS.replace("max_len", "most"), MODEL.replace("torch.sin", "torch.tan")
+        ),
+        "final.ipynb": notebook_of(CORPUS, MODEL),
+    }
+    assert [files for files, _ in assess(books).choices] == [["draft.ipynb"], ["final.ipynb"]]
+
+
+def test_mended_copies_of_two_files_are_tried_together(assess):
+    files = SLIP | {"corpus.py": NO_DATASET, "corpus_v2.py": CORPUS, "model_v2.py": MODEL}
+    assert (["corpus_v2.py", "model_v2.py"], 50) in assess(files).choices
+
+
+def test_a_class_s_loose_files_are_uploads_whatever_a_browser_called_them(term):
+    book = notebook_of(CORPUS, MODEL)
+    names = {"ann.ipynb.json": book, "bo": book, "cy.py.txt": CORPUS + MODEL, "notes.txt": "Hi"}
+    assert "left out: notes.txt\n" in term.read(names)
+    assert [row["status"] for row in term.table("grades.csv")] == ["graded"] * 3
+
+
 def test_a_mended_helper_beside_the_same_file_is_a_copy_too(assess):
     files = RIGHT | {"model.py": MODEL + "from patches import *\n"}
     broken = "class PositionalEmbedding:\n    pass\n"

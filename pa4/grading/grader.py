@@ -160,13 +160,15 @@ class Grading:
             rivals = [rival for rival in rivals if rival.is_tie]
         # However many copies there are, together they get the time of one task.
         deadline = time.monotonic() + self._grader.part.course.limits.task_seconds
-        choices, doubts = [], []
+        choices: list[tuple[Sequence[str], float]] = []
+        doubts = []
         for rival in rivals:
             score = self._score_of(rival, deadline)
             if score is None:
                 doubts.append(f"There was no time to try {' with '.join(rival.choice)}.")
                 break
-            if score > own or (rival.is_tie and score != own):
+            is_news = score not in (own, *(known for _, known in choices))
+            if is_news and (score > own or rival.is_tie):
                 choices.append((rival.choice, score))
         flags = []
         if choices:

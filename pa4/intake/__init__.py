@@ -1,21 +1,21 @@
 """Turns an upload, however messy, into the source files to grade."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import combinations, islice, product
 from pathlib import Path
 
 from pa4.errors import UserError
 from pa4.intake.choosing import Chooser
 from pa4.intake.listing import File, Refused, list_path
 from pa4.intake.report import inspect_report, other_documents, reports_in
+from pa4.intake.rivals import swaps
 from pa4.kit.runtime.values import printable
 from pa4.spec.part import Part
 
 MOST_NOTES = 12
-MOST_RIVALS = 15  # enough for two copies each of four files
+MOST_RIVALS = 15
 
 
 @dataclass(frozen=True)
@@ -68,16 +68,17 @@ def take_in(
     shared = partial(replace, tries_script=with_script, report=inspect_report(chooser.files, part))
 
     def choice_of(each: Chooser) -> list[str]:
-        return [printable(each.chosen[name].path, 200) for name in chooser.rivals]
+        contested = {rival.name for rival in chooser.rivals}
+        return [printable(copy, 200) for copy in each.choice(contested)]
 
     rivals, doubts = [], list(first.doubts)
-    swaps = list(islice(_swaps(chooser.rivals), MOST_RIVALS + 1))
-    if len(swaps) > MOST_RIVALS:
+    others = swaps(chooser.rivals, MOST_RIVALS)
+    if len(others) > MOST_RIVALS:
         doubts.append("It has too many copies of the work to try them all.")
-    for swap in swaps[:MOST_RIVALS]:
-        other, is_tie = chooser.again(), chooser.ties.issuperset(swap.values())
+    for swap in others[:MOST_RIVALS]:
+        other, is_tie = chooser.again(), all(each.is_tie for each in swap)
         try:
-            rival = _submission(other, other.sources(script, swap))
+            rival = _submission(other, other.sources(script, {r.name: r.file for r in swap}))
         except Refused as refusal:
             doubts.append(printable(f"Another copy was not read: {refusal}.", 400))
         else:
@@ -91,11 +92,3 @@ def _submission(chooser: Chooser, sources: Mapping[str, str]) -> Submission:
         for texts in (chooser.notes, chooser.review, chooser.doubts)
     )
     return Submission(sources, notes, review, doubts=doubts, lacks=chooser.lacks)
-
-
-def _swaps(rivals: Mapping[str, Sequence[File]]) -> Iterator[dict[str, File]]:
-    """Give each way to put rivals in the place of chosen files, those that swap fewest first."""
-    for count in range(1, len(rivals) + 1):
-        for names in combinations(rivals, count):
-            for files in product(*(rivals[name] for name in names)):
-                yield dict(zip(names, files, strict=True))

@@ -5,7 +5,7 @@ and the students' pack.py both use these rules, so this package's modules import
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from contextlib import suppress
 from itertools import dropwhile
 from pathlib import PurePosixPath
@@ -20,7 +20,8 @@ from .helpers import Helpers
 from .listing import MB, MOST_FILES, File, Refused
 from .names import copy_number, plain_name
 from .outline import DEFINITION, outline
-from .reading import Reader, refusing_past_limit
+from .reading import Reader
+from .rivals import Rival, code_of
 
 MOST_OTHER_FILE_MB = 0.1
 MOST_ZIP_DEPTH = 3
@@ -60,8 +61,7 @@ class Chooser:
         """Given the `reader` of another chooser, take the files as that one has listed them."""
         self.files = list(files)
         self.chosen: dict[str, File] = {}  # where each graded file was found
-        self.rivals: dict[str, list[File]] = {}  # the other copies of each, where they differ
-        self.ties: set[File] = set()  # the rivals that have as good a claim as the chosen file
+        self.rivals: list[Rival] = []  # the other copies of those, where they differ
         self.lacks: list[str] = []  # each definition that has no work, as "FILE:NAME"
         self.notes: list[str] = []  # for the student
         self.review: list[str] = []  # flags: why a person should look
@@ -121,6 +121,16 @@ class Chooser:
         if any(map(self._is_notebook, chosen.values())):
             sources = {**self._part.starter, **sources}  # A notebook may import what is given.
         return sources
+
+    def choice(self, names: Collection[str]) -> list[str]:
+        """Say which copies were chosen for these files. A notebook may supply only some."""
+        files = {name: self.chosen[name] for name in self._part.files if name in names}
+        if len(set(files.values())) == 1:
+            return [str(file.path) for file in set(files.values())]
+        return [
+            f"{file.path}:{name}" if self._is_notebook(file) else str(file.path)
+            for name, file in files.items()
+        ]
 
     def _note_lacking(self, name: str, text: str) -> None:
         imported = {each for line in outline(text).imports for each in line.names}
@@ -258,34 +268,33 @@ class Chooser:
         )
 
     def _from_notebooks(self, name: str) -> dict[File, str]:
-        starter, names = self._part.starter[name], self._part.written_names[name]
-        texts = {}
-        for file in filter(self._is_notebook, self.files):
-            with refusing_past_limit(file):
-                cells = self._reader.cells(file)
-                if text := notebook.as_file(cells, name, starter, names, file.path.name):
-                    outline(text)
-                    texts[file] = text
-        return texts
+        texts = {
+            file: self._in_notebook(file, name) for file in filter(self._is_notebook, self.files)
+        }
+        return {file: text for file, text in texts.items() if text}
+
+    def _in_notebook(self, file: File, name: str) -> str:
+        return self._reader.as_file(
+            file, name, self._part.starter[name], self._part.written_names[name]
+        )
 
     def _note_rivals(self, name: str, has_helpers: bool) -> None:
         """Note each other copy that might earn other points. Its folder decides its helpers."""
         likeliest, chosen = self._work(name), self.chosen[name]
         texts = {**self._candidates(name), **likeliest}
 
-        def gist(file: File) -> object:
-            return _code_of(texts[file]), file.path.parent if has_helpers else None
+        def gist(file: File) -> Hashable:
+            return code_of(texts[file]), file.path.parent if has_helpers else None
 
-        seen, done = {gist(chosen)}, self._done(name, texts[chosen])
+        done, rank = self._done(name, texts[chosen]), self._rank(name, chosen, texts[chosen])
         for file in self._ranked(name, texts):
             overlaps = not done.isdisjoint(self._done(name, texts[file]))
-            if gist(file) in seen or (file in self.chosen.values() and not overlaps):
+            if gist(file) == gist(chosen) or (file in self.chosen.values() and not overlaps):
                 continue
-            seen.add(gist(file))
-            self.rivals.setdefault(name, []).append(file)
-            rank = self._rank(name, file, texts[file])
-            if overlaps and file in likeliest and rank == self._rank(name, chosen, texts[chosen]):
-                self.ties.add(file)
+            is_tie = overlaps and file in likeliest and self._rank(name, file, texts[file]) == rank
+            is_beside = file.path.parent == chosen.path.parent
+            place = file.path if is_beside or self._is_notebook(file) else file.path.parent
+            self.rivals.append(Rival(name, file, gist(file), place, is_tie))
 
     def _ranked(self, name: str, texts: Mapping[File, str]) -> list[File]:
         """Of files with one name, only the latest upload competes."""
@@ -302,10 +311,17 @@ class Chooser:
         return sorted(current, key=order)
 
     def _rank(self, name: str, file: File, text: str) -> tuple[int, ...]:
-        """The most tasks done come first, then the expected name, then the fewest folders."""
+        """The most tasks done come first, then the expected name and folder, then the least depth.
+
+        Of two notebooks that are equal so far, the one with more of the whole part comes first.
+        """
         done = self._done(name, text) | self._imports(name, text)
         is_renamed = plain_name(file) != PurePosixPath(name).name
-        return -len(done), is_renamed, len(file.path.parts)
+        folder = PurePosixPath(name).parent.name
+        is_moved = folder not in ("", file.path.parent.name)
+        files = self._part.files if self._is_notebook(file) else ()
+        in_all = sum(len(self._done(each, self._in_notebook(file, each))) for each in files)
+        return -len(done), is_renamed, is_moved, len(file.path.parts), -in_all
 
     def _borrow(
         self, name: str, sources: dict[str, str], chosen: dict[str, File], texts: Mapping[File, str]
@@ -421,9 +437,3 @@ class Chooser:
         """An `import *` may bring in anything, so it does not show which part a file is for."""
         texts = ((name, text) for name in self._part.files for text in self._work(name).values())
         return any(self._done(name, text) for name, text in texts)
-
-
-def _code_of(text: str) -> tuple[str, ...]:
-    """Give the lines that are neither blank nor comments. Indentation is code."""
-    lines = (line.rstrip() for line in text.splitlines())
-    return tuple(line for line in lines if line and not line.lstrip().startswith("#"))

@@ -80,11 +80,10 @@ def _as_the_grader_reads(target: Path, part: RecordedPart) -> tuple[list[str], l
             return [], [f"The grader will refuse this zip: {refusal}."]
     flags = dict.fromkeys([*chooser.review, *chooser.doubts])
     problems = [f"The grader will flag this zip: {flag}" for flag in flags]
-    for name, rivals in chooser.rivals.items():
-        problems += (
-            f"{chooser.chosen[name].path} and {rival.path} differ. The first will be graded."
-            for rival in rivals
-        )
+    problems += dict.fromkeys(
+        f"{chooser.chosen[rival.name].path} and {rival.file.path} differ. The first will be graded."
+        for rival in chooser.rivals
+    )
     for file in filter(sources.__contains__, part.files):
         graded = str(chooser.chosen[file].path) if file in chooser.chosen else file
         problems += _unfinished(graded, sources[file], part.written_names[file])

@@ -9,7 +9,7 @@ from io import BytesIO
 
 from ..kit.runtime.syntax import PastLimit, count_tokens
 from ..kit.student.cells import statements_of
-from ..kit.student.notebook import numbered_cells
+from ..kit.student.notebook import as_file, numbered_cells
 from .listing import DAMAGE, MB, File, Refused
 from .outline import outline
 
@@ -29,6 +29,7 @@ class Reader:
         self.unread: dict[File, str] = {}
         self.notebooks: dict[File, list[str]] = {}  # the cells of those that were asked for
         self._texts: dict[File, str] = {}
+        self._made: dict[tuple[File, str], str] = {}
         self._starts: dict[File, bytes] = {}
         self._parsed: set[File] = set()
         self._bytes_left = MOST_READ_MB * MB
@@ -74,6 +75,15 @@ class Reader:
                     raise Refused(f"{file.path} is not a whole notebook") from None
                 self.notebooks[file] = cells
         return self.notebooks[file]
+
+    def as_file(self, book: File, name: str, starter: str, names: set[str]) -> str:
+        """Give the file that a notebook's answers make, or an empty text if it has none."""
+        if (book, name) not in self._made:
+            with refusing_past_limit(book):
+                text = as_file(self.cells(book), name, starter, names, book.path.name) or ""
+                outline(text)
+            self._made[book, name] = text
+        return self._made[book, name]
 
     def begins_as_a_notebook(self, file: File) -> bool:
         if file not in self._starts:

@@ -25,6 +25,7 @@ INTAKE_MODULES = (
     "outline",
     "packing",
     "reading",
+    "rivals",
 )
 CONFTEST = '''"""Runs the public checks. `pytest -m TASK` runs one task's."""
 

@@ -15,11 +15,12 @@ from pa4.classroom.person import BY_HAND, Entry, Person
 from pa4.errors import UserError
 from pa4.intake.archives import ARCHIVE
 from pa4.intake.listing import Refused, list_path, list_zip, open_zip
+from pa4.intake.reading import Reader
 from pa4.spec.part import Part
 from pa4.spec.times import read_time
 
 MOST_INDEX_MB = 200
-UPLOAD_SUFFIXES = (".ipynb", ".py")  # and archives
+CODE_SUFFIX = re.compile(r"\.(ipynb|py)(\.\w+)*$", re.IGNORECASE)  # Browsers add their own.
 # Canvas is last, since the others' names may look like its own.
 SYSTEMS = (moodle.read, blackboard.read, brightspace.read, canvas.read)
 
@@ -86,14 +87,21 @@ def _wraps_a_class(item: Item, path: Path) -> bool:
 def _from_folder(items: Sequence[Item]) -> Found:
     found = Found()
     for item in items:
-        name = PurePosixPath(item.name)
-        stem = name.stem if name.suffix.lower() in UPLOAD_SUFFIXES else ARCHIVE.sub("", item.name)
-        if item.is_folder or stem != item.name:
-            key = item.name if item.is_folder else stem
+        if key := _sender_of(item):
             found.uploads.append(Upload(Entry(key, (Person(key),)), item.list_files))
         else:
             found.ignored.append(item.name)
     return found
+
+
+def _sender_of(item: Item) -> str:
+    """Give the name of the student that a folder or a file is called after, if it may be work."""
+    if item.file is None:
+        return item.name
+    for suffix in (ARCHIVE, CODE_SUFFIX):
+        if suffix.search(item.name):
+            return suffix.sub("", item.name)
+    return PurePosixPath(item.name).stem if Reader().begins_as_a_notebook(item.file) else ""
 
 
 def _from_gradescope(items: Sequence[Item]) -> Found:
