@@ -3,7 +3,7 @@
 import ast
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 from . import changes
@@ -47,10 +47,9 @@ class Line:
 
     def edits(self, kinds: Sequence[changes.Changes] = KINDS) -> Iterator[Edit]:
         node, old = self.node, ast.unparse(self.node)
-        words = {getattr(each, "id", getattr(each, "attr", "")) for each in ast.walk(self.function)}
-        if len(old) > MOST_CHARACTERS or not WRITING.isdisjoint(words):
+        if len(old) > MOST_CHARACTERS or not WRITING.isdisjoint(_words_of(self.function)):
             return
-        scope, seen = self._scope(), {old}
+        scope, seen = self._scope, {old}
         whole = ast.Pass() if node is self.statement else ast.UnaryOp(ast.Not(), node)
         by_kind = (changed(node, scope, kind) for kind in kinds)
         for new in itertools.chain([whole], *by_kind):
@@ -65,17 +64,39 @@ class Line:
         owner = self.owner.name if self.owner else ""
         return Edit(self.file, self.function.lineno, last, owner, span, text)
 
+    @cached_property
     def _scope(self) -> Scope:
         """The variables that were set last before it come first."""
-        set_on = {each.arg: 0 for each in ast.walk(self.function) if isinstance(each, ast.arg)}
-        for node in (each for each in ast.walk(self.function) if isinstance(each, ast.Name)):
-            if isinstance(node.ctx, ast.Store) and node.lineno < self.statement.lineno:
-                set_on[node.id] = max(node.lineno, set_on.get(node.id, 0))
-        set_on.pop("self", None)
+        set_on: dict[str, int] = {}
+        for number, name in _bindings_of(self.function):
+            if number < self.statement.lineno and name != "self":
+                set_on[name] = number
         used = {each.id for each in ast.walk(self.node) if isinstance(each, ast.Name)}
         recent = sorted(set_on, key=lambda name: (name not in used, -set_on[name], name))
-        attributes = own_attributes([self.owner] if self.owner else [])
+        attributes = _attributes_of(self.owner) if self.owner else []
         return Scope(attributes[: 2 * MOST_NAMES], recent[: MOST_NAMES + len(used & {*set_on})])
+
+
+@lru_cache(maxsize=64)
+def _words_of(function: ast.FunctionDef) -> set[str]:
+    return {getattr(each, "id", getattr(each, "attr", "")) for each in ast.walk(function)}
+
+
+@lru_cache(maxsize=64)
+def _bindings_of(function: ast.FunctionDef) -> list[tuple[int, str]]:
+    """Give each variable with a line that sets it, in order. For an argument, that is line 0."""
+    bindings = []
+    for node in ast.walk(function):
+        if isinstance(node, ast.arg):
+            bindings.append((0, node.arg))
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            bindings.append((node.lineno, node.id))
+    return sorted(bindings)
+
+
+@lru_cache(maxsize=64)
+def _attributes_of(owner: ast.ClassDef) -> list[str]:
+    return own_attributes([owner])
 
 
 def line_at(sources: Mapping[str, str], place: Place) -> Line | None:

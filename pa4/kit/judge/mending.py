@@ -6,8 +6,11 @@ always gets the same answer.
 
 import itertools
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,8 +22,10 @@ from ..runtime.edit import Edit
 from ..runtime.replies import EDITED, LISTED, PEEKED, Case, Reply, Runner, Trouble
 from ..runtime.source import is_seen, line_of
 from ..runtime.trace import Node, Place
+from ..runtime.values import dumps
 from ..suite import Suite
 from .answers import Answers
+from .dead_ends import DeadEnds
 from .tracing.pool import Likeness
 from .tracing.search import Search
 from .verdicts import run_check
@@ -65,16 +70,17 @@ class Mender:
         self._sources, self._starter = sources, starter
         self._calls_left, self._seconds_left = MOST_CALLS, seconds
         self._held: dict[Edits, set[object]] = {}
+        self._dead_ends: defaultdict[object, DeadEnds] = defaultdict(DeadEnds)
         self.relied_on: set[str] = set()  # the tasks that the student is known to pass
 
     def runner_with(self, edits: Edits) -> Runner:
         if not edits:
             return self._runner
-        return lambda file, case: self._runner(file, _wrapped(EDITED, edits, case))
+        return lambda file, case: self._runner(file, _Wrapped(EDITED, edits, case))
 
     def run_of(self, case: Case, edits: Edits = ()) -> Run:
         """Graded code could have forged the reply, so only lines of its own files are kept."""
-        reply = self._runner(self._suite.task.file, _wrapped(LISTED, edits, case))
+        reply = self._runner(self._suite.task.file, _Wrapped(LISTED, edits, case))
         if reply.trouble:
             return Run()
         lines, raised = (self._own(reply.value[name][:2000]) for name in ("lines", "raised"))
@@ -135,7 +141,7 @@ class Mender:
         """Yield the edits after which a line makes a right value that the program lacked."""
         had = {known for node in search.nodes for known in search.equals(node)}
         for edit in itertools.islice(line.edits(), MOST_PEEKS if line.assigned else 0):
-            peek = _wrapped(PEEKED, (*base, edit), case, names=line.assigned)
+            peek = _Wrapped(PEEKED, (*base, edit), case, names=line.assigned)
             for values in self._counted(self._suite.task.file, peek).value or ():
                 if isinstance(values, np.ndarray) and values.size:
                     node = Node(0, "", [], [], str(values.dtype), True, values.shape, values)
@@ -146,14 +152,27 @@ class Mender:
                         break
 
     def _passes(self, check: Check, edits: Edits, held: set[object]) -> bool:
-        code = self._code(
-            check, lambda file, case: self._counted(file, _wrapped(EDITED, edits, case))
-        )
-        code.held = held
-        try:
-            return run_check(check, code).passed
-        except BrokenReference:  # At home, no value was recorded for a case that this edit led to.
+        replies: dict[Case, Reply] = {}
+
+        def reply_to(case: Case) -> Reply:
+            known = (reply for each, reply in replies.items() if each.encoded == case.encoded)
+            reply = next(known, None)
+            if reply is None:
+                reply = self._counted(self._suite.task.file, _Wrapped(EDITED, edits, case))
+                replies[case] = reply
+            return reply
+
+        dead_ends = self._dead_ends[check, frozenset(held), frozenset(self.relied_on)]
+        if dead_ends.are_reached(reply_to):
             return False
+        code = self._code(check, lambda file, case: reply_to(case))
+        code.held = held
+        # At home, no value may have been recorded for a case that this edit led to.
+        with suppress(BrokenReference):
+            if run_check(check, code).passed:
+                return True
+        dead_ends.add(replies.items())
+        return False
 
     def _code(self, check: Check, runner: Runner) -> Code:
         answers, passes = self._answers, self.relied_on.__contains__
@@ -169,5 +188,15 @@ class Mender:
         return reply
 
 
-def _wrapped(probe: str, edits: Edits, case: Case, **more: Any) -> Case:
-    return Case(probe, case.tried, edits=edits, inner=case.probe, inputs=case.inputs, **more)
+class _Wrapped(Case):
+    """A case for one of the probes that edit the code, and then run another case."""
+
+    def __init__(self, probe: str, edits: Edits, inner: Case, **more: Any) -> None:
+        super().__init__(probe, inner.tried, edits=edits, **more)
+        self._inner = inner
+
+    @cached_property
+    def encoded(self) -> bytes:
+        """Hundreds of edits share the inner case, whose tensors are slow to encode."""
+        opening = dumps({"probe": self.probe, "inputs": self.inputs}).removesuffix(b"}}")
+        return opening + b',"case":' + self._inner.encoded + b"}}"

@@ -4,7 +4,6 @@ import inspect
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
 from types import CodeType, FrameType, FunctionType
 from typing import Any
 
@@ -18,17 +17,20 @@ from .trace import MOST_VALUES, Place
 
 MOST_LINES_RUN = 20_000  # in one call. An edit can make a loop endless.
 Probes = Mapping[str, Callable[..., Any]]
+Inner = Mapping[str, Any]  # a case's "probe" and "inputs"
 
 
 class Stopped(BaseException):
     """The call has gone far enough. `except Exception` must not hide that."""
 
 
-def run_edited(
-    probes: Probes, program: Program, edits: Sequence[Any], inner: str, inputs: dict[str, Any]
-) -> Any:
-    """Give what the `inner` probe does."""
-    return call_edited(program, edits, partial(probes[inner], program, **inputs))
+def run_edited(probes: Probes, program: Program, edits: Sequence[Any], case: Inner) -> Any:
+    """Give what the case's own probe does."""
+    return call_edited(program, edits, _run, probes, program, case)
+
+
+def _run(probes: Probes, program: Program, case: Inner) -> Any:
+    return probes[case["probe"]](program, **case["inputs"])
 
 
 def call_edited(
@@ -42,7 +44,7 @@ def call_edited(
 
 
 def list_lines(
-    probes: Probes, program: Program, edits: Sequence[Any], inner: str, inputs: dict[str, Any]
+    probes: Probes, program: Program, edits: Sequence[Any], case: Inner
 ) -> dict[str, Any]:
     """Give the lines that run, and the last of the program's own that an error came through."""
     lines: dict[Place, None] = {}
@@ -54,7 +56,7 @@ def list_lines(
 
     try:
         with edited(program, edits), _stepping(program, note):
-            probes[inner](program, **inputs)
+            _run(probes, program, case)
     except (Exception, Stopped) as error:
         frames = traceback.walk_tb(error.__traceback__)
         places = ((frame.f_code.co_filename, line) for frame, line in frames)
@@ -66,8 +68,7 @@ def peek(
     probes: Probes,
     program: Program,
     edits: Sequence[Any],
-    inner: str,
-    inputs: dict[str, Any],
+    case: Inner,
     names: Sequence[str],
 ) -> list[Any]:
     """Stop just after the last edit's statement, and give the tensors that have these names."""
@@ -86,7 +87,7 @@ def peek(
             raise Stopped
 
     with suppress(Exception, Stopped), edited(program, edits), _stepping(program, look):
-        probes[inner](program, **inputs)
+        _run(probes, program, case)
     return found
 
 
