@@ -13,6 +13,10 @@ PATCH = "PositionalEmbedding.forward = lambda self, x: "
 NO_POSITIONS = f"{MODEL}{PATCH}None\n"  # It costs 10.
 NO_DATASET = CORPUS + "\nPDTBDataset = None\n"  # It costs 15.
 SLIP = {**RIGHT, "model.py": NO_POSITIONS, "report.pdf": "%PDF"}
+USES_HELPER = SLIP | {
+    "model.py": f"{MODEL}import helpers\nif helpers.IS_RIGHT is not True:\n    {PATCH}None\n"
+}
+BAD_HELPER, GOOD_HELPER = "IS_RIGHT = False\n", "IS_RIGHT = True\n"
 DIFFER = "copies in the upload earn different points"
 IN_DOUBT = "the lost points may not be the student's fault"
 MENDED_COPIES = {
@@ -58,6 +62,12 @@ def test_a_copy_that_earns_no_more_bothers_nobody(assess, files):
     assert (result.review, result.choices, result.doubts) == ([], [], [])
 
 
+@pytest.mark.parametrize("name", ["final.zip", "model_v2.py"])
+def test_a_whole_copy_that_earns_less_may_be_the_one_that_was_meant(assess, name):
+    worse = zipped(SLIP) if name.endswith(".zip") else NO_POSITIONS
+    assert [score for _, score in assess(RIGHT | {name: worse}).choices] == [50, 40]
+
+
 @pytest.mark.parametrize(("right", "wrong"), ["ab", "ba"])
 def test_equal_claims_are_held_whichever_comes_first(assess, right, wrong):
     result = assess(inside(right, RIGHT) | inside(wrong, SLIP))
@@ -66,12 +76,12 @@ def test_equal_claims_are_held_whichever_comes_first(assess, right, wrong):
 
 def test_a_notebook_is_one_version_of_all_the_files(assess):
     books = {
-        "draft.ipynb": notebook_of(
+        "a.ipynb": notebook_of(
             CORPUS.replace("max_len", "most"), MODEL.replace("torch.sin", "torch.tan")
         ),
-        "final.ipynb": notebook_of(CORPUS, MODEL),
+        "b.ipynb": notebook_of(CORPUS, MODEL),
     }
-    assert [files for files, _ in assess(books).choices] == [["draft.ipynb"], ["final.ipynb"]]
+    assert [files for files, _ in assess(books).choices] == [["a.ipynb"], ["b.ipynb"]]
 
 
 def test_mended_copies_of_two_files_are_tried_together(assess):
@@ -86,12 +96,59 @@ def test_a_class_s_loose_files_are_uploads_whatever_a_browser_called_them(term):
     assert [row["status"] for row in term.table("grades.csv")] == ["graded"] * 3
 
 
-def test_a_mended_helper_beside_the_same_file_is_a_copy_too(assess):
-    files = RIGHT | {"model.py": MODEL + "from patches import *\n"}
-    broken = "class PositionalEmbedding:\n    pass\n"
-    result = assess(files | {"patches.py": broken} | inside("new", files | {"patches.py": "A = 1"}))
-    assert result.score < 50
-    assert max(score for _, score in result.choices) == 50
+@pytest.mark.parametrize("name", ["new/helpers.py", "helpers (1).py"])
+def test_a_second_copy_of_a_helper_is_tried_too(assess, name):
+    result = assess(USES_HELPER | {"helpers.py": BAD_HELPER, name: GOOD_HELPER})
+    assert result.choices == [(["helpers.py"], 40), ([name], 50)]
+
+
+@pytest.mark.parametrize("first", [{"helpers.py": BAD_HELPER}, {}])
+@pytest.mark.parametrize("more", [{}, {"report.pdf": "%PDF"}, {"corpus.py": CORPUS}])
+def test_a_helper_that_is_emailed_later_mends_the_work(term, first, more):
+    term.read(canvas("ann", 100, USES_HELPER | first))
+    assert "lies over" in term.email("ann", {"helpers.py": GOOD_HELPER} | more)
+    term.give_30()
+    assert term.total() == "80"
+
+
+def test_a_helper_in_a_later_upload_may_mend_the_work(term):
+    term.read(canvas("ann", 100, USES_HELPER | {"helpers.py": BAD_HELPER}))
+    term.give_30()
+    term.read(canvas("ann", 200, {"helpers-1.py": GOOD_HELPER}))
+    assert term.total() == "the last upload has only part of the work"
+    assert term.settle("--over") == "80"
+
+
+def test_a_later_attempt_s_helper_beats_one_in_an_earlier_zip(term):
+    first = zipped(USES_HELPER | {"helpers.py": BAD_HELPER})
+    start = "PA4_ann_attempt_2027-02-0{}-11-00-00_"
+    term.read({f"{start.format(1)}all.zip": first, f"{start.format(2)}helpers.py": GOOD_HELPER})
+    term.give_30()
+    assert term.total() == "80"
+
+
+def test_emailed_settings_take_the_place_of_the_earlier_ones(term):
+    helper = "import json\nIS_RIGHT = json.load(open('Config.json'))\n"
+    term.read(canvas("ann", 100, USES_HELPER | {"helpers.py": helper, "Config.json": "false"}))
+    term.email("ann", {"Config.json": "true"})
+    term.give_30()
+    assert term.total() == "80"
+
+
+def test_a_readable_file_lies_over_an_upload_that_could_not_be_read(term):
+    term.read(canvas("ann", 100, SLIP))
+    term.email("ann", {"model.py": MODEL.encode("utf-16")})
+    term.give_30()
+    assert term.total() == "could not be read"
+    term.email("ann", {"model.py": MODEL})
+    assert term.total() == "80"
+
+
+def test_work_that_only_an_unread_upload_may_have_is_not_given_up(term):
+    term.read(canvas("ann", 100, SLIP | {"model.py": MODEL.encode("utf-16")}))
+    term.email("ann", {"model.py": MODEL, "report.pdf": "%PDF"})
+    term.give_30()
+    assert term.total() == IN_DOUBT
 
 
 def test_more_copies_than_are_tried_leave_a_doubt(assess):

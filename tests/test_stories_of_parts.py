@@ -118,3 +118,12 @@ def test_a_part_with_extensions_of_its_own_takes_none_from_another_s(parts):
     write(parts.out, {"extensions.csv": "student,days\nbo,1\n"})
     write(parts.second, {"extensions.csv": "student,days\nann,3\n"})
     assert totals(parts) == ["50", "50"]
+
+
+def test_slip_days_go_to_the_part_that_is_due_first(parts):
+    parts.edit("2027-03-15 12:00 UTC", "2027-02-15 12:00 UTC")
+    parts.edit("slip_days = 0", "slip_days = 1")
+    parts.read(gradescope((1, ["ann"], "2027-03-02 11:00:00 Z", work())))
+    parts.give_30()
+    read_second(parts, gradescope((2, ["ann"], "2027-02-16 11:00:00 Z", parts.files)))
+    assert totals(parts) == ["70", "50"]

@@ -11,6 +11,7 @@ from pa4.classroom.ledger.facts import Extension, Extensions, Inputs, OtherPart
 from pa4.classroom.ledger.store import LEDGER, locked
 from pa4.classroom.sheets.extensions import ByPart, as_fact, extensions_in, read_extensions
 from pa4.classroom.totals.identity import keys_of
+from pa4.classroom.totals.lateness import in_order_of_due
 from pa4.classroom.totals.reckoning import NONE_USED, SlipDays
 from pa4.classroom.totals.students import Student
 from pa4.errors import UserError
@@ -132,7 +133,7 @@ class Term:
 
     def work_out(self) -> None:
         used: SlipDays = _none_used
-        for part in self.course.points:
+        for part in in_order_of_due(self.course):
             if book := self.books.get(part):
                 book.totals = book.reckoning().totals(used)
             used = self._used_after(book, used)

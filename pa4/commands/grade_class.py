@@ -191,9 +191,10 @@ def _tell_of_uploads(args: argparse.Namespace, book: Book, seen: Sequence[Attemp
     for attempt in seen if args.student else ():
         for total in (totals[owner] for owner in book.students.owners[attempt]):
             name, reading = total.student.person.name, total.reading
+            is_idle = not (attempt.latest.has_code or attempt.latest.reports)
             if not total.student.is_listed:
                 say(f"{' '.join(attempt.flags)} Give it to its owner with `pa4 rule --owns`.")
-            elif not (attempt.latest.has_code or attempt.latest.reports):
+            elif is_idle and not (reading and attempt in reading.layers[:-1]):
                 say(f"This has no work on the tasks and no report, so it adds nothing for {name}.")
             elif reading and attempt not in reading.layers:
                 say(f"For {name}, {described(reading)} is later, so it still counts.")

@@ -11,7 +11,7 @@ from typing import Any
 from nbgrader.api import Gradebook, MissingEntry
 from nbgrader.converters import Autograde
 
-from pa4.classroom.totals.lateness import due_time, penalty, too_late
+from pa4.classroom.totals.lateness import due_time, in_order_of_due, penalty, too_late
 from pa4.commands.nbgrader_notebooks import best_copy
 from pa4.commands.nbgrader_points import course_in_use
 from pa4.spec.settings import Course
@@ -99,9 +99,9 @@ class CourseAutograde(Autograde):  # type: ignore[misc]
 
 
 def _charge_lateness(gradebook: Gradebook, course: Course, student: str) -> None:
-    """Work out all of a student's parts again, since they share the slip days, in their order."""
+    """Work out all of a student's parts again, since they share the slip days."""
     slip_days = course.late.slip_days
-    for part in course.points:
+    for part in in_order_of_due(course):
         try:
             submission = gradebook.find_submission(part, student)
         except MissingEntry:

@@ -30,10 +30,12 @@ class Submission:
     doubts: Sequence[str] = ()  # why a lost point may not be the student's fault
     is_unread: bool = False  # An upload that is refused gets no score, rather than a 0.
     lacks: Sequence[str] = ()  # each definition that has no work, as "FILE:NAME"
+    wants: Sequence[str] = ()  # the paths of the helpers and settings that its code names
+    spare: Mapping[str, str] = field(default_factory=dict)  # by name, if it lacks some work
     # Where an upload has copies that differ, each other choice among them is a rival.
     choice: Sequence[str] = ()  # the copies that these sources come from
     rivals: Sequence["Submission"] = ()
-    is_tie: bool = False  # whether this rival has as good a claim as the first choice
+    is_tie: bool = False  # whether this rival may as well be what the student meant
 
 
 def read_submission(path: Path, part: Part, with_script: bool = False) -> Submission:
@@ -91,4 +93,7 @@ def _submission(chooser: Chooser, sources: Mapping[str, str]) -> Submission:
         [printable(text, 400) for text in dict.fromkeys(texts)][:MOST_NOTES]
         for texts in (chooser.notes, chooser.review, chooser.doubts)
     )
-    return Submission(sources, notes, review, doubts=doubts, lacks=chooser.lacks)
+    spare = chooser.spare() if chooser.lacks else {}
+    return Submission(
+        sources, notes, review, doubts=doubts, lacks=chooser.lacks, wants=chooser.wants, spare=spare
+    )

@@ -5,7 +5,7 @@ and the students' pack.py both use these rules, so this package's modules import
 """
 
 import re
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from itertools import dropwhile
 from pathlib import PurePosixPath
@@ -16,14 +16,15 @@ from ..kit.student import notebook
 from ..kit.student.cells import statements_of
 from ..kit.student.saved import is_as_saved
 from .archives import is_archive, list_archive
-from .helpers import Helpers
+from .helpers import SETTINGS_SUFFIX, Helpers
 from .listing import MB, MOST_FILES, File, Refused
-from .names import copy_number, plain_name
+from .names import copy_number, is_set_aside, plain_name
 from .outline import DEFINITION, outline
 from .reading import Reader
-from .rivals import Rival, code_of
+from .rivals import Rival, code_of, rival_of
 
 MOST_OTHER_FILE_MB = 0.1
+MOST_SPARE = 10
 MOST_ZIP_DEPTH = 3
 MOST_INNER_ZIPS = 20
 GIVEN_FOLDER = re.compile(r"(^|/)checks/[\w-]+/")  # The checks at home name files after tasks.
@@ -62,6 +63,7 @@ class Chooser:
         self.files = list(files)
         self.chosen: dict[str, File] = {}  # where each graded file was found
         self.rivals: list[Rival] = []  # the other copies of those, where they differ
+        self.wants: list[str] = []  # the helpers and settings that the code names
         self.lacks: list[str] = []  # each definition that has no work, as "FILE:NAME"
         self.notes: list[str] = []  # for the student
         self.review: list[str] = []  # flags: why a person should look
@@ -83,10 +85,10 @@ class Chooser:
         `preferred` has any rivals that are to take the place of the likeliest copies.
         """
         sources: dict[str, str] = {}
-        chosen = self.chosen = {}
+        chosen, preferred = self.chosen, preferred or {}
         for name in self._part.files:
             if texts := self._work(name):
-                chosen[name] = (preferred or {}).get(name) or self._ranked(name, texts)[0]
+                chosen[name] = preferred.get(name) or self._ranked(name, texts)[0]
                 sources[name] = {**self._candidates(name), **texts}[chosen[name]]
                 self._borrow(name, sources, chosen, {**texts, **self._from_notebooks(name)})
                 self._note_lacking(name, sources[name])
@@ -106,13 +108,15 @@ class Chooser:
             chosen[script] = min(scripts, key=lambda file: len(file.path.parts))
             sources[script] = self._reader.code(chosen[script])
         own = [file for file in self.files if not GIVEN_FOLDER.search(str(file.path))]
-        helpers = Helpers(
-            [*own, *self._reader.written_by_cells()], self._reader.code, self._part.starter_of
-        )
+        files = [*own, *self._reader.written_by_cells()]
+        helpers = Helpers(files, self._reader.code, self._part.starter_of, preferred)
         helpers.add_to(sources, chosen)
+        chosen |= helpers.chosen
         helpers.add_settings(sources, chosen)
         for name in filter(self._work, self._part.files):
-            self._note_rivals(name, has_helpers=bool(sources.keys() - {*self._part.files, script}))
+            self._note_rivals(name)
+        self.rivals += helpers.rivals
+        self.wants = [key for key in dict.fromkeys(helpers.wanted) if key not in self._part.files]
         if (
             sum(count_tokens(sources[key]) for key in sources if key.endswith(".py"))
             > 2 * MOST_TOKENS
@@ -124,13 +128,25 @@ class Chooser:
 
     def choice(self, names: Collection[str]) -> list[str]:
         """Say which copies were chosen for these files. A notebook may supply only some."""
-        files = {name: self.chosen[name] for name in self._part.files if name in names}
+        files = {name: self.chosen[name] for name in self.chosen if name in names}
         if len(set(files.values())) == 1:
             return [str(file.path) for file in set(files.values())]
         return [
             f"{file.path}:{name}" if self._is_notebook(file) else str(file.path)
             for name, file in files.items()
         ]
+
+    def spare(self) -> dict[str, str]:
+        """Give the small files that this code has no use for. An earlier upload's may have."""
+        texts: dict[str, str] = {}
+        unused = (file for file in self.files if file not in self.chosen.values())
+        for file in sorted(unused, key=lambda each: (-each.uploaded, len(each.path.parts))):
+            is_code = self._is_python(file) or re.fullmatch(SETTINGS_SUFFIX, file.suffix)
+            if is_code and file.size < MOST_OTHER_FILE_MB * MB and len(texts) < MOST_SPARE:
+                text = self._reader.text(file)
+                if text and text != self._part.starter_of(str(file.path)):
+                    texts.setdefault(plain_name(file), text)
+        return texts
 
     def _note_lacking(self, name: str, text: str) -> None:
         imported = {each for line in outline(text).imports for each in line.names}
@@ -278,23 +294,17 @@ class Chooser:
             file, name, self._part.starter[name], self._part.written_names[name]
         )
 
-    def _note_rivals(self, name: str, has_helpers: bool) -> None:
-        """Note each other copy that might earn other points. Its folder decides its helpers."""
-        likeliest, chosen = self._work(name), self.chosen[name]
-        texts = {**self._candidates(name), **likeliest}
-
-        def gist(file: File) -> Hashable:
-            return code_of(texts[file]), file.path.parent if has_helpers else None
-
-        done, rank = self._done(name, texts[chosen]), self._rank(name, chosen, texts[chosen])
+    def _note_rivals(self, name: str) -> None:
+        """Note each other copy that might earn other points."""
+        texts, chosen = {**self._candidates(name), **self._work(name)}, self.chosen[name]
+        done = self._done(name, texts[chosen])
         for file in self._ranked(name, texts):
-            overlaps = not done.isdisjoint(self._done(name, texts[file]))
-            if gist(file) == gist(chosen) or (file in self.chosen.values() and not overlaps):
-                continue
-            is_tie = overlaps and file in likeliest and self._rank(name, file, texts[file]) == rank
-            is_beside = file.path.parent == chosen.path.parent
-            place = file.path if is_beside or self._is_notebook(file) else file.path.parent
-            self.rivals.append(Rival(name, file, gist(file), place, is_tie))
+            code, own = code_of(texts[file]), self._done(name, texts[file])
+            is_only_borrowed = file in self.chosen.values() and done.isdisjoint(own)
+            if code != code_of(texts[chosen]) and not is_only_borrowed:
+                is_as_whole = own >= done and not is_as_saved(texts[file])
+                is_notebook = self._is_notebook(file)
+                self.rivals.append(rival_of(name, chosen, file, code, is_as_whole, is_notebook))
 
     def _ranked(self, name: str, texts: Mapping[File, str]) -> list[File]:
         """Of files with one name, only the latest upload competes."""
@@ -311,9 +321,10 @@ class Chooser:
         return sorted(current, key=order)
 
     def _rank(self, name: str, file: File, text: str) -> tuple[int, ...]:
-        """The most tasks done come first, then the expected name and folder, then the least depth.
+        """The most tasks done come first, and then what is not called old.
 
-        Of two notebooks that are equal so far, the one with more of the whole part comes first.
+        After those come the expected name and folder, the least depth, and the notebook that has
+        more of the whole part.
         """
         done = self._done(name, text) | self._imports(name, text)
         is_renamed = plain_name(file) != PurePosixPath(name).name
@@ -321,7 +332,7 @@ class Chooser:
         is_moved = folder not in ("", file.path.parent.name)
         files = self._part.files if self._is_notebook(file) else ()
         in_all = sum(len(self._done(each, self._in_notebook(file, each))) for each in files)
-        return -len(done), is_renamed, is_moved, len(file.path.parts), -in_all
+        return -len(done), is_set_aside(file), is_renamed, is_moved, len(file.path.parts), -in_all
 
     def _borrow(
         self, name: str, sources: dict[str, str], chosen: dict[str, File], texts: Mapping[File, str]

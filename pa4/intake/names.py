@@ -14,10 +14,22 @@ COPY_MARKS = re.compile(
     r"|\.txt$|\.py(?=\.py$)"
 )
 CANVAS_COPY = re.compile(r"-(\d{1,3})\.[a-z.]+$", re.IGNORECASE)
+# What people call a copy that they have moved on from.
+SET_ASIDE = re.compile(
+    r"(?<![a-z])(old|bak|backups?|drafts?|orig|prev|wip|scratch|unused)(?![a-z])"
+)
 
 
 def plain_name(file: File) -> str:
-    return ADDED_SUFFIX.sub(r"\1", COPY_MARKS.sub("", file.path.name[-100:].lower()))
+    return plain(file.path)
+
+
+def plain(path: PurePosixPath | str) -> str:
+    return ADDED_SUFFIX.sub(r"\1", COPY_MARKS.sub("", PurePosixPath(path).name[-100:].lower()))
+
+
+def is_set_aside(file: File) -> bool:
+    return bool(SET_ASIDE.search(str(file.path).lower()))
 
 
 def plain_path(file: File) -> PurePosixPath:

@@ -6,16 +6,31 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from .listing import File
+from .names import is_set_aside
 
 
 class Rival(NamedTuple):
     """A copy that was not chosen, and that differs from the one that was."""
 
-    name: str  # of the course's file that it is a copy of
+    name: str  # under which it would be graded
     file: File
     gist: Hashable  # Copies that have the same one earn the same.
     place: PurePosixPath  # its notebook or folder, or itself if it lies beside the chosen copy
-    is_tie: bool  # whether it has as good a claim as that copy
+    is_tie: bool  # whether it may as well be the one that the student meant
+
+
+def rival_of(
+    name: str,
+    chosen: File,
+    file: File,
+    gist: Hashable,
+    is_as_whole: bool,
+    is_notebook: bool = False,
+) -> Rival:
+    is_beside = file.path.parent == chosen.path.parent
+    place = file.path if is_beside or is_notebook else file.path.parent
+    is_tie = is_as_whole and is_set_aside(file) <= is_set_aside(chosen)
+    return Rival(name, file, gist, place, is_tie)
 
 
 def swaps(rivals: Sequence[Rival], most: int) -> list[list[Rival]]:

@@ -71,6 +71,9 @@ class Sighting(Fact):
     reports: tuple[Report, ...] = ()
     evidence: tuple[tuple[str, str], ...] = ()  # what its report and run records show
     given_time: str = ""  # from --at
+    is_unread: bool = False
+    wants: tuple[str, ...] = ()  # the names of the helpers and settings that its code uses
+    spare: tuple[str, ...] = ()  # and of those that it has, and does not use
     is_adopted: bool = False  # An earlier pa4 took it in, and kept at most one report.
 
 

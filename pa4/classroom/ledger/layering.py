@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 from pa4.classroom.ledger.store import Ledger
 from pa4.intake import Submission
+from pa4.intake.names import plain
 from pa4.spec.part import Part
 
 
@@ -27,6 +28,13 @@ def submission_of(ledger: Ledger, work: Sequence[str], part: Part) -> Submission
 
 
 def _over(top: Submission, lower: Submission, part: Part, depth: int) -> Submission:
+    if top.is_unread:
+        return top
+    if lower.is_unread:
+        doubt = f"An earlier upload may have had the rest. {lower.review[0]}"
+        return replace(top, doubts=[*top.doubts, doubt])
+    mended = {key: top.spare[plain(key)] for key in lower.wants if plain(key) in top.spare}
+    lower = replace(lower, sources={**(top.spare if mended else {}), **lower.sources, **mended})
     sources, taken, whole_files = {**lower.sources, **top.sources}, [], []
     for file in part.files:
         names = sorted(part.written_names[file])
@@ -54,6 +62,7 @@ def _over(top: Submission, lower: Submission, part: Part, depth: int) -> Submiss
         notes=[note, *_not_about(whole_files, top.notes), *_not_about(others, lower.notes)],
         review=[*_not_about(whole_files, top.review), *_not_about(others, lower.review)],
         doubts=[*top.doubts, *lower.doubts],
+        spare={**lower.spare, **top.spare},
         lacks=[name for name in top.lacks if name in lower.lacks],
     )
 

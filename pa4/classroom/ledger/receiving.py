@@ -10,7 +10,7 @@ from pa4.classroom.ledger.digests import digest
 from pa4.classroom.ledger.facts import Dropped, Facts, Report, Sighting, Source
 from pa4.classroom.ledger.store import Ledger
 from pa4.classroom.lms.items import Found, Upload
-from pa4.intake import take_in
+from pa4.intake import names, take_in
 from pa4.intake.listing import File, Refused
 from pa4.spec.part import Part
 
@@ -68,18 +68,22 @@ class Receiver:
             plain = take_in(list_files, self.part, False, documents)
             submission = take_in(list_files, self.part, True) if self.with_script else plain
             reports = tuple(self._keep(documents[:MOST_REPORTS]))
+        others = [plain.spare, *(each.sources for each in plain.rivals)]
         return Sighting(
             0,
             upload.entry,
             self.source,
             as_of=made_at or max((file.modified for file in files), default=0),
             work=self.ledger.keep_submission(submission),
-            code=digest([plain.sources, plain.is_unread, *(each.sources for each in plain.rivals)]),
+            code=digest([plain.sources, plain.is_unread, *filter(None, others)]),
             lacks=tuple(plain.lacks),
             has_code=len(plain.lacks) < len(definitions_of(self.part)),
             reports=reports,
             evidence=tuple(plain.report.items()),
             given_time=self.given_time,
+            is_unread=plain.is_unread,
+            wants=tuple(dict.fromkeys(map(names.plain, plain.wants))),
+            spare=tuple(plain.spare),
         )
 
     def _keep(self, documents: Sequence[File]) -> Iterator[Report]:

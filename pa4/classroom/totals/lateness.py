@@ -23,6 +23,14 @@ def due_time(course: Course, part: str) -> datetime | None:
     return None
 
 
+def in_order_of_due(course: Course) -> list[str]:
+    """Slip days are spent in this order. It is the course's own, unless every part has a time."""
+    dues = {part: time for part in course.points if (time := read_time(course.due_for(part)))}
+    return (
+        sorted(dues, key=dues.__getitem__) if len(dues) == len(course.points) else [*course.points]
+    )
+
+
 @dataclass(frozen=True)
 class Lateness:
     by: timedelta | None = timedelta(0)  # None if that is not known

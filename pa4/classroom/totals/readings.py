@@ -24,19 +24,17 @@ class Reading:
         return self.layers[0]
 
     @property
-    def lacks(self) -> set[str]:
-        return set.intersection(*(set(each.latest.lacks) for each in self.layers))
-
-    @property
     def work(self) -> tuple[str, ...]:
         """Name the submissions that its code comes from."""
-        first, *others = [each for each in self.layers if each.latest.has_code] or [self.top]
-        lacking, used = set(first.latest.lacks), [first.work]
-        for layer in others:
-            if lacking - set(layer.latest.lacks):
-                lacking &= set(layer.latest.lacks)
+        lacking, used = set(self.top.latest.lacks), []
+        for place, layer in enumerate(self.layers):
+            seen = layer.latest
+            supplies = seen.has_code if layer is self.top else lacking - set(seen.lacks)
+            if supplies or _mends(layer, self.layers[place + 1 :]):
                 used.append(layer.work)
-        return tuple(used)
+            if not seen.is_unread:
+                lacking &= set(seen.lacks)
+        return tuple(used or [self.top.work])
 
     @property
     def reports(self) -> tuple[Report, ...]:
@@ -112,13 +110,18 @@ def _of(top: Attempt, attempts: Sequence[Attempt], deadline: Deadline) -> list[R
     pieces = [each for each in earlier if _is_undone(each, top, earlier, deadline)]
     rivals = [Reading((piece, *over[0].layers)) for piece in pieces]
     # A report that staff added is not withdrawn by code that comes later.
-    gains_only_a_report = all(each.lacks == alone.lacks for each in over)
+    gains_only_a_report = all(each.work == alone.work for each in over)
     is_staff_s = gains_only_a_report and all(each.layers[-1].is_by_hand for each in over)
     if top.is_by_hand or is_staff_s or (top.entry.is_joined and gains_only_a_report):
         return [*over, *rivals]
     # Until staff choose, the marker is shown a report if there is one.
     both = [*over, alone] if gains_only_a_report else [alone, *over]
     return list(dict.fromkeys([*both, *rivals]))
+
+
+def _mends(top: Attempt, earlier: Sequence[Attempt]) -> bool:
+    """Whether it has a helper or a file of settings that earlier code uses."""
+    return any(name in each.latest.wants for each in earlier for name in top.latest.spare)
 
 
 def _carries_code_of(top: Attempt, others: Sequence[Attempt]) -> bool:
@@ -139,7 +142,7 @@ def _is_undone(
 
 def _adds_nothing(top: Attempt, earlier: Sequence[Attempt]) -> bool:
     """Such as a note to staff, or an upload of just what was emailed or sent before."""
-    if not (top.latest.has_code or top.latest.reports):
+    if not (top.latest.has_code or top.latest.reports or _mends(top, earlier)):
         return bool(earlier)
     emailed = [each for each in earlier if each.is_by_hand and not top.is_by_hand]
     if any(is_same_work(each, top.latest) for each in emailed):
@@ -174,7 +177,7 @@ def _not_after(top: Attempt, attempts: Sequence[Attempt], deadline: Deadline) ->
 def _over(top: Attempt, others: Sequence[Attempt], deadline: Deadline) -> list[Reading]:
     """Lay an attempt over each of the others that may be the last, if that supplies anything."""
     alone = Reading((top,))
-    if not others or (alone.reports and not alone.lacks):
+    if not others or (alone.reports and not top.latest.lacks):
         return [alone]
     found = []
     for base in last_of(others, deadline):
@@ -182,6 +185,6 @@ def _over(top: Attempt, others: Sequence[Attempt], deadline: Deadline) -> list[R
         is_a_piece = base.is_by_hand or not (base.latest.reports or alone.reports)
         for below in _over(base, earlier, deadline) if is_a_piece else [Reading((base,))]:
             both = Reading((top, *below.layers))
-            supplies = (both.lacks, both.reports) != (alone.lacks, alone.reports)
+            supplies = (both.work, both.reports) != (alone.work, alone.reports)
             found.append(both if supplies else alone)
     return list(dict.fromkeys(found))
