@@ -1,20 +1,15 @@
 """The handout's worked examples and pictures. The reference computes them all."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
 from matplotlib.figure import Figure
-from torch import Tensor
 
 from pa4.kit.runtime.loader import Program
 from pa4.release.drawing import draw_steps, heat_map, rows, save
 
-RELATIONS = [
-    ("It rained", "we stayed in", "so", "Contingency.Cause", "Explicit"),
-    ("It hailed", "we stayed", "", "EntRel", "EntRel"),
-]
+WORKED = "worked_examples.py"  # Students run these same examples on their own code.
 
 
 def work_out(reference: Program, pictures: Path) -> dict[str, Any]:
@@ -29,12 +24,10 @@ def work_out(reference: Program, pictures: Path) -> dict[str, Any]:
 
 
 def dataset(reference: Program, pictures: Path) -> dict[str, str]:
-    corpus = reference.load("corpus.py")
-    relations = [corpus.PDTBRelation(*fields) for fields in RELATIONS]
-    vocab = corpus.build_vocab(relations[0].features)
-    items = corpus.PDTBDataset(relations, vocab, 12, corpus.build_label_index(relations))
+    worked = reference.find(WORKED, "dataset")()
+    vocab, items = worked["vocabulary"], [worked["item 0"], worked["item 1"]]
     tokens = {index: token for token, index in reversed(vocab.items())}
-    texts = torch.stack([items[row][1] for row in range(2)])
+    texts = torch.stack([text for _, text in items])
 
     figure = Figure((7, 1.15), layout="constrained")
     axes = figure.subplots()
@@ -63,16 +56,12 @@ def positions(reference: Program, pictures: Path) -> dict[str, str]:
     waves.set(xlabel="Position")
     waves.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
     save(figure, pictures / "positions.png")
-    return {"positions": rows(module(4)(torch.tensor([[0, 1, 2]]))[0], ["p = 0", "p = 1", "p = 2"])}
+    (worked,) = reference.find(WORKED, "positions")().values()
+    return {"positions": rows(worked[0], ["p = 0", "p = 1", "p = 2"])}
 
 
 def attention(reference: Program, pictures: Path) -> dict[str, str]:
-    module = reference.find("model.py", "MultiHeadSelfAttention")(4, 2)
-    for layer in module.children():
-        layer.weight.copy_(torch.eye(4))
-        layer.bias.zero_()
-    x = torch.tensor([[[1.0, 0, 0, 2], [0, 1, 1, 1], [3, 3, 3, 3]]])
-    out, weights = module(x, x, x, torch.tensor([[[[True, True, False]]]]))
+    x, weights, out = reference.find(WORKED, "attention")().values()
     draw_steps(
         pictures / "attention.png",
         [
@@ -85,15 +74,11 @@ def attention(reference: Program, pictures: Path) -> dict[str, str]:
     )
     draw_heads(pictures / "heads.png")
     names = ["token 0", "token 1", "padding"]
-
-    def real(values: Tensor, labels: Sequence[str] = names[:2]) -> str:
-        return rows(values[:2], labels)
-
     return {
         "attention_input": rows(x[0], names),
-        "head_0": real(weights[0, 0]),
-        "head_1": real(weights[0, 1]),
-        "attention_output": real(out[0]),
+        "head_0": rows(weights[0, 0], names[:2]),
+        "head_1": rows(weights[0, 1], names[:2]),
+        "attention_output": rows(out[0], names[:2]),
     }
 
 
@@ -118,12 +103,7 @@ def draw_heads(path: Path, length: int = 3, heads: int = 2, head_dim: int = 3) -
 
 
 def encoder(reference: Program, pictures: Path) -> dict[str, str]:
-    ids = torch.tensor([[2, 5, 7, 4, 0], [2, 6, 4, 0, 0]])
-    model = reference.find("model.py", "MiniTransformerEncoder")(11, 3, 8, 4)
-    seen: dict[str, Any] = {}
-    model.multihead_attn_block.register_forward_pre_hook(lambda _, given: seen.update(given=given))
-    logits, weights = model(ids)
-    tokens, *_, mask = seen["given"]
+    ids, tokens, mask, logits, weights = reference.find(WORKED, "encoder")().values()
     draw_steps(
         pictures / "encoder.png",
         [
@@ -136,9 +116,9 @@ def encoder(reference: Program, pictures: Path) -> dict[str, str]:
     )
     lines = {
         "ids": ids.tolist(),
-        "attention's input": tuple(tokens.shape),
+        "attention's input": tokens,
         "mask": f"{tuple(mask.shape)}, with the rows {mask[:, 0, 0].int().tolist()}",
-        "logits": tuple(logits.shape),
-        "weights": tuple(weights.shape),
+        "logits": logits,
+        "weights": weights,
     }
     return {"encoder": "\n".join(f"{name:<19}{value}" for name, value in lines.items())}

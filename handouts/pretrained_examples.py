@@ -10,7 +10,7 @@ from torch.nn.functional import gelu, relu
 from pa4.kit.runtime.loader import Program
 from pa4.release.drawing import draw_steps, heat_map, rows, save
 
-BERT = "pretrained/bert.py"
+WORKED = "pretrained/worked_examples.py"  # Students run these same examples on their own code.
 STEPS = {
     "bert": [
         [
@@ -42,9 +42,8 @@ def work_out(reference: Program, pictures: Path) -> dict[str, Any]:
 
 
 def norm(reference: Program) -> str:
-    inputs = [[1, 2, 3, 6], [110, 120, 130, 160], [5, 5, 5, 5]]
-    normalised = reference.find(BERT, "LayerNorm")(4)(torch.tensor(inputs).float())
-    return rows(normalised, [f"x = {row}" for row in inputs])
+    inputs, normalised = reference.find(WORKED, "layer_norm")().values()
+    return rows(normalised, [f"x = {row}" for row in inputs.long().tolist()])
 
 
 def activations() -> str:
@@ -54,13 +53,8 @@ def activations() -> str:
 
 
 def sizes(reference: Program) -> dict[str, str]:
-    mini_lm = reference.find(BERT, "Architecture")(30522, 384, 6, 12, 1536)
-    with torch.device("meta"):  # Only the shapes are needed.
-        bert = reference.find(BERT, "Bert")(mini_lm)
-    return {
-        "parameters": f"{sum(weight.numel() for weight in bert.parameters()):,}",
-        "word_parameters": f"{bert.embeddings.words.weight.numel():,}",
-    }
+    in_all, in_words = reference.find(WORKED, "stack")().values()
+    return {"parameters": f"{in_all:,}", "word_parameters": f"{in_words:,}"}
 
 
 def draw_lookups(path: Path) -> None:
@@ -75,8 +69,7 @@ def draw_lookups(path: Path) -> None:
 
 
 def shares(reference: Program, path: Path) -> str:
-    rate_share = reference.find("pretrained/tuning.py", "rate_share")
-    found = [rate_share(step, 2, 10) for step in range(13)]
+    found = reference.find(WORKED, "fine_tune")()["shares"]
     figure = Figure((6, 1.5), layout="constrained")
     axes = figure.subplots()
     axes.plot(found, "o-", color="#0072b2")

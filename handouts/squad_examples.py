@@ -13,7 +13,7 @@ from pa4.kit.runtime.loader import Program
 from pa4.release.drawing import draw_steps, heat_map, rows, save
 
 HERE = Path(__file__).parent
-MODEL = "squad/model.py"
+WORKED = "squad/worked_examples.py"  # Students run these same examples on their own code.
 STEPS = {
     "reader": [
         ["word vectors,\nfeatures", "a biGRU reads\neach text", "attention\nblends them"],
@@ -26,11 +26,6 @@ STEPS = {
     ],
     "normalise": [["lower-case", "delete\npunctuation", "articles become\nspaces", "split"]],
 }
-PREDICTIONS = [
-    ("The Moon.", ["moon"]),
-    ("pull of the Moon", ["the Moon", "gravity"]),
-    ("very very cold", ["very cold"]),
-]
 
 
 def work_out(reference: Program, pictures: Path) -> dict[str, Any]:
@@ -51,21 +46,16 @@ def work_out(reference: Program, pictures: Path) -> dict[str, Any]:
 
 
 def attention(reference: Program) -> dict[str, str]:
-    context = torch.tensor([[[1.0, 0], [1, 2]]])
-    question = torch.tensor([[[2.0, 0], [0, 2], [9, 9]]])
-    context_mask, question_mask = torch.tensor([[True, True]]), torch.tensor([[True, True, False]])
-    blended, weights = reference.find(MODEL, "BasicAttention")()(context, question, question_mask)
-
-    bidaf, w_sim = reference.find(MODEL, "BiDAFAttention")(2), [0, 0, 0, 0, 0.5, 1]
-    bidaf.w_sim.copy_(torch.tensor(w_sim))
-    both_ways, c2q, q2c = bidaf(context, question, context_mask, question_mask)
+    worked = reference.load(WORKED)
+    weights, blended = worked.basic_attention().values()
+    c2q, q2c, both_ways = worked.bidaf().values()
     names = ["c_0", "c_1"]
     return {
-        "context": rows(context[0], names),
-        "question": rows(question[0], ["q_0", "q_1", "pad"]),
+        "context": rows(worked.CONTEXT[0], names),
+        "question": rows(worked.QUESTION[0], ["q_0", "q_1", "pad"]),
         "basic_weights": rows(weights[0], names),
         "basic_blended": rows(blended[0], names),
-        "w_sim": str(w_sim),
+        "w_sim": str(worked.W_SIM),
         "c2q": rows(c2q[0], names),
         "q2c": rows(q2c.T, names),
         "bidaf_blended": rows(both_ways[0], names),
@@ -73,9 +63,7 @@ def attention(reference: Program) -> dict[str, str]:
 
 
 def span(reference: Program, pictures: Path) -> dict[str, str]:
-    p_start = torch.tensor([0.3, 0.1, 0.1, 0.4, 0.1])
-    p_end = torch.tensor([0.1, 0.1, 0.5, 0.1, 0.2])
-    start, end = reference.find("squad/spans.py", "best_span")(p_start[None], p_end[None], 2)
+    (p_start,), (p_end,), start, end = reference.find(WORKED, "span")().values()
     products = torch.outer(p_start, p_end).triu().tril(2)
 
     figure = Figure((4.6, 1.9), layout="constrained")
@@ -93,21 +81,13 @@ def span(reference: Program, pictures: Path) -> dict[str, str]:
 
 def draw_features(reference: Program, path: Path) -> None:
     corpus = reference.load("squad/corpus.py")
-    context = [
-        corpus.Token("Mills", "mill", "NOUN", ""),
-        corpus.Token("opened", "open", "VERB", ""),
-        corpus.Token("in", "in", "ADP", ""),
-        corpus.Token("1966", "1966", "NUM", "DATE"),
-    ]
-    asked = {"When": "when", "did": "do", "mills": "mill", "open": "open"}
-    question = [corpus.Token(text, lemma, "", "") for text, lemma in asked.items()]
+    tokens, columns, features = reference.find(WORKED, "features")().values()
     figure = Figure((7, 1.7), layout="constrained")
     axes = figure.subplots()
-    heat_map(axes, corpus.context_features(context, question), [])
-    tags = [tag or "(none)" for tag in (*corpus.POS_TAGS, *corpus.NER_TAGS)]
-    axes.set_xticks(range(corpus.FEATURES), ["word", "lemma", *tags], rotation=90, size=7)
-    axes.set_yticks(range(len(context)), [token.text for token in context], size=8)
-    axes.vlines([1.5, 1.5 + len(corpus.POS_TAGS)], -0.5, len(context) - 0.5, "black", lw=0.8)
+    heat_map(axes, features, [])
+    axes.set_xticks(range(len(columns)), [tag or "(none)" for tag in columns], rotation=90, size=7)
+    axes.set_yticks(range(len(tokens)), tokens, size=8)
+    axes.vlines([1.5, 1.5 + len(corpus.POS_TAGS)], -0.5, len(tokens) - 0.5, "black", lw=0.8)
     save(figure, path)
 
 
@@ -123,19 +103,14 @@ def draw_reading_order(path: Path) -> None:
 
 
 def modeling(reference: Program) -> str:
-    mask = torch.tensor([[True, True, True], [True, True, False]])
-    output = reference.find(MODEL, "SpanOutput")(4, 2)
-    output.start_layer.weight.zero_()
-    start, _ = output(torch.randn(2, 3, 4), mask)
-    return rows(start.exp(), ["row 0", "row 1"])
+    (probabilities,) = reference.find(WORKED, "modeling")().values()
+    return rows(probabilities, ["row 0", "row 1"])
 
 
 def metrics(reference: Program) -> str:
-    module = reference.load("squad/metrics.py")
     return "\n".join(
-        f"| {prediction} | {'; '.join(answers)} | {module.exact_match(prediction, answers):g} "
-        f"| {module.f1_score(prediction, answers):.2f} |"
-        for prediction, answers in PREDICTIONS
+        f"| {prediction} | {'; '.join(row['answers'])} | {row['exact match']:g} | {row['F1']:.2f} |"
+        for prediction, row in reference.find(WORKED, "scores")().items()
     )
 
 

@@ -69,6 +69,22 @@ def test_the_faulty_line_comes_first_and_nothing_is_called_right(tell, part, tas
     assert "values are right:" not in said and "wrong-logarithm" not in said
 
 
+def test_one_dropout_too_many_is_not_called_a_missing_step(tell):
+    lines, said = tell(
+        "block", {"self.contract(inner)": "self.contract(self.dropout(inner))"}, "pretrained"
+    )
+    assert "self.dropout(inner)" in lines[0]
+    assert "do more" not in said and "right up to and with" not in said
+
+
+def test_a_plain_flip_is_not_put_in_the_forward_gru_s_step(tell):
+    lines, said = tell(
+        "modeling", {"backward_gru(reverse(inputs))": "backward_gru(inputs.flip(1))"}, "squad"
+    )
+    assert "inputs.flip(1)" in lines[0]
+    assert "step 1, the forward GRU" not in said
+
+
 def test_a_confirmed_line_says_so_and_never_shows_the_edit(tell):
     lines, said = tell("attention", SCALE)
     assert lines == ["scores = scores / math.sqrt(self.embed_size)"]

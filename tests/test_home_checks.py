@@ -41,6 +41,12 @@ def test_right_code_passes_and_is_told_that_there_is_more(at_home):
     assert "does not mean full marks" in done.stdout
 
 
+def test_a_helper_in_a_folder_on_the_path_is_found(at_home):
+    files = before_attention("import sys; sys.path.append('lib'); import my_scale; my_scale.of(1)")
+    done = at_home(files | {"lib/my_scale.py": "def of(size):\n    return size\n"})
+    assert done.returncode == 0, done.stdout
+
+
 def test_one_task_can_be_run_and_its_mistake_is_named(at_home):
     done = at_home(edited({"sqrt(self.head_dim)": "sqrt(self.embed_size)"}), "-m", "attention")
     assert done.returncode == 1

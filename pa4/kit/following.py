@@ -4,6 +4,7 @@ A trace shows values. It does not show that a line changed some object, or did s
 """
 
 import ast
+import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -14,7 +15,7 @@ from torch import Tensor, nn
 
 from .runtime.loader import Program
 from .runtime.statements import Statement, statements_of
-from .runtime.stepping import tracing
+from .runtime.stepping import Stepper
 from .runtime.trace import Place
 
 MOST_VISITS = 2000
@@ -75,33 +76,33 @@ class Visit:
 def following(program: Program, read: Callable[[], Any] = lambda: None) -> Iterator[list[Visit]]:
     """Give a list that fills with the lines that run. Each has `read()` from before and after."""
     follower = _Follower(program.sources, read)
-    with tracing(follower.on_event):
+    with follower.stepping():
         yield follower.visits
 
 
-class _Follower:
+class _Follower(Stepper):
     def __init__(self, sources: Mapping[str, str], read: Callable[[], Any]) -> None:
+        super().__init__(sources, math.inf)
         self.visits: list[Visit] = []
         self._sources = sources
         self._read = read
         self._running: Visit | None = None
         self._setters: dict[tuple[FrameType, str | Statement | None], Visit] = {}
 
-    def on_event(self, frame: FrameType, event: str, argument: Any) -> Any:
-        if frame.f_code.co_filename not in self._sources:
-            if self._running:
-                self._running.calls.add(frame.f_code.co_name)
-            return None
-        if self._running and event in ("line", "return"):
-            self._note_writes(self._running, frame)
-        if event == "line":
-            self._move_to(frame)
-        elif event == "return":
-            caller = frame.f_back
-            while caller and caller.f_code.co_filename not in self._sources:
-                caller = caller.f_back
-            self._move_to(caller)
-        return self.on_event
+    def on_other_call(self, frame: FrameType) -> None:
+        if self._running:
+            self._running.calls.add(frame.f_code.co_name)
+
+    def on_line(self, frame: FrameType) -> None:
+        self._note_writes(frame)
+        self._move_to(frame)
+
+    def on_return(self, frame: FrameType, value: Any) -> None:
+        self._note_writes(frame)
+        caller = frame.f_back
+        while caller and not self.is_followed(caller):
+            caller = caller.f_back
+        self._move_to(caller)
 
     def _move_to(self, frame: FrameType | None) -> None:
         if self._running is None and len(self.visits) >= MOST_VISITS:
@@ -118,7 +119,10 @@ class _Follower:
             setters = (self._setters.get((frame, key)) for key in dict.fromkeys(keys) if key)
             self._running.feeders = list(filter(None, setters))
 
-    def _note_writes(self, visit: Visit, frame: FrameType) -> None:
+    def _note_writes(self, frame: FrameType) -> None:
+        visit = self._running
+        if visit is None:
+            return
         for key in (*visit.writes, visit.statement):
             self._setters[frame, key] = visit
         if visit.statement:

@@ -12,16 +12,12 @@ from torch import Tensor
 from .edit import Edit, with_edits
 from .loader import Program
 from .replies import Unusable
-from .stepping import tracing
+from .stepping import Stepper, Stopped
 from .trace import MOST_VALUES, Place
 
 MOST_LINES_RUN = 20_000  # in one call. An edit can make a loop endless.
 Probes = Mapping[str, Callable[..., Any]]
 Inner = Mapping[str, Any]  # a case's "probe" and "inputs"
-
-
-class Stopped(BaseException):
-    """The call has gone far enough. `except Exception` must not hide that."""
 
 
 def run_edited(probes: Probes, program: Program, edits: Sequence[Any], case: Inner) -> Any:
@@ -37,7 +33,7 @@ def call_edited(
     program: Program, edits: Sequence[Any], function: Callable[..., Any], *arguments: Any
 ) -> Any:
     try:
-        with edited(program, edits), _stepping(program, lambda frame, event: None):
+        with edited(program, edits), Stepper(program.sources, MOST_LINES_RUN).stepping():
             return function(*arguments)
     except Stopped:
         raise Unusable("It ran too many lines.") from None
@@ -47,21 +43,16 @@ def list_lines(
     probes: Probes, program: Program, edits: Sequence[Any], case: Inner
 ) -> dict[str, Any]:
     """Give the lines that run, and the last of the program's own that an error came through."""
-    lines: dict[Place, None] = {}
+    lister = _Lister(program)
     raised: list[Place] = []
-
-    def note(frame: FrameType, event: str) -> None:
-        if event == "line":
-            lines[frame.f_code.co_filename, frame.f_lineno] = None
-
     try:
-        with edited(program, edits), _stepping(program, note):
+        with edited(program, edits), lister.stepping():
             _run(probes, program, case)
     except (Exception, Stopped) as error:
         frames = traceback.walk_tb(error.__traceback__)
         places = ((frame.f_code.co_filename, line) for frame, line in frames)
         raised = [place for place in places if place[0] in program.sources]
-    return {"lines": list(lines), "raised": raised[-1:]}
+    return {"lines": list(lister.lines), "raised": raised[-1:]}
 
 
 def peek(
@@ -72,42 +63,36 @@ def peek(
     names: Sequence[str],
 ) -> list[Any]:
     """Stop just after the last edit's statement, and give the tensors that have these names."""
-    last = Edit(*edits[-1])
-    found: list[Any] = []
-    running: list[FrameType] = []
-
-    def look(frame: FrameType, event: str) -> None:
-        is_in_it = frame.f_code.co_filename == last.file and last.covers(frame.f_lineno)
-        if is_in_it and not running:
-            running.append(frame)
-        elif running == [frame] and event == "line" and not is_in_it:
-            values = map(frame.f_locals.get, names)
-            tensors = (each for each in values if isinstance(each, Tensor))
-            found.extend(each.detach().numpy() for each in tensors if each.numel() <= MOST_VALUES)
-            raise Stopped
-
-    with suppress(Exception, Stopped), edited(program, edits), _stepping(program, look):
+    peeker = _Peeker(program, Edit(*edits[-1]), names)
+    with suppress(Exception, Stopped), edited(program, edits), peeker.stepping():
         _run(probes, program, case)
-    return found
+    return peeker.found
 
 
-@contextmanager
-def _stepping(program: Program, watch: Callable[[FrameType, str], None]) -> Iterator[None]:
-    lines_left, files = MOST_LINES_RUN, program.sources
+class _Lister(Stepper):
+    def __init__(self, program: Program) -> None:
+        super().__init__(program.sources, MOST_LINES_RUN)
+        self.lines: dict[Place, None] = {}
 
-    def on_step(frame: FrameType, event: str, argument: object) -> Any:
-        nonlocal lines_left
-        lines_left -= 1
-        if lines_left < 0:
+    def on_line(self, frame: FrameType) -> None:
+        self.lines[frame.f_code.co_filename, frame.f_lineno] = None
+
+
+class _Peeker(Stepper):
+    def __init__(self, program: Program, edit: Edit, names: Sequence[str]) -> None:
+        super().__init__(program.sources, MOST_LINES_RUN)
+        self.found: list[Any] = []
+        self._edit, self._names = edit, names
+        self._running: FrameType | None = None
+
+    def on_line(self, frame: FrameType) -> None:
+        if frame.f_code.co_filename == self._edit.file and self._edit.covers(frame.f_lineno):
+            self._running = self._running or frame
+        elif frame is self._running:
+            values = map(frame.f_locals.get, self._names)
+            tensors = (each for each in values if isinstance(each, Tensor))
+            self.found += (each.detach().numpy() for each in tensors if each.numel() <= MOST_VALUES)
             raise Stopped
-        watch(frame, event)
-        return on_step
-
-    def on_call(frame: FrameType, event: str, argument: object) -> Any:
-        return on_step if frame.f_code.co_filename in files else None
-
-    with tracing(on_call):
-        yield
 
 
 @contextmanager

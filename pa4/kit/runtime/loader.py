@@ -249,7 +249,9 @@ class Program:
                 for file in (f"{stem}.py", f"{stem}/__init__.py"):
                     if file in self.sources:
                         return file
-        return None
+        # The student's own run may have put any of their folders on `sys.path`.
+        elsewhere = (file for file in self.sources if file.endswith(f"/{'/'.join(parts)}.py"))
+        return None if exact else min(elsewhere, key=len, default=None)
 
     def _import_own(
         self, folder: PurePosixPath, parts: list[str], fromlist: Sequence[str], importer: str

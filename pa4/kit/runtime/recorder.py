@@ -23,7 +23,7 @@ from torch.overrides import TorchFunctionMode
 from .contents import contents, tensors_in
 from .loader import Program
 from .statements import CHANGING_METHODS, Statement, statements_of
-from .stepping import tracing
+from .stepping import Stepper, Stopped
 from .trace import (
     ASSIGN,
     CONDITION,
@@ -43,17 +43,13 @@ UNSET = ("empty", "empty_like", "new_empty")
 Record = dict[str, Any]
 
 
-class TooLong(BaseException):
-    """The code runs too many lines to be traced."""
-
-
 def record(probe: Callable[..., Any], program: Program, **inputs: Any) -> list[Record]:
     """Run a probe, and give the trace in place of its result."""
     recorder = Recorder(program.sources)
     try:
-        with tracing(recorder.on_call), suppress(Exception), recorder:  # The trace holds the error.
+        with recorder.stepping(), suppress(Exception), recorder:  # The trace holds the error.
             probe(program, **inputs)
-    except TooLong:
+    except Stopped:
         return []
     return recorder.records
 
@@ -110,9 +106,10 @@ class Call:
         ]
 
 
-class Recorder(TorchFunctionMode):
+class Recorder(Stepper, TorchFunctionMode):
     def __init__(self, sources: Mapping[str, str]) -> None:
-        super().__init__()
+        Stepper.__init__(self, sources, MOST_LINES)
+        TorchFunctionMode.__init__(self)
         self.records: list[Record] = []
         self._sources = sources
         self._calls: list[Call] = []
@@ -123,7 +120,6 @@ class Recorder(TorchFunctionMode):
         self._last_writes: dict[int, int] = {}
         self._last_nodes: dict[Statement | None, int] = {}
         self._visits: Counter[Statement | None] = Counter()
-        self._lines = 0
         self._is_training = False
         # While a probe's stand-in for another task runs, this holds the nodes of its arguments.
         self._stand_in: list[int] | None = None
@@ -191,15 +187,15 @@ class Recorder(TorchFunctionMode):
 
     # What Python tells us.
 
-    def on_call(self, frame: FrameType, event: str, argument: Any) -> Any:
-        code = frame.f_code
-        if self._stand_in is not None or code.co_name.startswith(("<", "__torch")):
-            return None
-        if code.co_filename in self._sources:
-            with torch._C.DisableTorchFunction():
-                self._enter(frame)
-            return self._on_event
-        if self._calls and frame.f_globals.get("__name__", "").startswith("_part_"):
+    def is_followed(self, frame: FrameType) -> bool:
+        return not self._is_passed_over(frame) and super().is_followed(frame)
+
+    def _is_passed_over(self, frame: FrameType) -> bool:
+        return self._stand_in is not None or frame.f_code.co_name.startswith(("<", "__torch"))
+
+    def on_other_call(self, frame: FrameType) -> Any:
+        is_of_a_probe = frame.f_globals.get("__name__", "").startswith("_part_")
+        if self._calls and is_of_a_probe and not self._is_passed_over(frame):
             with torch._C.DisableTorchFunction():
                 given = tensors_in(list(frame.f_locals.values()))
                 self._stand_in = [self._node_of(each) for each in given]
@@ -218,27 +214,30 @@ class Recorder(TorchFunctionMode):
                     self._add(STAND_IN, [*parents, *self._read()], tensor)
         return self._on_stand_in
 
-    def _on_event(self, frame: FrameType, event: str, argument: Any) -> Any:
-        call = self._calls[-1]
-        self._lines += 1
-        if self._lines > MOST_LINES:
-            raise TooLong
+    def on_enter(self, frame: FrameType) -> None:
         with torch._C.DisableTorchFunction():
-            if event == "exception":
-                self._crash("", argument[1], self._read_everything())
-                call.statement = None
-            elif event == "return":
-                self._leave(argument)
-            else:
-                statement = call.statements.get(frame.f_lineno)
-                if statement is not call.statement:
-                    self._finish_statement()
-                    self._visits[statement] += 1
-                    has_room = len(self.records) < MOST_NODES
-                    call.is_recorded = has_room and self._visits[statement] <= MOST_VISITS
-                    call.statement, call.made = statement, []
-                call.line = frame.f_lineno
-        return self._on_event
+            self._enter(frame)
+
+    def on_line(self, frame: FrameType) -> None:
+        call = self._calls[-1]
+        statement = call.statements.get(frame.f_lineno)
+        if statement is not call.statement:
+            with torch._C.DisableTorchFunction():
+                self._finish_statement()
+            self._visits[statement] += 1
+            has_room = len(self.records) < MOST_NODES
+            call.is_recorded = has_room and self._visits[statement] <= MOST_VISITS
+            call.statement, call.made = statement, []
+        call.line = frame.f_lineno
+
+    def on_error(self, frame: FrameType, error: BaseException) -> None:
+        with torch._C.DisableTorchFunction():
+            self._crash("", error, self._read_everything())
+        self._calls[-1].statement = None
+
+    def on_return(self, frame: FrameType, value: Any) -> None:
+        with torch._C.DisableTorchFunction():
+            self._leave(value)
 
     def _enter(self, frame: FrameType) -> None:
         call = Call(frame, statements_of(self._sources[frame.f_code.co_filename]))
