@@ -7,6 +7,7 @@ import os
 import re
 import shlex
 import shutil
+import zipfile
 from contextlib import redirect_stderr, redirect_stdout
 from itertools import count
 
@@ -153,6 +154,8 @@ class Term:
         """Save an export, a minute after the one before, and give its name."""
         number = next(self._numbers)
         path = write(self.folder, {f"export{number}.zip": zipped(files)}) / f"export{number}.zip"
+        with zipfile.ZipFile(path, "a") as archive:  # A real one has its own dates inside.
+            archive.comment = f"download {number}".encode()
         os.utime(path, (2e9 + 60 * number,) * 2)
         return path.name
 

@@ -175,6 +175,14 @@ def test_a_corrected_zip_holds_the_total_until_staff_choose(term):
     assert term.total() == "55"
 
 
+def test_an_earlier_attachment_of_one_canvas_submission_is_tried_too(term):
+    files = {"pa4.zip": zipped(RIGHT), "experiments.zip": zipped(SLIP), "report.pdf": "%PDF"}
+    term.read(canvas("ann", 100, files))
+    term.give_30()
+    assert term.total() == DIFFER
+    assert term.settle("pa4.zip/model.py") == "80"
+
+
 def test_copies_are_still_weighed_under_an_emailed_piece(term):
     term.read(canvas("ann", 100, SLIP | {"corpus.py": NO_DATASET, "model_v2.py": MODEL}))
     term.email("ann", {"corpus.py": CORPUS})

@@ -452,6 +452,8 @@ def test_a_copied_export_never_brings_old_work_back(term):
     term.give_30()
     os.utime(term.folder / old, (3e9, 3e9))
     term.grade(old)
+    assert term.total() == "80"
+    term.read(canvas("ann", 100, SLIP))  # A new download has the old attachment again.
     assert term.total() == WHICH
 
 
@@ -740,3 +742,39 @@ def test_one_member_s_email_that_changes_no_total_holds_none(term):
     term.give_30("ann", "bo")
     term.email("ann", {"model.py": work()["model.py"] + "TIDIED = True\n"})
     assert term.total("bo") == "80"
+
+
+@pytest.mark.parametrize("system", ["moodle", "blackboard"])
+def test_one_left_over_file_does_not_undo_an_emailed_one(term, system):
+    term.read(SOURCES[system](1, SLIP))
+    term.give_30()
+    term.email("ann", {"model.py": work()["model.py"]}, "--at", "2027-02-02 11:00 Z")
+    term.read(SOURCES[system](3, SLIP | {"corpus.py": RIGHT["corpus.py"] + "TIDIED = True\n"}))
+    assert term.total() == WHICH
+
+
+def test_a_report_that_is_only_emailed_again_does_not_make_the_work_late(term):
+    term.charge_lateness()
+    term.read(gradescope((1, ["ann"], EARLY, work())))
+    term.give_30()
+    term.email("ann", {"report.pdf": work()["report.pdf"]}, "--at", LATE)
+    assert term.total() == WHICH
+
+
+def test_a_waiver_covers_a_mended_copy_of_the_same_time(term):
+    term.charge_lateness()
+    term.read(gradescope((1, ["ann"], LATE, SLIP)))
+    term.give_30()
+    term.rule("ann", "--on-time")
+    term.email("ann", {"model.py": work()["model.py"]}, "--at", LATE)
+    assert term.total() == "80"
+
+
+def test_a_copy_of_an_old_zip_is_still_old(term):
+    first = term.download(moodle("ann", SLIP))
+    term.grade(first, "--roster", term.roster)
+    term.read(moodle("ann", work()))
+    term.give_30()
+    os.utime(shutil.copyfile(term.folder / first, term.folder / "copy.zip"), (3e9, 3e9))
+    term.grade("copy.zip")
+    assert term.total() == "80"

@@ -197,6 +197,8 @@ def term_machine(tmp_path, course, checked, system, charges=EITHER, grouped=EITH
         def email(self, who, parts, hours, tells_time):
             who = "cy" if self.team else who
             sent = self.sent((who,), hours, *parts, is_email=True, tells_time=tells_time)
+            if sent.slips is None and sent.pdf == self.truth.newest(who, "pdf"):
+                self.truth.doubtful.add(who)  # It may be a second copy, and no new attempt.
             self.truth.known.append(sent)
             if not tells_time or self.truth.system in ("canvas", "folder"):
                 self.truth.doubtful.add(who)

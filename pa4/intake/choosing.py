@@ -298,7 +298,7 @@ class Chooser:
         """Note each other copy that might earn other points."""
         texts, chosen = {**self._candidates(name), **self._work(name)}, self.chosen[name]
         done = self._done(name, texts[chosen])
-        for file in self._ranked(name, texts):
+        for file in sorted(texts, key=lambda each: self._rank(name, each, texts[each])):
             code, own = code_of(texts[file]), self._done(name, texts[file])
             is_only_borrowed = file in self.chosen.values() and done.isdisjoint(own)
             if code != code_of(texts[chosen]) and not is_only_borrowed:

@@ -83,7 +83,7 @@ class Helpers:
 
     def _note_rivals(self, key: str, copies: Sequence[File]) -> None:
         chosen = self.chosen[key]
-        for file in (each for each in copies[:MOST_COPIES] if each.uploaded >= chosen.uploaded):
+        for file in copies[:MOST_COPIES]:
             with suppress(Refused):
                 if (code := code_of(self._read(file))) != code_of(self._read(chosen)):
                     self.rivals.append(rival_of(key, chosen, file, code, is_as_whole=True))

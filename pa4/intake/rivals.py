@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from .listing import File
-from .names import is_set_aside
+from .names import is_set_aside, plain_name
 
 
 class Rival(NamedTuple):
@@ -29,7 +29,8 @@ def rival_of(
 ) -> Rival:
     is_beside = file.path.parent == chosen.path.parent
     place = file.path if is_beside or is_notebook else file.path.parent
-    is_tie = is_as_whole and is_set_aside(file) <= is_set_aside(chosen)
+    is_replaced = file.uploaded < chosen.uploaded and plain_name(file) == plain_name(chosen)
+    is_tie = is_as_whole and not is_replaced and is_set_aside(file) <= is_set_aside(chosen)
     return Rival(name, file, gist, place, is_tie)
 
 

@@ -2,19 +2,20 @@
 
 import ast
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
-from . import changes
 from .changes import Scope, changed, own_attributes
+from .mends import TIERS
 from .runtime.edit import Edit
 from .runtime.syntax import parse_file
 from .runtime.trace import Place
 
-KINDS = (changes.common, changes.rarer, changes.other_names, changes.other_forms)
 MOST_NAMES = 12
 MOST_CHARACTERS = 400  # of a statement. The count of its edits grows with its length.
+CALLS_A_CLASS = re.compile(r"([\w.]+\.)?[A-Z]\w*\(")
 HEADERS = {ast.If: "test", ast.While: "test", ast.For: "iter"}
 SIMPLE = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Return, ast.Expr, ast.Break, ast.Continue)
 # At home nothing confines the code, and an edit could make it write to another file.
@@ -26,7 +27,7 @@ class Line:
 
     def __init__(self, file: str, path: Sequence[ast.stmt]) -> None:
         """`path` has the statements that hold it, the outermost first, and then itself."""
-        self.file, self.statement = file, path[-1]
+        self.file, self.statement, self._outer = file, path[-1], path[-2]
         self.function = next(each for each in path if isinstance(each, ast.FunctionDef))
         outer = path[: path.index(self.function)]
         self.owner = next((each for each in outer[::-1] if isinstance(each, ast.ClassDef)), None)
@@ -45,17 +46,43 @@ class Line:
     def holds(self, place: Place) -> bool:
         return place[0] == self.file and self.place[1] <= place[1] <= (self.node.end_lineno or 0)
 
-    def edits(self, kinds: Sequence[changes.Changes] = KINDS) -> Iterator[Edit]:
-        node, old = self.node, ast.unparse(self.node)
+    def edits(self, tiers: Iterable[int] = range(len(TIERS))) -> Iterator[Edit]:
+        old = ast.unparse(self.node)
         if len(old) > MOST_CHARACTERS or not WRITING.isdisjoint(_words_of(self.function)):
             return
-        scope, seen = self._scope, {old}
-        whole = ast.Pass() if node is self.statement else ast.UnaryOp(ast.Not(), node)
-        by_kind = (changed(node, scope, kind) for kind in kinds)
-        for new in itertools.chain([whole], *by_kind):
-            if (text := ast.unparse(new)) not in seen:
-                seen.add(text)
-                yield self._edit(text if node is self.statement else f"({text})")
+        seen = {old}
+        for tier in tiers:
+            by_kind = (changed(self.node, self._scope, kind) for kind in TIERS[tier])
+            whole = ast.Pass() if self._is_simple else ast.UnaryOp(ast.Not(), self.node)
+            for new in itertools.chain(*by_kind, [whole] * (tier == 0)):
+                if (text := ast.unparse(new)) not in seen:
+                    seen.add(text)
+                    yield self._edit(text if self._is_simple else f"({text})")
+            yield from self._moves(old) if tier == 0 and self._is_simple else ()
+
+    @property
+    def _is_simple(self) -> bool:
+        return self.node is self.statement
+
+    def _moves(self, text: str) -> Iterator[Edit]:
+        """Move the statement out of its block, into the one before it, or after the next call."""
+        outer, own = self._outer, self._edit(text)
+        start, column, *end = own.span
+        blocks = (getattr(outer, name, []) for name in ("body", "orelse"))
+        block = next((each for each in blocks if self.statement in each), [self.statement])
+        place = block.index(self.statement)
+        before, after = block[:place][-1:], block[place + 1 : place + 2]
+        is_last = not after and outer.end_lineno == self.statement.end_lineno
+        if before and is_last and type(outer) in HEADERS:
+            yield own._replace(span=(start, outer.col_offset, *end))
+        for other in before:
+            if isinstance(other, ast.For | ast.While | ast.If):
+                indent = (other.orelse or other.body)[-1].col_offset - column
+                yield own._replace(text=" " * indent + text)
+        for other in after:
+            if isinstance(other, ast.Expr) and isinstance(self.statement, ast.Expr):
+                span = start, column, other.end_lineno or 0, other.end_col_offset or 0
+                yield own._replace(span=span, text=f"{ast.unparse(other)}; {text}")
 
     def _edit(self, text: str) -> Edit:
         node = self.node
@@ -73,8 +100,9 @@ class Line:
                 set_on[name] = number
         used = {each.id for each in ast.walk(self.node) if isinstance(each, ast.Name)}
         recent = sorted(set_on, key=lambda name: (name not in used, -set_on[name], name))
-        attributes = _attributes_of(self.owner) if self.owner else []
-        return Scope(attributes[: 2 * MOST_NAMES], recent[: MOST_NAMES + len(used & {*set_on})])
+        attributes, layers = _attributes_of(self.owner) if self.owner else ([], [])
+        variables = recent[: MOST_NAMES + len(used & {*set_on})]
+        return Scope(attributes[: 2 * MOST_NAMES], variables, layers[:MOST_NAMES])
 
 
 @lru_cache(maxsize=64)
@@ -95,8 +123,14 @@ def _bindings_of(function: ast.FunctionDef) -> list[tuple[int, str]]:
 
 
 @lru_cache(maxsize=64)
-def _attributes_of(owner: ast.ClassDef) -> list[str]:
-    return own_attributes([owner])
+def _attributes_of(owner: ast.ClassDef) -> tuple[list[str], list[str]]:
+    """Give all of a class's attributes, and those that are made by calling another class."""
+    made = [
+        node
+        for node in ast.walk(owner)
+        if isinstance(node, ast.Assign) and CALLS_A_CLASS.match(ast.unparse(node.value))
+    ]
+    return own_attributes([owner]), own_attributes(made, only_set=True)
 
 
 def line_at(sources: Mapping[str, str], place: Place) -> Line | None:

@@ -47,6 +47,8 @@ class Source(Fact):
 
     name: str
     is_read: bool
+    content: str = ""  # a digest, if it is a zip
+    as_of: float = 0
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,7 @@ class Sighting(Fact):
     evidence: tuple[tuple[str, str], ...] = ()  # what its report and run records show
     given_time: str = ""  # from --at
     is_unread: bool = False
+    files: tuple[tuple[str, str], ...] = ()  # the name and digest of each file with its own code
     wants: tuple[str, ...] = ()  # the names of the helpers and settings that its code uses
     spare: tuple[str, ...] = ()  # and of those that it has, and does not use
     is_adopted: bool = False  # An earlier pa4 took it in, and kept at most one report.

@@ -10,7 +10,7 @@ from pa4.classroom.ledger.digests import digest
 from pa4.classroom.ledger.facts import Dropped, Facts, Report, Sighting, Source
 from pa4.classroom.ledger.store import Ledger
 from pa4.classroom.lms.items import Found, Upload
-from pa4.intake import names, take_in
+from pa4.intake import Submission, names, take_in
 from pa4.intake.listing import File, Refused
 from pa4.spec.part import Part
 
@@ -32,6 +32,12 @@ def half_read_sources(facts: Facts) -> list[str]:
     return [name for name in is_read if not is_read[name]]
 
 
+def _own_files(submission: Submission, part: Part) -> Iterator[tuple[str, str]]:
+    for path, text in {**submission.spare, **submission.sources}.items():
+        if text != part.starter_of(path):
+            yield names.plain(path), digest(text)
+
+
 @dataclass(frozen=True)
 class Receiver:
     ledger: Ledger
@@ -42,13 +48,16 @@ class Receiver:
 
     def receive(self, found: Found) -> list[int]:
         """Give the numbers of the sightings. One that the ledger has already is not added again."""
+        # A zip that was read before is as old as it was then, though copying has renewed its date.
+        sources = self.ledger.facts.every(Source) if found.content else ()
+        as_of = next((s.as_of for s in sources if s.content == found.content), found.made_at)
         # If this is interrupted, no total may be given as if the export had never come.
-        self.ledger.add(Source(self.source, is_read=False))
+        self.ledger.add(Source(self.source, False, found.content, as_of))
         self.ledger.commit()
         known = {each: each.number for each in live_sightings(self.ledger.facts)}
         numbers = []
         for upload in tqdm(found.uploads, "Reading", unit="upload", disable=None, delay=1):
-            sighting = self._take_in(upload, found.made_at)
+            sighting = self._take_in(upload, as_of)
             if sighting not in known:
                 known[sighting] = len(self.ledger.facts.every(Sighting)) + 1
                 self.ledger.add(replace(sighting, number=known[sighting]))
@@ -82,6 +91,7 @@ class Receiver:
             evidence=tuple(plain.report.items()),
             given_time=self.given_time,
             is_unread=plain.is_unread,
+            files=tuple(_own_files(plain, self.part)),
             wants=tuple(dict.fromkeys(map(names.plain, plain.wants))),
             spare=tuple(plain.spare),
         )

@@ -38,6 +38,7 @@ class Found:
     uploads: list[Upload] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
     made_at: float = 0  # when the export was made, by its zip or its list of uploads
+    content: str = ""  # a digest of its zip
 
 
 # Gives the uploads that a system's download holds, and the items that are not named as its are.

@@ -1,5 +1,6 @@
 """Finds a class's uploads: in a folder or zip of them, or in what a course's system exports."""
 
+import hashlib
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -14,7 +15,7 @@ from pa4.classroom.lms.items import Found, Item, Sorted, Upload, in_zip, listing
 from pa4.classroom.person import BY_HAND, Entry, Person
 from pa4.errors import UserError
 from pa4.intake.archives import ARCHIVE
-from pa4.intake.listing import Refused, list_path, list_zip, open_zip
+from pa4.intake.listing import MB, Refused, list_path, list_zip, open_zip
 from pa4.intake.reading import Reader
 from pa4.spec.part import Part
 from pa4.spec.times import read_time
@@ -50,8 +51,18 @@ def find_uploads(path: Path, out: Path, opened: ExitStack, part: Part) -> Found:
         found.uploads = [*clones.with_owners(found.uploads, folder), *uploads]
     if not found.uploads:
         raise UserError(f"Found no submissions in {path}.")
-    made_at = path.stat().st_mtime if path.is_file() else found.made_at
-    return Found(list(_with_unique_keys(found.uploads)), found.ignored, made_at)
+    found.uploads = list(_with_unique_keys(found.uploads))
+    if path.is_file():
+        found.made_at, found.content = path.stat().st_mtime, _digest_of(path)
+    return found
+
+
+def _digest_of(path: Path) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb") as stream:
+        while chunk := stream.read(MB):
+            digest.update(chunk)
+    return digest.hexdigest()
 
 
 def one_student_s(path: Path, student: str) -> Found:

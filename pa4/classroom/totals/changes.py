@@ -73,7 +73,7 @@ def _why(old: Outcome, new: Outcome, total: Total) -> str:
         reasons.append("staff set the total")
     elif old.last_total is not None:
         reasons += filter(None, [_differences(_named(old.steps[1:]), _named(new.steps[1:]))])
-    return "; ".join(reasons) or "staff changed it"
+    return "; ".join(reasons) or "staff changed it, or a time in the course"
 
 
 def _why_other_work(old: Outcome, total: Total) -> str:

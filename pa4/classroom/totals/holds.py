@@ -55,8 +55,8 @@ UPLOAD_AFTER_OVERRIDE = Hold(
 SLIP_DAYS_UNKNOWN = Hold(
     Why.SLIP_DAYS,
     "it is not known how many slip days an earlier part used",
-    "Merge this folder together with those of the earlier parts, and settle their holds. "
-    "Each needs the roster.",
+    "Merge this folder together with that of every part that is due earlier, each with the roster, "
+    "and settle their holds. Take any part that you do not set out of the course file.",
 )
 
 

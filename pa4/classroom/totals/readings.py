@@ -11,6 +11,7 @@ from pa4.classroom.totals.lateness import Deadline
 from pa4.classroom.totals.order import is_before, last_of
 
 NO_UPLOAD, NO_REPORT, UNSURE_REPORT = "r-no-upload", "r-none", "r-unknown"
+REPORTS = "/reports"  # No file has this name.
 
 
 @dataclass(frozen=True)
@@ -72,8 +73,7 @@ def readings_of(
     readings = []
     for top in last_of([chosen, *newer], deadline):
         readings += ruled if top is chosen else _of(top, [*ruled[0].layers[::-1], *newer], deadline)
-        is_other_code = top in newer and top.latest.code != chosen.latest.code
-        if is_other_code and _carries_code_of(top, passed_over):
+        if top in newer and _left_over(top, passed_over) - _files(chosen):
             readings += ruled
     # A later export may show an attempt that was known, as when staff activate it on Gradescope.
     shown = _last_exported(attempts, math.inf)
@@ -105,7 +105,7 @@ def _of(top: Attempt, attempts: Sequence[Attempt], deadline: Deadline) -> list[R
     if _adds_nothing(top, earlier):
         without_it = _latest(earlier, deadline)
         return without_it if top.is_by_hand else [*without_it, *over]
-    if _is_late_only_by_a_document(top, earlier, deadline):
+    if _changes_only_the_time(top, earlier, deadline):
         return [*over, *_latest(earlier, deadline)]
     pieces = [each for each in earlier if _is_undone(each, top, earlier, deadline)]
     rivals = [Reading((piece, *over[0].layers)) for piece in pieces]
@@ -124,20 +124,28 @@ def _mends(top: Attempt, earlier: Sequence[Attempt]) -> bool:
     return any(name in each.latest.wants for each in earlier for name in top.latest.spare)
 
 
-def _carries_code_of(top: Attempt, others: Sequence[Attempt]) -> bool:
-    return top.entry.keeps_files and any(each.latest.code == top.latest.code for each in others)
+def _files(attempt: Attempt) -> set[tuple[str, str]]:
+    """Give the name and digest of each file of code. All its reports count as one more."""
+    seen, reports = attempt.latest, Reading((attempt,)).report_id
+    code = seen.files or [("", seen.code)] * seen.has_code  # An earlier pa4 kept no more.
+    return {*code, *[(REPORTS, reports)] * bool(seen.reports)}
+
+
+def _left_over(top: Attempt, others: Sequence[Attempt]) -> set[tuple[str, str]]:
+    """Give its files that may be there only because one of the others had them."""
+    kept = _files(top) if top.entry.keeps_files else set()
+    return {file for each in others for file in _files(each) & kept}
 
 
 def _is_undone(
     piece: Attempt, top: Attempt, earlier: Sequence[Attempt], deadline: Deadline
 ) -> bool:
-    """Whether what staff added would give way to files that were only left over from before it."""
-    if not (piece.is_by_hand and top.entry.keeps_files):
+    """Whether what staff added would give way to a file that was only left over from before it."""
+    if not piece.is_by_hand:
         return False
     before = [each for each in _not_after(piece, earlier, deadline) if not each.is_by_hand]
-    old_reports = {Reading((each,)).report_id for each in before} - {NO_REPORT}
-    undoes_report = piece.latest.reports and Reading((top,)).report_id in old_reports
-    return bool(undoes_report) or (piece.latest.has_code and _carries_code_of(top, before))
+    undoing = {name for name, _ in _left_over(top, before) - _files(piece)}
+    return any(name in undoing for name, _ in _files(piece))
 
 
 def _adds_nothing(top: Attempt, earlier: Sequence[Attempt]) -> bool:
@@ -151,21 +159,20 @@ def _adds_nothing(top: Attempt, earlier: Sequence[Attempt]) -> bool:
     return bool(joined) and is_same_work(max(joined, key=lambda each: each.entry.time), top.latest)
 
 
-def _is_late_only_by_a_document(
-    top: Attempt, earlier: Sequence[Attempt], deadline: Deadline
-) -> bool:
-    """A PDF that joins finished work may be a new report, or only a form that staff asked for."""
+def _changes_only_the_time(top: Attempt, earlier: Sequence[Attempt], deadline: Deadline) -> bool:
+    """Finished work may be followed by a part of itself, or by a form that staff asked for."""
 
-    def files(attempt: Attempt) -> set[str]:
-        return {report.file for report in attempt.latest.reports}
+    def adds_no_work(before: Attempt) -> bool:
+        old, new = ({report.file for report in each.latest.reports} for each in (before, top))
+        has_new_code = any(name != REPORTS for name, _ in _files(top) - _files(before))
+        return bool(old) and (old <= new or new <= old) and not has_new_code
 
     def days_late(attempt: Attempt) -> set[int]:
         return {each.days for each in deadline.lateness_of(attempt)}
 
-    return top.entry.keeps_files and any(
-        each.latest.code == top.latest.code
-        and set() < files(each) < files(top)
-        and days_late(each) != days_late(top)
+    is_a_piece = top.entry.keeps_files or (top.is_by_hand and bool(deadline.times_of(top)))
+    return is_a_piece and any(
+        adds_no_work(each) and max(days_late(each)) < max(days_late(top))
         for each in last_of(earlier, deadline)
     )
 

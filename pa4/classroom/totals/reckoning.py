@@ -104,8 +104,13 @@ class Reckoning:
         return self._lateness(student, reading, self.timed_by(student, reading))
 
     def _lateness(self, student: Student, reading: Reading, layer: Attempt) -> list[Lateness]:
-        stated = self._stated_times(student, layer)
-        return self.deadline(reading.layers).lateness_of(layer, stated)
+        stated, deadline = self._stated_times(student, layer), self.deadline(reading.layers)
+        # A mended copy that came no later than an attempt which staff called on time is so too.
+        waived = [t for a in student.attempts if a.ruled_on_time for t in deadline.times_of(a)]
+        times = [] if stated or layer.ruled_time else deadline.times_of(layer)
+        if layer.is_by_hand and waived and times and max(times) <= max(waived):
+            return [Lateness()]
+        return deadline.lateness_of(layer, stated)
 
     def times_of(self, student: Student, attempt: Attempt) -> list[str]:
         own = self.deadline([attempt]).times_of(attempt)

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from .. import changes
 from ..checks import Check
 from ..code import Code, code_for
 from ..edits import Line
+from ..mends import TIERS
 from ..runtime.replies import Case, Trouble
 from ..runtime.trace import RETURN, Place
 from ..suite import Suite
@@ -26,7 +26,7 @@ from .verdicts import Verdict
 MOST_SEARCHES = 4  # of one task's failed cases
 # For one fault, for another behind it, and for one that no trace has narrowed down. Nearly every
 # edit that mends a suspect line is found within these.
-FIRST_CALLS, SECOND_CALLS, BLIND_CALLS = 130, 100, 700
+FIRST_CALLS, SECOND_CALLS, BLIND_CALLS = 110, 80, 500
 MOST_FIRST_STEPS = 2  # edits that mend only some, from which a second is looked for
 MOST_WEIGHED = 3
 CONFIRMED = "Confirmed: one small change to this line makes {} pass."
@@ -230,7 +230,7 @@ class LineFinder:
         )
 
     def _tries(self, suspects: Suspects, lines_run: Sequence[Place]) -> Iterator[Mend]:
-        """Yield the edits to try. Other lines than the suspects get the commoner kinds first."""
+        """Yield the edits to try. The likelier a line is, the sooner it gets its later tiers."""
         named = self._mender.lines_at(suspects.location.places)
         files = {self._suite.task.file, *(line.file for line in named)}
         others = self._mender.lines_at(place for place in lines_run if place[0] in files)
@@ -239,15 +239,14 @@ class LineFinder:
             # A fault comes before what it spoils, so the nearest earlier lines are likeliest.
             top = named[0].place[1]
             others.sort(key=lambda line: (line.place[1] > top, abs(line.place[1] - top)))
-        plain, rest = (changes.common, changes.rarer), (changes.other_names, changes.other_forms)
-        rounds: list[tuple[list[Line], Sequence[changes.Changes]]]
-        rounds = [(named[:1], (*plain, *rest)), (named[1:], (*plain, changes.other_names))]
-        rounds += [(others, plain), (named[1:], rest[1:]), (others, rest[:1]), (others, rest[1:])]
+        first, next_ones = named[:1], named[1:]
+        rounds = [(first, (0, 1, 2)), (next_ones, (0,)), (first, (3,)), (others, (0,))]
+        rounds += [(next_ones, (1, 2)), (others, (1,)), (next_ones, (3,)), (others, (2,))]
         if suspects.is_vague:
-            rounds = [([*named, *others], (kind,)) for kind in (*plain, *rest)]
+            rounds = [([*named, *others], (tier,)) for tier in range(len(TIERS))]
         seen = set()
-        for lines, kinds in rounds:
-            for mend in (Mend(line, edit) for line in lines for edit in line.edits(kinds)):
+        for lines, tiers in rounds:
+            for mend in (Mend(line, edit) for line in lines for edit in line.edits(tiers)):
                 if mend.edit not in seen:
                     seen.add(mend.edit)
                     yield mend

@@ -125,6 +125,8 @@ class Mender:
             stopper = next(
                 (c for c in checks if not self._passes(c, (*base, mend.edit), held)), None
             )
+            if stopper is None and not failed.public:
+                stopper = next(self._broken_by(mend.edit, base, held), None)
             if stopper is None:
                 return mend
             if stopper is not checks[0]:
@@ -132,6 +134,12 @@ class Mender:
                 # A check that has stopped one edit is the likeliest to stop the next.
                 checks.sort(key=lambda each: each is not stopper)
         return None
+
+    def _broken_by(self, edit: Edit, base: Edits, held: set[object]) -> Iterator[Check]:
+        """Yield the hidden checks that an edit spoils, as one may that only hides a symptom."""
+        for check in (each for each in self._suite.checks if not each.public):
+            if not self._passes(check, (*base, edit), held) and self._passes(check, base, set()):
+                yield check
 
     def count_passed(self, edits: Edits) -> int:
         held: set[object] = set()

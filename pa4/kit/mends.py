@@ -1,0 +1,222 @@
+"""The changes that may mend a mistake, in tiers. An earlier tier mends more for each try."""
+
+import ast
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from . import changes
+from .changes import Changes, Scope, with_fields
+
+RARER_OPERATORS: dict[type, tuple[type, ...]] = {
+    ast.Mult: (ast.MatMult, ast.BitAnd),
+    ast.BitXor: (ast.Pow,),
+    ast.Pow: (ast.Mult,),
+    ast.Mod: (ast.FloorDiv,),
+    ast.FloorDiv: (ast.Mod,),
+    ast.Gt: (ast.NotEq,),
+}
+# Each word may be mistaken for any other on its line.
+CONFUSED = """
+    var std
+    relu gelu elu tanh sigmoid
+    ReLU GELU ELU Tanh Sigmoid
+    softmax log_softmax
+    view reshape
+    log log10 log2 exp
+    sqrt rsqrt
+    repeat repeat_interleave
+    cat stack
+    argmax argmin
+    max amax mean sum
+    triu tril
+    floor ceil round
+    append extend
+    set list sorted Counter
+    zeros ones
+    zeros_like ones_like
+    squeeze unsqueeze
+    lower upper
+    sum any
+    copy deepcopy
+    train eval
+"""
+KEYWORDS = {
+    "keepdim=True": "mean sum var std max amax min norm",
+    "dim=-1": "mean sum var std max amax softmax cat stack squeeze argmax",
+    "dim=1": "cat stack squeeze",
+    "unbiased=False": "var std",
+    "batch_first=True": "GRU LSTM",
+    "training=self.training": "dropout",
+}
+FORMS = ("{} + 1", "{} - 1", "{} * 2", "{} / 2", "{} // 2", "{} ** 0.5", "{} ** 2", "-{}")
+MOST_TERMS = 6
+AXES = ((1, 2), (-2, -1), (0, 1))
+
+
+def other_word(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
+    """A word, sign or constant that is easily mistaken for this one."""
+    yield from (operator() for operator in RARER_OPERATORS.get(type(node), ()))
+    match node:
+        case ast.Constant(value=float(number)) if number:
+            yield from map(ast.Constant, (-number, number * 10, 1 / number, 0.0, 0.5))
+        case ast.Constant(value=int(number)) if number >= 100:
+            yield from map(ast.Constant, (number * 10, number // 10))
+        case ast.Constant(value=1 | 2):
+            yield _from("-1")
+        case ast.Constant(value="inf" | "-inf" as text):
+            yield ast.Constant("inf" if text == "-inf" else "-inf")
+        case ast.Constant(value=str(text)):  # The second is what a raw string would have kept.
+            yield from map(ast.Constant, ("" if text else " ", text.replace("\b", "\\b")))
+        case ast.Name(id=name, ctx=ast.Load()):
+            yield from (with_fields(node, id=other) for other in _confused_with(name))
+        case ast.Attribute(value=owner, attr="data" | "T", ctx=ast.Load()):
+            yield owner
+        case ast.Attribute(attr=name):
+            yield from (with_fields(node, attr=other) for other in _confused_with(name))
+        case ast.Break() | ast.Continue():
+            yield ast.Continue() if isinstance(node, ast.Break) else ast.Break()
+        case ast.GeneratorExp(element, loops) | ast.SetComp(element, loops):
+            yield ast.ListComp(element, loops)
+        case ast.Call(func=ast.Attribute() as method):
+            yield from _of_method(node, method)
+        case ast.Compare() | ast.BinOp():
+            yield from _on_both_sides(node)
+
+
+def other_order(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
+    """Brackets moved, so that two operations happen in the other order."""
+    match node:
+        case ast.BinOp(ast.BinOp(left, inner, middle), outer, right):
+            yield ast.BinOp(left, inner, ast.BinOp(middle, outer, right))
+        case ast.BinOp(left, outer, ast.BinOp(middle, inner, right)):
+            yield ast.BinOp(ast.BinOp(left, outer, middle), inner, right)
+        case ast.BinOp(ast.Call(function, arguments) as call, operator, right):
+            if len(arguments) == 1:
+                yield with_fields(call, args=[ast.BinOp(arguments[0], operator, right)])
+            if isinstance(function, ast.Attribute):
+                owner = ast.BinOp(function.value, operator, right)
+                yield with_fields(call, func=with_fields(function, value=owner))
+        case ast.Call(args=[ast.BinOp(left, operator, right)]):
+            yield ast.BinOp(with_fields(node, args=[left]), operator, right)
+            yield ast.BinOp(left, operator, with_fields(node, args=[right]))
+        case ast.Call(args=[ast.Call(args=[first, *more]) as call, *rest]):
+            yield with_fields(call, args=[with_fields(node, args=[first, *rest]), *more])
+
+
+def python_habit(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
+    """A result that is not kept, a change in place, a method that is not called, and the like."""
+    match node:
+        case ast.Slice():
+            yield from (with_fields(node, **{end: None}) for end in ("lower", "upper", "step"))
+            yield with_fields(node, lower=node.upper, upper=node.lower)
+        case ast.BoolOp(values=values):
+            yield from values
+        case ast.IfExp(body=body, orelse=other):
+            yield from (body, other)
+        case ast.AugAssign(target=ast.Name() as target, op=operator, value=value):
+            whole = ast.BinOp(target, operator, value)
+            yield from (ast.Assign([target], each, lineno=0) for each in (whole, value))
+        case ast.Expr(value=ast.Call(func=ast.Attribute(value=ast.Name() as owner)) as call):
+            yield ast.Assign([owner], call, lineno=0)
+        case ast.Attribute(attr="lower" | "split" | "strip", ctx=ast.Load()):
+            yield _from("{}()", node)
+        case ast.Subscript(value=value, ctx=ast.Load()) | ast.List([value], ast.Load()):
+            yield value
+        case ast.BinOp(ast.List([item]), ast.Mult(), count):
+            loop = ast.comprehension(_from("_"), _from("range({})", count), [], 0)
+            yield ast.ListComp(item, [loop])
+
+
+def other_form(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
+    """An operand or a bound in another form, a mask inverted, or a result of another type."""
+    match node:
+        case ast.BinOp(right=right):
+            yield from (with_fields(node, right=_from(form, right)) for form in FORMS)
+        case ast.Slice(upper=ast.expr() as upper):
+            yield from (with_fields(node, upper=_from(form, upper)) for form in FORMS[:2])
+        case ast.Name(id=name, ctx=ast.Load()) if name in scope.variables:
+            yield _from("~{}", node)
+        case ast.Assign(value=value) | ast.Return(value=ast.expr() as value):
+            forms = ("{}.float()", "list({})", "{}.clone()")
+            yield from (with_fields(node, value=_from(form, value)) for form in forms)
+
+
+def other_variable(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
+    if isinstance(node, ast.Name) and node.id in scope.variables and isinstance(node.ctx, ast.Load):
+        yield from (with_fields(node, id=other) for other in scope.variables)
+
+
+def one_step_more(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
+    """A layer, an axis, a term or a factor that was left out."""
+    match node:
+        case ast.Assign(value=value) | ast.Return(value=ast.expr() as value):
+            forms = [f"self.{layer}({{}})" for layer in scope.layers]
+            forms += [*FORMS, *(f"{{}}.transpose{axes}" for axes in AXES[:2])]
+            forms += [f"{{}} + {name}" for name in scope.variables[:MOST_TERMS]]
+            forms += [f"{{}} * self.{n}" for n in scope.attributes if n not in scope.layers]
+            yield from (with_fields(node, value=_from(form, value)) for form in forms)
+        case ast.Name(id=name, ctx=ast.Load()) if name in scope.variables:
+            yield from (_from(f"{{}}.unsqueeze({axis})", node) for axis in (1, -1))
+        case ast.Call(func=ast.Name(), args=[*others, last]) if not isinstance(last, ast.Starred):
+            ends = [[_from(form, last)] for form in FORMS[:2]]
+            ends += [[last, _from(f"self.{n}")] for n in scope.attributes if n not in scope.layers]
+            yield from (with_fields(node, args=[*others, *end]) for end in ends)
+
+
+TIERS: Sequence[Sequence[Changes]] = (
+    (other_word, changes.other_sign, other_order, python_habit),
+    (changes.other_attribute, changes.one_part_less, other_form),
+    (other_variable,),
+    (one_step_more, changes.other_arguments),
+)
+
+
+def _on_both_sides(node: ast.Compare | ast.BinOp) -> Iterator[ast.AST]:
+    """Where both sides call one function, drop both calls, or have both call another."""
+    left, right = node.left, node.comparators[0] if isinstance(node, ast.Compare) else node.right
+    match left, right:
+        case ast.Call(ast.Name(name), [one]), ast.Call(ast.Name(same), [other]) if name == same:
+            forms = ["{}", *(f"{each}({{}})" for each in _confused_with(name))]
+            for form in forms:
+                sides = {"left": _from(form, one), "right": _from(form, other)}
+                yield with_fields(node, **sides, comparators=[sides["right"]])
+
+
+def _of_method(call: ast.Call, method: ast.Attribute) -> Iterator[ast.AST]:
+    name, arguments = method.attr, call.args
+    if name.endswith("_") and not name.endswith("__"):
+        yield with_fields(call, func=with_fields(method, attr=name[:-1]))
+    for keyword, functions in KEYWORDS.items():
+        key, _, value = keyword.partition("=")
+        if name in functions.split() and all(each.arg != key for each in call.keywords):
+            yield with_fields(call, keywords=[*call.keywords, ast.keyword(key, _from(value))])
+    if name in ("masked_fill", "masked_fill_", "where", "full", "full_like") and arguments:
+        yield with_fields(call, args=[*arguments[:-1], _from("float('-inf')")])
+    if name in ("max", "min", "mean", "sum", "var", "std") and not (arguments or call.keywords):
+        reduction = f"a{name}" if name in ("max", "min") else name
+        yield _from(f"{{}}.{reduction}(-1, keepdim=True)", method.value)
+    if name == "repeat" and arguments:
+        interleaved = with_fields(method, attr="repeat_interleave")
+        yield with_fields(call, func=interleaved, args=[arguments[0], ast.Constant(0)])
+    if name == "insert" and arguments:
+        yield with_fields(call, func=with_fields(method, attr="append"), args=arguments[1:])
+    if name in ("view", "reshape"):
+        for axes in AXES:
+            moved = _from(f"{{}}.transpose{axes}", method.value)
+            yield moved
+            yield with_fields(call, func=with_fields(method, value=moved, attr="reshape"))
+        for place in range(1, len(arguments)):
+            new = [*arguments[: place - 1], arguments[place], arguments[place - 1]]
+            swapped = with_fields(call, args=[*new, *arguments[place + 1 :]])
+            yield _from(f"{{}}.transpose({place - 1}, {place})", swapped)
+
+
+def _confused_with(name: str) -> list[str]:
+    groups = (line.split() for line in CONFUSED.splitlines() if name in line)
+    return [other for group in groups if name in group for other in group if other != name]
+
+
+def _from(form: str, value: ast.expr | None = None) -> Any:
+    """Put a value in the braces of a form."""
+    text = ast.unparse(value) if value else ""
+    return ast.parse(form.format(f"({text})"), mode="eval").body
