@@ -255,7 +255,7 @@ class _Explanation:
 
 
 def _subject(node: Node) -> str:
-    return WORDS.get(node.operation) or SIGNS.get(node.operation, node.operation)
+    return WORDS.get(node.operation) or f"`{SIGNS.get(node.operation, node.operation)}`"
 
 
 def _not_finite(node: Node) -> str:
