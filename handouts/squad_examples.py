@@ -81,12 +81,12 @@ def span(reference: Program, pictures: Path) -> dict[str, str]:
 
 def draw_features(reference: Program, path: Path) -> None:
     corpus = reference.load("squad/corpus.py")
-    tokens, columns, features = reference.find(WORKED, "features")().values()
+    features, columns, tokens = reference.find(WORKED, "features")().values()
     figure = Figure((7, 1.7), layout="constrained")
     axes = figure.subplots()
     heat_map(axes, features, [])
     axes.set_xticks(range(len(columns)), [tag or "(none)" for tag in columns], rotation=90, size=7)
-    axes.set_yticks(range(len(tokens)), tokens, size=8)
+    axes.set_yticks(range(len(tokens)), list(tokens), size=8)
     axes.vlines([1.5, 1.5 + len(corpus.POS_TAGS)], -0.5, len(tokens) - 0.5, "black", lw=0.8)
     save(figure, path)
 

@@ -112,6 +112,15 @@ def test_pdb_stops_at_a_crash_in_the_student_s_frame(at_home):
     sources = before_attention("mine = 6 * 7\nself.keys(query[..., :2])")
     done = at_home(sources, "-m", "attention", "-x", "--pdb", input="p mine + 1000\nq\n")
     assert "1042" in done.stdout
+    assert "Your code raised" in done.stdout and done.stdout.count("\n") < 60
+    stopped_early = at_home(sources, "-m", "attention", "-x").stdout
+    assert re.search(r"0 of \d+ checks pass, and \d+ did not finish", stopped_early)
+
+
+def test_a_breakpoint_waits_for_a_case_that_fails(at_home):
+    sources = before_attention("breakpoint()\nmask = None")
+    done = at_home(sources, "-m", "attention", input="p 'has', mask is not None\nc\n")
+    assert "('has', True)" in done.stdout and done.stdout.count("(Pdb)") == 2
 
 
 def test_half_a_function_shows_its_prints_and_how_far_it_is_right(at_home):
@@ -133,4 +142,5 @@ def test_a_failing_case_is_written_as_a_script(at_home, tmp_path):
     assert "query = query[9]" in done.stderr and "IndexError" in done.stderr
     write(tmp_path, solved(*POINTS))
     done = python("case_attention.py", cwd=tmp_path)
-    assert done.returncode == 0 and "Your result" in done.stdout
+    assert done.returncode == 0 and "Your result, 1 of 2, of shape" in done.stdout
+    assert "A right result" in done.stdout and "IndexError" in done.stdout

@@ -778,3 +778,49 @@ def test_a_copy_of_an_old_zip_is_still_old(term):
     os.utime(shutil.copyfile(term.folder / first, term.folder / "copy.zip"), (3e9, 3e9))
     term.grade("copy.zip")
     assert term.total() == "80"
+
+
+def test_a_time_in_the_extensions_is_the_upload_s_and_not_the_email_s(term):
+    term.charge_lateness()
+    term.read(canvas("ann", 100, SLIP, is_late=True))
+    term.give_30()
+    term.email("ann", {"model.py": work()["model.py"]}, "--at", LATE)
+    write(term.out, {"extensions.csv": "student,handed in\nann,2027-03-02 10:00\n"})
+    assert term.total() == "50"
+
+
+def test_a_time_in_the_extensions_puts_attempts_in_order(term):
+    term.charge_lateness()
+    term.read(canvas("ann", 100, work(), is_late=True))
+    term.give_30()
+    term.email("ann", {"model.py": SLIP["model.py"]}, "--at", "2027-03-02 10:00")
+    write(term.out, {"extensions.csv": "student,handed in\nann,2027-03-04 10:00\n"})
+    assert term.total() == "50"
+
+
+@pytest.mark.parametrize(("bo_s", "total"), [(work(), "80"), (work(pdf="own"), "50")])
+def test_moodle_s_copies_of_a_group_s_upload_are_one_upload(term, bo_s, total):
+    term.charge_lateness()
+    rows = worksheet(dict.fromkeys(["ann", "bo"], "Thursday, 4 March 2027, 11:00 AM")).splitlines()
+    groups = zip(rows, ["Group", "Owls", "Owls", ""], strict=True)
+    write(term.folder, {"roster.csv": "".join(f"{row},{group}\n" for row, group in groups)})
+    term.read(moodle("ann", work()) | moodle("bo", bo_s))
+    term.give_30("ann", "bo")
+    write(term.out, {"extensions.csv": "student,days\nann,3\n"})
+    assert (term.total("ann"), term.total("bo")) == ("80", total)
+
+
+def test_an_emailed_word_file_is_a_report(term):
+    term.charge_lateness()
+    term.read(gradescope((1, ["ann"], EARLY, work(pdf=""))))
+    write(term.folder, {"report.docx": zipped({"word/document.xml": "<w/>"})})
+    term.grade("report.docx", "--student", "ann", "--at", LATE)
+    term.give_30()
+    assert term.total() == "50"
+
+
+@pytest.mark.parametrize("name", ["ann_resubmit", "ann (1)"])
+def test_a_second_folder_that_begins_with_a_name_may_be_theirs(term, name):
+    term.read(inside("ann", SLIP) | inside(name, work()) | inside("bo", work()))
+    term.give_30("ann", "bo")
+    assert (term.total("ann"), term.total("bo")) == (f"the upload {name} may be theirs", "80")

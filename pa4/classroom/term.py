@@ -133,7 +133,11 @@ class Term:
 
     def work_out(self) -> None:
         used: SlipDays = _none_used
-        for part in in_order_of_due(self.course):
+        parts = list(self.course.points)
+        last = max(map(parts.index, self.books))
+        # A later part with no folder and no due time of its own has not been set yet.
+        unset = [part for part in parts[last + 1 :] if part not in self.course.dues]
+        for part in (each for each in in_order_of_due(self.course) if each not in unset):
             if book := self.books.get(part):
                 book.totals = book.reckoning().totals(used)
             used = self._used_after(book, used)

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from pa4 import __version__
 from pa4.errors import GraderError, UserError
+from pa4.sandbox.starting import start_early
 
 COMMANDS = {
     "init": "Make your own copy of the course.",
@@ -32,6 +33,8 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
+    if argv is None and arguments[:1] in (["grade"], ["grade-class"]):
+        start_early()
     parser = argparse.ArgumentParser(prog="pa4", description="Grade and release PA4.")
     parser.add_argument("--version", action="version", version=f"pa4 {__version__}")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)

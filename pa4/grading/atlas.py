@@ -5,6 +5,7 @@ cache. A Gradescope zip brings its pages along, in the part's atlas/ folder.
 """
 
 import hashlib
+import itertools
 import json
 import sys
 import threading
@@ -69,6 +70,12 @@ class Atlas:
     def store(self, task_id: str) -> None:
         """Put all of a task's pages in the user's cache, so that no grade has to wait for one."""
         self.files(task_id)
+
+    def load(self) -> None:
+        """Read the pages that are stored. It costs nothing while torch is being imported."""
+        for task_id, number in itertools.product(self._part.suites, (1, MARKS)):
+            if (cache_folder() / self._file_name(task_id, number)).exists():
+                self._read(task_id, number)
 
     def _read(self, task_id: str, number: int) -> Any:
         with self._lock:

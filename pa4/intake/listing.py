@@ -22,6 +22,7 @@ MOST_DEPTH = 30
 MOST_INDEX_MB = 24  # a zip's list of entries: about 200,000 of them
 MOST_INNER_ZIP_MB = 100
 UTF8_FLAG = 0x800
+DOCUMENTS = (".docx", ".doc", ".odt", ".rtf", ".pages")  # Some of these are zips inside.
 ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 DAMAGE: tuple[type[Exception], ...] = (
     OSError,
@@ -88,7 +89,7 @@ def list_path(path: Path, opened: ExitStack) -> list[File]:
     """List a folder, a zip, or a file on its own. A zip stays readable until `opened` closes."""
     if path.is_dir():
         return counted(_walk(path, PurePosixPath()))
-    if zipfile.is_zipfile(path) and path.suffix.lower() not in (".py", ".ipynb"):
+    if zipfile.is_zipfile(path) and path.suffix.lower() not in (".py", ".ipynb", *DOCUMENTS):
         return counted(list_zip(opened.enter_context(open_zip(path)), path.name))
     return [File.on_disk(path)]
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from pa4.intake.listing import File, Refused
+from pa4.intake.listing import DOCUMENTS, File, Refused
 from pa4.intake.packing import PROMPT
 from pa4.kit.runtime.values import printable
 from pa4.spec.part import Part
@@ -18,7 +18,6 @@ MOST_RECORDS = 500
 MOST_MB = 2
 # What an instructor hands out comes back in many uploads.
 NOT_REPORTS = re.compile(r"handout|rubric", re.IGNORECASE)
-DOCUMENTS = (".docx", ".doc", ".odt", ".rtf", ".pages")
 MALFORMED = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 

@@ -61,6 +61,9 @@ def record(grader: Grader) -> bytes:
     for task, suite in part.suites.items():
         if failed := failures(suite, answers.reference):
             raise GraderError(f"The reference fails {min(failed)}.")
+        for case in public_cases(suite, answers.reference):  # A student may ask to see any one.
+            if not answers.reference(suite.task.file, case).trouble:
+                reference(suite.task.file, case)
         # Wrong code takes other branches of a check, which may ask for other values.
         first_forms: dict[str, Variant] = {}
         for form in part.catalogues[task].combinations(1):

@@ -1,13 +1,13 @@
 """Starts and stops workers, from the judge's side."""
 
 import contextlib
+import json
 import os
 import secrets
 import shutil
 import signal
 import socket
 import subprocess
-import sys
 import tempfile
 import threading
 from collections.abc import Callable, Sequence
@@ -18,26 +18,11 @@ from typing import IO, Any
 from pa4.errors import GraderError
 from pa4.kit.runtime.values import dumps, loads
 from pa4.sandbox import wire
-from pa4.spec.layout import PACKAGE
+from pa4.sandbox.starting import CAN_FORK, fork_server, run_server
 from pa4.spec.settings import Limits
 
 START_SECONDS = 180
 MOST_TRACE_BYTES = 16_000
-KEPT_VARIABLES = ("PATH", "LD_LIBRARY_PATH", "SYSTEMROOT", "WINDIR", "USERNAME")
-SET_VARIABLES = {
-    "OMP_NUM_THREADS": "1",
-    "MKL_NUM_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
-    # Without this, each thread reserves memory of its own, which counts against the limit.
-    "MALLOC_ARENA_MAX": "1",
-    "MPLBACKEND": "Agg",
-    "PYTHONHASHSEED": "0",
-    "PYTHONUTF8": "1",
-    "TORCHDYNAMO_DISABLE": "1",
-    "USER": "student",
-}
-# The judge's own path, without the working folder, which may be a submission.
-BOOT = "import sys; sys.path[:] = {path!r}; from pa4.sandbox.server import main; main()"
 
 
 @dataclass(frozen=True)
@@ -70,26 +55,25 @@ class Sandbox:
         folder: Path,
         limits: Limits,
         private: Sequence[Path] = (),
-        fork: bool = sys.platform == "linux",
+        fork: bool = CAN_FORK,
     ) -> None:
         """Begin to import torch, without waiting for it. Workers may not read `private`."""
         self.limits = limits
         self.host = Host({}, [])
-        self._folder = folder
-        self._private = [str(path.resolve()) for path in private]
         self._lock = threading.Lock()
         self._is_closed = False
         self._spawned: set[subprocess.Popen[bytes]] = set()
         # Every worker's folder lies in this one, so that none is missed however grading ends.
         self._scratches = Path(tempfile.mkdtemp(prefix="pa4-workers-"))
         self._scratches.chmod(0o711)  # A worker may be another user.
+        paths = [folder, self._scratches, *(path.resolve() for path in private)]
+        self._paths = list(map(str, paths))  # as the server takes them
         self._server: subprocess.Popen[bytes] | None = None
         if fork:
-            self._control, theirs = socket.socketpair()
-            self._log = tempfile.TemporaryFile()  # noqa: SIM115
-            with theirs:
-                options = {"stdin": subprocess.DEVNULL, "pass_fds": [theirs.fileno()]}
-                self._server = self._run_server("fork", theirs.fileno(), self._log, **options)
+            server = fork_server()
+            self._server, self._control, self._log = server.process, server.control, server.log
+            with contextlib.suppress(OSError):  # If it has died, the first worker tells why.
+                wire.send(self._control, json.dumps(self._paths).encode())
 
     def start_worker(self, memory_share: float = 1) -> Worker:
         self._check_open()
@@ -132,22 +116,6 @@ class Sandbox:
         if self._is_closed:
             raise GraderError("Grading was stopped.")
 
-    def _run_server(
-        self, mode: str, address: int, log: IO[bytes], **options: Any
-    ) -> "subprocess.Popen[bytes]":
-        kept = {name: os.environ[name] for name in KEPT_VARIABLES if name in os.environ}
-        path = [entry for entry in sys.path if entry and Path(entry).resolve() != Path.cwd()]
-        boot = BOOT.format(path=[*path, str(PACKAGE.parent)])
-        arguments = [mode, self._folder, address, self._scratches, *self._private]
-        return subprocess.Popen(
-            [sys.executable, "-c", boot, *map(str, arguments)],
-            env={**kept, **SET_VARIABLES},
-            stdout=subprocess.DEVNULL,
-            stderr=log,
-            start_new_session=True,
-            **options,
-        )
-
     def _ask_server(self, request: dict[str, Any], descriptors: Sequence[int] = ()) -> int:
         with self._lock:
             try:
@@ -170,7 +138,7 @@ class Sandbox:
         token = secrets.token_hex()
         with socket.create_server(("127.0.0.1", 0)) as listener:
             port = listener.getsockname()[1]
-            process = self._run_server("spawn", port, trace, stdin=subprocess.PIPE)
+            process = run_server(["spawn", port, *self._paths], trace, stdin=subprocess.PIPE)
             self._spawned.add(process)
             assert process.stdin is not None
             with process.stdin:

@@ -6,6 +6,7 @@ suites or a secret. Where there is no safe fork, it is started for each worker a
 
 import contextlib
 import gc
+import json
 import os
 import pkgutil
 import shutil
@@ -24,13 +25,18 @@ Serve = Callable[[socket.socket, int, dict[str, Any]], NoReturn]
 
 
 def main() -> None:
-    mode, folder, address, scratches, *private = sys.argv[1:]
+    mode, address, *paths = sys.argv[1:]
     gc.disable()  # Collecting while torch is imported costs a fifth of the time, and frees nothing.
+    import_module("torch")
+    if mode == "fork":
+        control = socket.socket(fileno=int(address))
+        paths = json.loads(wire.receive(control))
+    folder, scratches, *private = paths
     serve = _prepare(Path(folder), [Path(path) for path in private])
     gc.freeze()
     gc.enable()
     if mode == "fork":
-        _fork_on_request(socket.socket(fileno=int(address)), serve)
+        _fork_on_request(control, serve)
         # The judge removes these folders too, but it cannot if it was killed.
         _remove(scratches)
     else:

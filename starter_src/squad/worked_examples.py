@@ -51,11 +51,13 @@ def features() -> dict[str, Any]:
     ]
     asked = {"When": "when", "did": "do", "mills": "mill", "open": "open"}
     question = [corpus.Token(text, lemma, "", "") for text, lemma in asked.items()]
-    return {
-        "tokens": [token.text for token in context],
-        "columns": ["word", "lemma", *corpus.POS_TAGS, *corpus.NER_TAGS],
-        "features": corpus.context_features(context, question),
+    rows = corpus.context_features(context, question)
+    columns = ["word", "lemma", *corpus.POS_TAGS, *corpus.NER_TAGS]
+    marked = {
+        token.text: [name for name, value in zip(columns, row, strict=False) if value]
+        for token, row in zip(context, rows, strict=False)
     }
+    return {"features": rows, "columns": columns, "the columns that are not 0": marked}
 
 
 def modeling() -> dict[str, Any]:

@@ -17,6 +17,6 @@ UNSTABLE_SOFTMAX = """
     amount changes no probability, so find a shift that keeps exp small, or use PyTorch's softmax.
 """
 NAN_GRADIENTS = """
-    Your values are right, but the gradients are NaN, so one training step would ruin the model.
+    Your gradients are NaN, so one training step would ruin the model.
     Look for a row in which everything is -inf, or for the logarithm of a probability that is 0.
 """

@@ -62,7 +62,7 @@ def _attempt(attempt: Attempt, total: Total, reckoning: Reckoning) -> Iterator[s
     alone, entry = Reading((attempt,)), attempt.entry
     sources = ", ".join(dict.fromkeys(each.source for each in attempt.sightings if each.source))
     yield f"{attempt.name}: from {sources or 'an earlier run'} ({entry.system or 'a plain folder'})"
-    when = " or ".join(map(in_words, reckoning.times_of(total.student, attempt)))
+    when = " or ".join(map(in_words, reckoning.times_of(attempt)))
     lateness = reckoning.lateness_of(total.student, alone)
     has_due = reckoning.deadline([attempt]).usual
     hows = (

@@ -57,7 +57,8 @@ def graded_works(ledger: Ledger, term: str = "") -> list[Work]:
     students = Students(ledger.facts)
     grades = {grade.work: grade.results for grade in ledger.facts.every(Grade)}
     works = []
-    for attempt in {folded(each.entry.key): each for each in students.attempts}.values():
+    owned = (each for each in students.attempts if students.owners[each])
+    for attempt in {folded(each.entry.key): each for each in owned}.values():
         work = attempt.work
         sources = ledger.submission(work).sources if is_kept((work,)) else {}
         result = ledger.result(grades[work,]) if grades.get((work,)) else None

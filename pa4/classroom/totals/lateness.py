@@ -1,7 +1,7 @@
 """Works out how late an attempt may be, and what that costs. An unknown time is not on time."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 
@@ -66,6 +66,7 @@ class Deadline:
     course: Course
     part: str
     extensions: Sequence[Extension] = ()
+    stated: Callable[[Attempt], Sequence[str]] = lambda attempt: ()  # times in the extensions
 
     @property
     def usual(self) -> datetime | None:
@@ -77,6 +78,7 @@ class Deadline:
         texts = attempt.worksheet_times or own
         if attempt.ruled_time:
             texts = [attempt.ruled_time.time]
+        texts = [*self.stated(attempt)] or texts
         zone = self.usual.tzinfo if self.usual else None
         return list(filter(None, (read_time(text, zone) for text in texts)))
 
@@ -90,12 +92,11 @@ class Deadline:
             return (self.usual.timestamp(), math.inf) if is_late else (-math.inf, due.timestamp())
         return -math.inf, math.inf
 
-    def lateness_of(self, attempt: Attempt, handed_in: Sequence[str] = ()) -> list[Lateness]:
-        """Give each lateness that the facts allow. `handed_in` is from the extensions."""
-        if attempt.ruled_on_time and not handed_in:
+    def lateness_of(self, attempt: Attempt) -> list[Lateness]:
+        """Give each lateness that the facts allow."""
+        if attempt.ruled_on_time and not self.stated(attempt):
             return [Lateness()]
-        is_late = None if handed_in else self._is_late(attempt)
-        times = [*filter(None, map(read_time, handed_in))] or self.times_of(attempt)
+        is_late, times = self._is_late(attempt), self.times_of(attempt)
         if times or attempt.entry.time:
             due_time(self.course, self.part)  # A time must not be held against a doubtful one.
         due = self.extended()
@@ -132,4 +133,4 @@ class Deadline:
         return f"until {in_words(due.isoformat())}" if due and self.is_extended else ""
 
     def _is_late(self, attempt: Attempt) -> bool | None:
-        return None if attempt.ruled_time else attempt.entry.is_late
+        return None if attempt.ruled_time or self.stated(attempt) else attempt.entry.is_late

@@ -10,7 +10,7 @@ from datetime import timedelta
 from functools import cache
 
 from pa4.classroom.ledger import statuses
-from pa4.classroom.ledger.facts import Extensions, Facts, Grade, Marks, Rules, Ruling
+from pa4.classroom.ledger.facts import Extension, Extensions, Facts, Grade, Marks, Rules, Ruling
 from pa4.classroom.ledger.grading import is_kept
 from pa4.classroom.totals.attempts import Attempt
 from pa4.classroom.totals.holds import (
@@ -72,9 +72,11 @@ class Reckoning:
         return self._marks.get(student) or Marks(student.label)
 
     def deadline(self, attempts: Sequence[Attempt]) -> Deadline:
+        return Deadline(self._course, self._part.id, self._extensions_of(attempts), self._stated)
+
+    def _extensions_of(self, attempts: Sequence[Attempt]) -> list[Extension]:
         owners = dict.fromkeys(owner for each in attempts for owner in self.students.owners[each])
-        given = [self._extensions[owner] for owner in owners if owner in self._extensions]
-        return Deadline(self._course, self._part.id, given)
+        return [self._extensions[owner] for owner in owners if owner in self._extensions]
 
     def shared_marks(self, student: Student, reading: Reading) -> dict[Student, Marks]:
         """Give the rows of all who share this work or once did, but for any other work's marks."""
@@ -104,17 +106,16 @@ class Reckoning:
         return self._lateness(student, reading, self.timed_by(student, reading))
 
     def _lateness(self, student: Student, reading: Reading, layer: Attempt) -> list[Lateness]:
-        stated, deadline = self._stated_times(student, layer), self.deadline(reading.layers)
+        deadline = self.deadline(reading.layers)
         # A mended copy that came no later than an attempt which staff called on time is so too.
         waived = [t for a in student.attempts if a.ruled_on_time for t in deadline.times_of(a)]
-        times = [] if stated or layer.ruled_time else deadline.times_of(layer)
+        times = [] if self._stated(layer) or layer.ruled_time else deadline.times_of(layer)
         if layer.is_by_hand and waived and times and max(times) <= max(waived):
             return [Lateness()]
-        return deadline.lateness_of(layer, stated)
+        return deadline.lateness_of(layer)
 
-    def times_of(self, student: Student, attempt: Attempt) -> list[str]:
-        own = self.deadline([attempt]).times_of(attempt)
-        return self._stated_times(student, attempt) or [time.isoformat() for time in own]
+    def times_of(self, attempt: Attempt) -> list[str]:
+        return [time.isoformat() for time in self.deadline([attempt]).times_of(attempt)]
 
     def untimed(self, student: Student) -> list[Attempt]:
         """Give what may count and has no time, for someone of whom nothing is known to be late."""
@@ -124,13 +125,23 @@ class Reckoning:
         tops = dict.fromkeys(reading.top for reading in self.readings(student))
         return [each for each in tops if lateness[each][0].by is None]
 
-    def _stated_times(self, student: Student, attempt: Attempt) -> list[str]:
-        """A time in the extensions is of the work that was there, or else of the first to come."""
-        first_run = min(each.first.run for each in student.attempts)
+    def _stated(self, attempt: Attempt) -> list[str]:
+        """A time in the extensions is of the work that was there, or else of the first to come.
+
+        It is of what staff added only if that has no time, and no upload in an export lacks one.
+        """
+        given = [each for each in self._extensions_of([attempt]) if each.handed_in]
+        own = (
+            [a for owner in self.students.owners[attempt] for a in owner.attempts] if given else []
+        )
+        is_wanted = any(not (a.is_by_hand or a.entry.time or a.worksheet_times) for a in own)
+        if not given or (attempt.is_by_hand and (attempt.given_times or is_wanted)):
+            return []
+        first_run = min(each.first.run for each in own)
         return [
             each.handed_in
-            for each in self.deadline([attempt]).extensions
-            if each.handed_in and attempt.first.run <= max(each.since_run, first_run)
+            for each in given
+            if attempt.first.run <= max(each.since_run, first_run)
             if attempt.timed_in_run <= each.since_run
         ]
 
@@ -259,7 +270,7 @@ class Reckoning:
             holds.append(SLIP_DAYS_UNKNOWN)
 
         day = lateness[0].days if lateness[0].by is not None else min(days)
-        times = self.times_of(student, self.timed_by(student, reading))
+        times = self.times_of(self.timed_by(student, reading))
         return Total(
             self._part.id,
             student,

@@ -1,5 +1,6 @@
 """Works out who is in the class, and which attempts are theirs."""
 
+import re
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
@@ -10,7 +11,14 @@ from pa4.classroom.ledger.facts import Facts, Roster, Rules, Ruling
 from pa4.classroom.lms.returns import can_return_to
 from pa4.classroom.person import Entry, Person, plain_id
 from pa4.classroom.tables import heading
-from pa4.classroom.totals.attempts import Attempt, attempts_of, channel, folded, recency
+from pa4.classroom.totals.attempts import (
+    Attempt,
+    attempts_of,
+    channel,
+    folded,
+    is_same_work,
+    recency,
+)
 from pa4.classroom.totals.identity import keys_of, number_people
 from pa4.classroom.totals.matching import Directory, Match, is_named_after
 
@@ -61,6 +69,8 @@ class Students:
             self._flag(matches, rows)
         self._share_out(matches, rows)
         self._label()
+        self._join_copies()
+        self._find_second_folders()
         self._compare_groups(rosters, rows)
         owning = [each for each in facts.every(Ruling) if each.rules in (Rules.OWNS, Rules.DISOWNS)]
         self._tell_teammates(ruled=self._follow(owning))
@@ -171,6 +181,31 @@ class Students:
             self.owners[attempt].append(student)
             student.attempts.append(attempt)
             student.attempts.sort(key=lambda each: each.first.number)
+
+    def _join_copies(self) -> None:
+        """Moodle gives each member of a group a copy of its upload. A section's uploads differ."""
+        by_group: defaultdict[object, list[Attempt]] = defaultdict(list)
+        for attempt, owners in self.owners.items():
+            if attempt.entry.system == "moodle" and len(owners) == 1 and owners[0].person.group:
+                by_group[owners[0].person.group, attempt.first.run].append(attempt)
+        for first, *copies in by_group.values():
+            if first.latest.files and all(is_same_work(first, each.latest) for each in copies):
+                for copy in copies:
+                    member = self.owners[copy].pop()
+                    member.attempts.remove(copy)
+                    self._give(first, member, member.person)
+                    first.is_group_s = True
+
+    def _find_second_folders(self) -> None:
+        """A folder such as `ann_resubmit` or `ann (1)`, which the roster lacks, may be Ann's."""
+        for attempt, owners in self.owners.items():
+            if self.has_roster and not any(each.is_listed for each in owners) and owners:
+                key = attempt.entry.key
+                starts = (key[: gap.start()] for gap in re.finditer(r"[\W_]+", key))
+                named = (each for start in starts for each in self.called(start) if each.is_listed)
+                for student in dict.fromkeys(named if not attempt.entry.system else ()):
+                    student.may_own += [attempt] * (attempt not in student.may_own)
+        vars(self).pop("_by_word", None)  # Rulings may yet give uploads to others.
 
     def _label(self) -> None:
         """A label that would fit two students is kept by neither, unless only one is listed."""

@@ -32,9 +32,7 @@ MOST_WEIGHED = 3
 CONFIRMED = "Confirmed: one small change to this line makes {} pass."
 ONE_OF_TWO = "Confirmed: a small change to this line, and one to the second, make {} pass."
 MENDS_SOME = "One small change to this line makes some of the failed checks pass."
-GOES_FURTHER = (
-    "One small change to this line gives a right value here, and a later one is then wrong."
-)
+GOES_FURTHER = "One small change makes this line's value right. Something later is wrong too."
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from .excusing import Failing
 # Their messages are the same whatever was tried.
 SELF_EXPLAINING = (Trouble.NOT_STARTED, Trouble.MISSING, Trouble.SYNTAX)
 PRINTED = "Your code printed:\n"
-SAME_REASON = "This fails for the same reason as"
+SAME_REASON = "This fails for a reason that is given under"
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,11 @@
 """Runs a probe while a graded function has small edits. The program is as before afterwards."""
 
+import ast
 import inspect
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from functools import lru_cache
 from types import CodeType, FrameType, FunctionType
 from typing import Any
 
@@ -13,6 +15,7 @@ from .edit import Edit, with_edits
 from .loader import Program
 from .replies import Unusable
 from .stepping import Stepper, Stopped
+from .syntax import parse_file
 from .trace import MOST_VALUES, Place
 
 MOST_LINES_RUN = 20_000  # in one call. An edit can make a loop endless.
@@ -32,11 +35,20 @@ def _run(probes: Probes, program: Program, case: Inner) -> Any:
 def call_edited(
     program: Program, edits: Sequence[Any], function: Callable[..., Any], *arguments: Any
 ) -> Any:
+    # Stepping slows every call into torch, and only a loop can become endless.
+    has_loops = any(_has_loop(program.sources[Edit(*each).file]) for each in edits)
+    watching = Stepper(program.sources, MOST_LINES_RUN).stepping() if has_loops else nullcontext()
     try:
-        with edited(program, edits), Stepper(program.sources, MOST_LINES_RUN).stepping():
+        with edited(program, edits), watching:
             return function(*arguments)
     except Stopped:
         raise Unusable("It ran too many lines.") from None
+
+
+@lru_cache(maxsize=8)
+def _has_loop(text: str) -> bool:
+    loops = (ast.For, ast.While, ast.comprehension)
+    return any(isinstance(node, loops) for node in ast.walk(parse_file(text)))
 
 
 def list_lines(

@@ -26,13 +26,12 @@ inputs = case.inputs  # {names}
 
 got = case.run(inputs)  # This calls your code, as {probe} does.
 
-case.show("Your result", got)
-case.show("A right result, for the inputs as they were", case.expected)
+case.report(got)
 '''
 
 
 class SavedCase:
-    """`inputs` holds tensors. `expected` is None where the check only tests a property."""
+    """`inputs` holds tensors. `expected` is None where no right result was recorded."""
 
     def __init__(self, name: str, beside: str | Path) -> None:
         from ..runtime.calls import as_tensors
@@ -41,6 +40,7 @@ class SavedCase:
         saved = loads((self._root / name).read_bytes())
         self._part, self._probe = saved["part"], saved["probe"]
         self.tried: str = saved["tried"]
+        self.said: str = saved["said"]  # by the check that failed on it, if one did
         self.inputs: dict[str, Any] = as_tensors(saved["inputs"])
         self.expected: Any = saved["expected"]
         self.program: Program | None = None  # By default, the files beside the script.
@@ -52,10 +52,27 @@ class SavedCase:
         program = self.program or Program(read_work(self._root))
         return call_bare(program, probe, dict(self.inputs if inputs is None else inputs))
 
-    def show(self, title: str, value: Any) -> None:
-        if value is not None:
-            with np.printoptions(precision=4, threshold=40, edgeitems=2, suppress=True):
-                print(f"{title}:\n{value}\n")
+    def report(self, got: Any) -> None:
+        print(f"The case: {self.tried}.\n")
+        _show("Your result", got)
+        _show("A right result, for the inputs as they were", self.expected)
+        if self.said:
+            print(f"When this case was written out, the check said:\n{self.said}\n")
+        print("The task's checks say whether your code is right now.")
+
+
+def _show(title: str, value: Any) -> None:
+    """A probe gives a dict, and in that a list where the code returns several things."""
+    if isinstance(value, dict):
+        for name, item in value.items():
+            _show(title if name == "returned" else f"{title}: {name}", item)
+    elif isinstance(value, list) and all(isinstance(each, np.ndarray | None) for each in value):
+        for number, item in enumerate(value, start=1):
+            _show(f"{title}, {number} of {len(value)}", item)
+    elif value is not None:
+        shape = f", of shape {value.shape}" if isinstance(value, np.ndarray) else ""
+        with np.printoptions(precision=4, threshold=200, suppress=True, linewidth=100):
+            print(f"{title}{shape}:\n{value}\n")
 
 
 def write_case(folder: Path, task: str, into: Path) -> Path:
@@ -63,11 +80,12 @@ def write_case(folder: Path, task: str, into: Path) -> Path:
     home = Home(folder, read_work(work_folder(folder)))
     suite = home.suites[task]
     verdicts = (home.judge.verdict(suite, check) for check in suite.checks)
-    case = next((each.case for each in verdicts if each.case and not each.passed), None)
-    case = case or home.first_case
+    failed = next((each for each in verdicts if each.case and not each.passed), None)
+    case = failed.case if failed else home.first_case
     assert case is not None
     expected = home.answers.reference(suite.task.file, case).value
     fields = {"part": folder.name, "probe": case.probe, "tried": case.tried}
+    fields["said"] = failed.message if failed else ""
     data = into / f"case_{task.replace('-', '_')}.json"
     data.write_bytes(dumps({**fields, "inputs": case.inputs, "expected": expected}))
     return data

@@ -3,10 +3,12 @@
 import os
 import pdb
 import sys
+import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from types import TracebackType
 
 from ..judge.examining import Examiner
 from ..judge.judging import Judge
@@ -61,7 +63,7 @@ class Home:
         self._sources, self._probes = sources, calls.prepare_probes(folder)
         self.program = Program(sources)
         self.first_case: Case | None = None
-        self.breakpoint_case: Case | None = None  # the first on which the code asked to stop
+        self.breakpoint_cases: list[Case] = []  # those on which the code asked to stop
 
         def run(program: Program, file: str, case: Case) -> Reply:
             inputs = loads(case.encoded)["inputs"]
@@ -69,7 +71,7 @@ class Home:
                 reply = calls.call(program, self._probes[case.probe], inputs, PRINTED_CHARS)
             self.first_case = self.first_case or case
             if stops and program is self.program:
-                self.breakpoint_case = self.breakpoint_case or case
+                self.breakpoint_cases.append(case)
             return Reply(**{**vars(reply), "value": loads(dumps(reply.value))})
 
         self.part = RecordedPart(folder)
@@ -82,7 +84,7 @@ class Home:
         self.judge = Judge(self.suites, partial(run, self.program), answers, examiner=examiner)
 
     def run_bare(self, case: Case) -> None:
-        """Run a case for a debugger. An error is raised from the student's own last frame."""
+        """Run a case for a debugger. An error's traceback has only the student's own frames."""
         from ..runtime.calls import call_bare
 
         try:
@@ -90,13 +92,11 @@ class Home:
                 Program(self._sources), self._probes[case.probe], loads(case.encoded)["inputs"]
             )
         except Exception as error:
-            step, own = error.__traceback__, None
-            while step:
-                own = step if step.tb_frame.f_code.co_filename in self._sources else own
-                step = step.tb_next
-            if own:
-                own.tb_next = None
-            raise
+            own = None
+            for frame, line in reversed([*traceback.walk_tb(error.__traceback__)]):
+                if frame.f_code.co_filename in self._sources:
+                    own = TracebackType(own, frame, frame.f_lasti, line)
+            raise error.with_traceback(own or error.__traceback__) from None
 
 
 @contextmanager

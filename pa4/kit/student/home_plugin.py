@@ -44,6 +44,10 @@ class HomeRun(Plugin):
     is_brief = True
     _has_stopped = False
 
+    def __init__(self, config: pytest.Config) -> None:
+        super().__init__(config)
+        self._counts: dict[str, int] = {}  # of each task's checks. With -x, not all of them run.
+
     def suites(self, folder: Path) -> Sequence[Suite]:
         return list(_home(folder).suites.values())
 
@@ -52,11 +56,12 @@ class HomeRun(Plugin):
 
     def verdict(self, item: CheckItem) -> Verdict:
         home, notes = _home(item.folder), self.config.stash.setdefault(NOTES, [])
+        self._counts[item.suite.task.id] = len(item.suite.checks)
         try:
             verdict = home.judge.verdict(item.suite, item.check)
         except BrokenReference as error:
             pytest.skip(f"This check cannot run here, which is not your fault: {error}")
-        self._debug(home, verdict)
+        self._debug(home, item, verdict)
         notes += home.program.notes
         if verdict.passed and item.check is item.suite.checks[-1]:
             notes += home.judge.device_notes()
@@ -64,27 +69,35 @@ class HomeRun(Plugin):
             notes.append(verdict.explain())
         return verdict
 
-    def _debug(self, home: Home, verdict: Verdict) -> None:
-        """Run one case again in the open, for a `breakpoint()` or for `--pdb`."""
-        if home.breakpoint_case and not self._has_stopped:
+    def _debug(self, home: Home, item: CheckItem, verdict: Verdict) -> None:
+        """Run one case again in the open, for a `breakpoint()` or for `--pdb`.
+
+        A breakpoint is of most use on a case that fails, so it waits until the task's last check.
+        """
+        failed = verdict.case.encoded if verdict.case else None
+        cases = [each for each in home.breakpoint_cases if each.encoded == failed]
+        if item is [each for each in item.session.items if each.path == item.path][-1]:
+            cases += home.breakpoint_cases
+        if cases and not self._has_stopped:
             self._has_stopped = True
             if os.environ.get(WORK_VARIABLE):  # A notebook's check has no keyboard.
                 self.config.stash[NOTES].append(USE_DEBUG)
                 return
             try:
-                home.run_bare(home.breakpoint_case)
+                home.run_bare(cases[0])
             except (pytest.exit.Exception, BdbQuit):
                 pytest.exit("You quit the debugger.")
             except (Exception, Forbidden):
                 pass  # The verdict tells of it.
         if self.config.option.usepdb and verdict.trouble is Trouble.RAISED and verdict.case:
+            item.words = verdict.explain()
             with without_stops():
                 home.run_bare(verdict.case)
 
     def summary(self) -> Iterator[Section]:
         if tasks := self.config.stash[VERDICTS]:
             notes = (f"Note: {note}" for note in dict.fromkeys(self.config.stash[NOTES]))
-            progress = (_progress(task, verdicts) for task, verdicts in tasks.items())
+            progress = (_progress(task, own, self._counts[task]) for task, own in tasks.items())
             failing = (t for t, own in tasks.items() if any(_is_wrong(each) for each in own))
             is_at_prompt = not os.environ.get(WORK_VARIABLE)
             how = [TO_DEBUG.format(task) for task in islice(failing, is_at_prompt)]
@@ -95,8 +108,10 @@ def _is_wrong(verdict: Verdict) -> bool:
     return not verdict.passed and verdict.trouble in (None, Trouble.RAISED)
 
 
-def _progress(task: str, verdicts: Sequence[Verdict]) -> str:
-    state = f"{sum(verdict.passed for verdict in verdicts)} of {len(verdicts)} checks pass"
+def _progress(task: str, verdicts: Sequence[Verdict], count: int) -> str:
+    state = f"{sum(verdict.passed for verdict in verdicts)} of {count} checks pass"
+    if len(verdicts) < count:
+        state += f", and {count - len(verdicts)} did not finish"
     if all(verdict.trouble is Trouble.NOT_STARTED for verdict in verdicts):
         state = "not started"
     elif any(verdict.trouble is Trouble.UNFINISHED for verdict in verdicts):

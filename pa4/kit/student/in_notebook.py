@@ -111,9 +111,7 @@ def debug(part: str, task: str) -> SavedCase:
             raise NotYet(f"no case could be made: {said}")
         case = SavedCase(str(next(Path(folder).glob("*.json"))), beside=CHECKS)
     case.program = _InKernel(work)
-    print(f"The case: {case.tried}.")
-    case.show("Your result", case.run())
-    case.show("A right result", case.expected)
+    case.report(case.run())
     return case
 
 

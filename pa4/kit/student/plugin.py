@@ -105,6 +105,7 @@ class CheckItem(pytest.Item):
     def __init__(self, *, suite: Suite, check: Check, **node: Any) -> None:
         super().__init__(**node)
         self.suite, self.check, self.folder = suite, check, self.path.parent
+        self.words = ""  # what to show in place of a traceback that is raised for a debugger
 
     def runtest(self) -> None:
         plugin = self.config.stash[PLUGIN]
@@ -120,7 +121,8 @@ class CheckItem(pytest.Item):
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         is_verdict = isinstance(excinfo.value, pytest.fail.Exception)
-        return str(excinfo.value) if is_verdict else super().repr_failure(excinfo, style)
+        words = str(excinfo.value) if is_verdict else self.words
+        return words or super().repr_failure(excinfo, style)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         line = self.check.function.__code__.co_firstlineno - 1
