@@ -25,8 +25,7 @@ def run(args: argparse.Namespace) -> int:
     part = chosen_part(args.part)
     submission = read_submission(args.path, part, args.try_run)
     with closing(Grader(part, private=[args.path])) as grader:
-        grader.answers.pages.load()
-        result = grader.assess(submission)
+        result = grader.assess_alone(submission)
     if args.json:
         print(json.dumps(as_object(result), indent=2))
     else:

@@ -2,9 +2,11 @@
 
 import copy
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
+from itertools import takewhile
 
 from pa4.errors import GraderError
 from pa4.grading.atlas import Atlas
@@ -52,6 +54,12 @@ class LiveAnswers(Answers):
 
     def close(self) -> None:
         self._session.close()
+
+    def work_ahead(self, is_wanted: Callable[[], bool]) -> None:
+        """Run the checks on the reference, so that a grade on another core need not wait for it."""
+        for suite, check in takewhile(lambda _: is_wanted(), self._part.checks):
+            with suppress(GraderError, BrokenReference):  # The grade tells of it, if it matters.
+                self.vouch_for(suite, check)
 
     def strict(self, seed: int | None = None) -> "LiveAnswers":
         """Give a view that forgives nothing, and shares what has been worked out."""

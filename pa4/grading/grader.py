@@ -1,6 +1,7 @@
 """Grades submissions of one part. torch is imported once, however many there are."""
 
 import os
+import threading
 import time
 from collections.abc import Sequence
 from contextlib import closing
@@ -27,6 +28,7 @@ from pa4.sandbox.launch import Sandbox
 from pa4.sandbox.session import Session
 from pa4.spec.layout import PACKAGE, bundled_root
 from pa4.spec.part import Part
+from pa4.threads import thread_pool
 
 BY_ITS_SETTING = (Trouble.RAISED, Trouble.MISSING, Trouble.UNUSABLE)
 
@@ -58,6 +60,17 @@ class Grader:
             if submission.tries_script:
                 grading.try_script()
             return grading.result()
+
+    def assess_alone(self, submission: Submission) -> Result:
+        """Like `assess`, but sooner where no other upload is keeping the cores busy."""
+        self.answers.pages.load()
+        is_over = threading.Event()
+        with thread_pool(1) as pool:
+            pool.submit(self.answers.work_ahead, lambda: not is_over.is_set())
+            try:
+                return self.assess(submission)
+            finally:
+                is_over.set()
 
     def judge(self, session: Session, answers: LiveAnswers, explains: bool = True) -> Judge:
         """Make the judge of one program. One that `explains` also names mistakes and lines."""

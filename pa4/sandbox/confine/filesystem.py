@@ -55,7 +55,7 @@ def _around(path: Path, private: Sequence[Path]) -> Iterator[Path]:
     """
     if path in private:
         return
-    within = [secret for secret in private if secret.is_relative_to(path)]
+    within = [secret for secret in private if secret.parts[: len(path.parts)] == path.parts]
     if not within:
         yield path
         return
