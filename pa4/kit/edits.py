@@ -43,6 +43,11 @@ class Line:
         stored = (each for each in ast.walk(self.node) if isinstance(each, ast.Name))
         return [each.id for each in stored if isinstance(each.ctx, ast.Store)]
 
+    @property
+    def read(self) -> set[str]:
+        names = (each for each in ast.walk(self.node) if isinstance(each, ast.Name))
+        return {each.id for each in names if isinstance(each.ctx, ast.Load)}
+
     def holds(self, place: Place) -> bool:
         return place[0] == self.file and self.place[1] <= place[1] <= (self.node.end_lineno or 0)
 

@@ -14,6 +14,8 @@ RARER_OPERATORS: dict[type, tuple[type, ...]] = {
     ast.Mod: (ast.FloorDiv,),
     ast.FloorDiv: (ast.Mod,),
     ast.Gt: (ast.NotEq,),
+    ast.Eq: (ast.GtE, ast.LtE),
+    ast.In: (ast.Eq,),
 }
 # Each word may be mistaken for any other on its line.
 CONFUSED = """
@@ -137,13 +139,19 @@ def other_form(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
         case ast.Name(id=name, ctx=ast.Load()) if name in scope.variables:
             yield _from("~{}", node)
         case ast.Assign(value=value) | ast.Return(value=ast.expr() as value):
-            forms = ("{}.float()", "list({})", "{}.clone()")
+            forms = ("{}.float()", "{}.long()", "list({})", "{}.clone()")
             yield from (with_fields(node, value=_from(form, value)) for form in forms)
 
 
 def other_variable(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
     if isinstance(node, ast.Name) and node.id in scope.variables and isinstance(node.ctx, ast.Load):
         yield from (with_fields(node, id=other) for other in scope.variables)
+    if isinstance(node, ast.Call):
+        for place, argument in enumerate(node.args):
+            is_none = isinstance(argument, ast.Constant) and argument.value is None
+            for name in scope.variables if is_none else ():
+                arguments = [*node.args[:place], _from(name), *node.args[place + 1 :]]
+                yield with_fields(node, args=arguments)
 
 
 def one_step_more(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
@@ -195,6 +203,11 @@ def _of_method(call: ast.Call, method: ast.Attribute) -> Iterator[ast.AST]:
     if name in ("max", "min", "mean", "sum", "var", "std") and not (arguments or call.keywords):
         reduction = f"a{name}" if name in ("max", "min") else name
         yield _from(f"{{}}.{reduction}(-1, keepdim=True)", method.value)
+    if name == "cat" and arguments:
+        stacking = with_fields(method, attr="stack")
+        yield ast.Call(stacking, [arguments[0], _from("-1")], [])
+    if name == "split" and arguments:
+        yield with_fields(call, args=[])
     if name == "repeat" and arguments:
         interleaved = with_fields(method, attr="repeat_interleave")
         yield with_fields(call, func=interleaved, args=[arguments[0], ast.Constant(0)])

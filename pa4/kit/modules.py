@@ -88,7 +88,8 @@ def differentiate(
     results = returned[: len(signals)] if isinstance(returned, tuple | list) else [returned]
     shapes = [tuple(signal.shape) for signal in signals]
     if [tuple(each.shape) for each in results if isinstance(each, Tensor)] != shapes:
-        raise Unusable(f"Gradients need the result to begin with {' and '.join(map(str, shapes))}.")
+        wanted = " and then one of shape ".join(map(str, shapes))
+        raise Unusable(f"No gradient can be checked until it returns a tensor of shape {wanted}.")
     total: Any = sum((each * signal).sum() for each, signal in zip(results, signals, strict=True))
     if total.requires_grad:
         total.backward()

@@ -238,7 +238,7 @@ MISTAKES = [
     ),
     Mistake(
         "not-tensors",
-        """You return a plain Python or NumPy value where a tensor is due. The DataLoader would
+        """You return a plain Python or NumPy value in place of a tensor. The DataLoader would
         batch a list column by column. Make both the label and the text long tensors.""",
         {RETURN: "return label, text.tolist()"},
         {RETURN: "return label.item(), text"},

@@ -87,7 +87,7 @@ def expect_no_traces(code: Code, case: Case) -> None:
 def expect_draws(code: Code, case: Case, due: int) -> None:
     """In training mode a call draws `due` new random numbers or more, and none if none are due."""
     drawn = code.run(with_later_call(case, training=True))["drawn"]
-    expect(due or not drawn, "The call draws random numbers of its own, and none are due.")
+    expect(due or not drawn, "The call draws random numbers of its own, and should draw none.")
     if drawn >= due or drops_rightly(code, case):  # Not every way of drawing can be counted.
         return
     code.run(with_later_call(case, training=True))  # This is the case that the failure is about.

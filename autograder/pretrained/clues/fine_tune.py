@@ -146,9 +146,7 @@ def blame(code: Code, case: Case) -> Blame | None:
             words = "The loss that you return is right, but the gradients that are found are not."
             return Blame(words, [*journal.other_losses(due["loss"]), *journal.places("backward")])
         if not close(got["used"], due["used"]):
-            words = (
-                "The loss has the right gradients, but the optimiser gets other ones than are due."
-            )
+            words = "The loss has the right gradients, but the optimiser gets other ones."
             odd = journal.odd_feeds(case, due["found"])
             return Blame(words, [*odd, *journal.places("clip"), *journal.around_clipping()])
         if not close(joined(got), joined(due)):
@@ -226,7 +224,7 @@ def _missing(journal: Journal, deed: str, odd_feeds: Sequence[Any] = ()) -> Faul
     order = list(DEEDS)
     earlier, later = order[: order.index(deed)], order[order.index(deed) + 1 :]
     before, after = journal.places(*earlier)[-1:], journal.places(*later)[:1]
-    words = f"No line {DEEDS[deed]}. That is due {'before' if after else 'after'} this one."
+    words = f"No line {DEEDS[deed]}. That belongs {'before' if after else 'after'} this one."
     suspects = journal.places("idle")
     if suspects:
         words = f"This line does nothing, and no other {DEEDS[deed]}."

@@ -55,4 +55,4 @@ def blame_calls(code: Code, case: Case, usual: Case) -> Blame | None:
         return Blame("This line resets the random numbers, so they repeat.", places("seed"))
     drawing = sorted((line for line in reply["lines"] if line["drawn"]), key=itemgetter("drawn"))
     suspects = [*(line["place"] for line in drawing), *places("chance")]
-    return Blame("This line draws random numbers, and not as many as are due.", suspects)
+    return Blame("This line draws random numbers, but not as many as it should.", suspects)

@@ -71,7 +71,7 @@ def _blame_loop(code: Code, case: Case) -> Blame | None:
         places.insert(0, last["place"])
     if len(order) != len(due):
         places = [*_miscounts([call], case), *places]
-    return Blame(f"The blocks that run are {order}, counted from 0, where {due} are due.", places)
+    return Blame(f"The blocks that run are {order}, counted from 0, and should be {due}.", places)
 
 
 def _blame_init(code: Code, case: Case) -> Blame:

@@ -13,8 +13,13 @@ def tokens(text: str) -> list[list[str]]:
     return [[*row, *[row[0].lower(), "NOUN", ""][len(row) - 1 :]] for row in rows]
 
 
+def _opening(text: list[list[str]], most: int = 16) -> str:
+    words = " ".join(token[0] for token in text[:most])
+    return f"{words} ..." if len(text) > most else words
+
+
 def features_case(context: list[list[str]], question: list[list[str]]) -> Case:
-    shown = [" ".join(token[0] for token in each[:16]) for each in (context, question)]
+    shown = [_opening(each) for each in (context, question)]
     tried = f"context_features for the paragraph {shown[0]!r} and the question {shown[1]!r}"
     return Case("features.describe", tried, context=context, question=question)
 

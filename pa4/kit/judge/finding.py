@@ -26,11 +26,15 @@ from .verdicts import Verdict
 MOST_SEARCHES = 4  # of one task's failed cases
 # For one fault, for another behind it, and for one that no trace has narrowed down. Nearly every
 # edit that mends a suspect line is found within these.
-FIRST_CALLS, SECOND_CALLS, BLIND_CALLS = 110, 80, 500
+FIRST_CALLS, SECOND_CALLS, BLIND_CALLS = 130, 80, 500
 MOST_FIRST_STEPS = 2  # edits that mend only some, from which a second is looked for
 MOST_WEIGHED = 3
+MOST_FEEDING = 2
 CONFIRMED = "Confirmed: one small change to this line makes {} pass."
-ONE_OF_TWO = "Confirmed: a small change to this line, and one to the second, make {} pass."
+FIRST_OF_TWO = "Confirmed: there are two faults. A small change to each line makes {} pass."
+SECOND_OF_TWO = "This is the other line to change."
+MAY_CANCEL = "That change might only make up for a fault in this line:"
+LATER_FAULT = "The later fault may be here."
 MENDS_SOME = "One small change to this line makes some of the failed checks pass."
 GOES_FURTHER = "One small change makes this line's value right. Something later is wrong too."
 
@@ -203,13 +207,11 @@ class LineFinder:
     def _confirmed(self, check: Check, mends: Sequence[tuple[Mend, Suspects]]) -> Location:
         self._edits += tuple(mend.edit for mend, _ in mends)
         checks = "the public checks" if check.public else "this check"
-        words = [
-            (CONFIRMED if len(mends) == 1 else ONE_OF_TWO).format(checks),
-            "This is the second.",
-        ]
-        lines = [
-            (mend.line, text, found) for (mend, found), text in zip(mends, words, strict=False)
-        ]
+        (first, suspects), *others = mends
+        words = (FIRST_OF_TWO if others else CONFIRMED).format(checks)
+        lines = [(first.line, words, suspects)]
+        # What the trace said of a second fault is about edited code, which the student never sees.
+        lines += [(mend.line, SECOND_OF_TWO, Suspects(later.location)) for mend, later in others]
         return self._shown(lines, is_confirmed=True)
 
     def _partly(
@@ -219,7 +221,7 @@ class LineFinder:
         places = later.location.places
         if is_right and places and places[0] != line.place:
             own = self._shown([(line, GOES_FURTHER, suspects)], is_confirmed=False)
-            text = f"{own.text}\n\n{later.location.text}"
+            text = f"{own.text}\n\n{suspect(places, [LATER_FAULT], self._sources)}"
             return shown([*own.places, *places], text, self._sources)
         if suspects.location.text:
             return None
@@ -238,8 +240,10 @@ class LineFinder:
             top = named[0].place[1]
             others.sort(key=lambda line: (line.place[1] > top, abs(line.place[1] - top)))
         first, next_ones = named[:1], named[1:]
-        rounds = [(first, (0, 1, 2)), (next_ones, (0,)), (first, (3,)), (others, (0,))]
-        rounds += [(next_ones, (1, 2)), (others, (1,)), (next_ones, (3,)), (others, (2,))]
+        feeding = [line for line in others for top_line in first if _feeds(line, top_line)]
+        next_ones += feeding[:MOST_FEEDING]
+        rounds = [(first, (0, 1, 2)), (next_ones, (0,)), (next_ones, (1, 2)), (first, (3,))]
+        rounds += [(others, (0,)), (others, (1,)), (next_ones, (3,)), (others, (2,))]
         if suspects.is_vague:
             rounds = [([*named, *others], (tier,)) for tier in range(len(TIERS))]
         seen = set()
@@ -276,6 +280,12 @@ class LineFinder:
                     ]
             # An edit can also cancel a fault from another line, so the trace's choice is named.
             other = [*first] if len(lines) == 1 and place not in first else []
-            texts.append(point_at([place, *other], [words, *more], self._sources))
+            texts.append(point_at([place, *other], [words, *more], self._sources, MAY_CANCEL))
             places += [place, *other]
         return replace(shown(places, "\n\n".join(texts), self._sources), is_confirmed=is_confirmed)
+
+
+def _feeds(line: Line, later: Line) -> bool:
+    """Whether a line sets a variable that a later one reads, such as a size or an index."""
+    is_before = line.function is later.function and line.place < later.place
+    return is_before and not later.read.isdisjoint(line.assigned)

@@ -47,7 +47,12 @@ def suspect(places: Sequence[Place], sentences: Iterable[str], sources: Mapping[
     return f"Probably {point_at(places, sentences, sources)}"
 
 
-def point_at(places: Sequence[Place], sentences: Iterable[str], sources: Mapping[str, str]) -> str:
+def point_at(
+    places: Sequence[Place],
+    sentences: Iterable[str],
+    sources: Mapping[str, str],
+    before_others: str = "If that line is right, look at:",
+) -> str:
     def quoted(file: str, line: int) -> str:
         code = printable(line_of(sources, file, line), 110)
         return f"{printable(describe_place(sources, file, line), 200)}:  {code}"
@@ -55,7 +60,7 @@ def point_at(places: Sequence[Place], sentences: Iterable[str], sources: Mapping
     first, *others = places
     lines = [quoted(*first), *filter(None, sentences)]
     if others:
-        lines += ["If that line is right, look at:", *(f"  {quoted(*each)}" for each in others)]
+        lines += [before_others, *(f"  {quoted(*each)}" for each in others)]
     return "\n".join(lines)
 
 
@@ -78,7 +83,8 @@ class _Explanation:
             case Cause.MISFIT if culprit.kind == "tuple":
                 yield "This line makes a tuple of several results. Unpack it, or pick one of them."
             case Cause.MISFIT:
-                yield f"This line makes {self._described(culprit)}. {self._due(culprit)}".strip()
+                yield f"One value on this line is {self._described(culprit)}."
+                yield self._other_type(culprit)
             case Cause.DISCARDED if culprit.is_tensor:
                 yield f"{_subject(culprit)} makes a new tensor, and no variable keeps it."
             case Cause.DISCARDED:
@@ -89,7 +95,7 @@ class _Explanation:
                 subject = "This line" if culprit is symptom else f"Then {self._line(symptom)}"
                 yield f"{subject} overwrites `{symptom.changes}`, which belongs to the caller."
             case Cause.CUT:
-                yield "What went into this line took gradients, and what comes out does not."
+                yield "A value on this line is cut off, so that no gradient passes back through it."
             case Cause.HOOKED:
                 yield "The hook that this line sets can change a gradient."
             case Cause.LEARNED:
@@ -134,7 +140,8 @@ class _Explanation:
             n for n in node.operands if self._search.match(n).known and n.operation != GIVEN
         ]
         steps = {known.step for known in self._following(operands) if known.in_reference}
-        return f"Read the handout on {steps.pop()}." if len(steps) == 1 and all(steps) else ""
+        is_one = len(steps) == 1 and all(steps)
+        return f"In the handout, this line's inputs are used in {steps.pop()}." if is_one else ""
 
     def crash(self, crash: Node) -> Iterator[str]:
         is_here = crash.places[0] == self._finding.places[0]
@@ -205,7 +212,7 @@ class _Explanation:
                     else "Moving an axis is another operation."
                 )
             if node.operation in (*REARRANGING, "cat", "stack"):
-                return f"{subject} gave {node.shape}, with right numbers in other places."
+                return f"{subject} gave {node.shape}, and put the right numbers in a wrong order."
         if not node.shape:
             return f"{node.name or 'It'} is {float(node.values):.6g}."
         mine = levelled(node.values).squeeze()
@@ -215,7 +222,7 @@ class _Explanation:
         is_odd = node.is_tensor and not any(known.is_shaped_as(node) for known in self._pool.known)
         return f"{subject} gave {self._described(node)}." if is_odd else ""
 
-    def _due(self, node: Node) -> str:
+    def _other_type(self, node: Node) -> str:
         crash = self._search.crash
         is_of_type = crash and re.search("type|bool|long|float", crash.error, re.IGNORECASE)
         for known in self._search.match(node).known if is_of_type else ():
