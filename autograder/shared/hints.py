@@ -1,9 +1,9 @@
 """Hints for the mistakes that can be made in tasks of more than one part."""
 
 RENORMALISED_MASK = """
-    Hidden scores still take part in your softmax, as when you mask its result and make the rest
-    sum to 1 again. A hidden score far above the real ones then leaves them nothing: for [1, 1, 40]
-    with the last hidden, they should get 0.5 each. Hide it before any step of the softmax.
+    Hidden scores still take part in some step of your softmax, such as its maximum or its sum.
+    A hidden score far above the real ones then leaves them nothing. Hide it before any step of
+    the softmax.
 """
 NO_ATTENTION_RETURNED = """
     You return the first result without the attention weights. Callers unpack two things, and the

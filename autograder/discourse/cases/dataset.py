@@ -157,7 +157,7 @@ def _wrong_tokens(code: Code, case: Case) -> str:
     pairs = [(unpadded(expected), unpadded(got)) for expected, got in texts]
     for index, (expected, got) in sorted(enumerate(pairs), key=lambda row: len(row[1][0])):
         if got != expected:
-            return compare_texts(got, expected, case, index)
+            return f"{compare_texts(got, expected, case, index)}\nPadding is left out of both."
     return ""
 
 

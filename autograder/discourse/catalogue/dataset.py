@@ -209,7 +209,7 @@ MISTAKES = [
     ),
     Mistake(
         "mutates-relation",
-        """You change the relation's own lists of tokens, so each epoch sees a different text. `+=`,
+        """You change the relation's own lists of tokens, which belong to the caller. `+=`,
         append, insert and pop all change a list in place, whatever name it goes by. Build a new
         list.""",
         {RETURN: f"relation.features[0].insert(0, SOS)\n{RETURN}"},

@@ -31,9 +31,9 @@ MOST_FIRST_STEPS = 2  # edits that mend only some, from which a second is looked
 MOST_WEIGHED = 3
 MOST_FEEDING = 2
 CONFIRMED = "Confirmed: one small change to this line makes {} pass."
-FIRST_OF_TWO = "Confirmed: there are two faults. A small change to each line makes {} pass."
-SECOND_OF_TWO = "This is the other line to change."
-MAY_CANCEL = "That change might only make up for a fault in this line:"
+FIRST_OF_TWO = "Confirmed: small changes to two lines make {} pass. This is one of them."
+SECOND_OF_TWO = "This is the other."
+FALLBACK = "If you find nothing there, look at:"
 LATER_FAULT = "The later fault may be here."
 MENDS_SOME = "One small change to this line makes some of the failed checks pass."
 GOES_FURTHER = "One small change makes this line's value right. Something later is wrong too."
@@ -280,7 +280,7 @@ class LineFinder:
                     ]
             # An edit can also cancel a fault from another line, so the trace's choice is named.
             other = [*first] if len(lines) == 1 and place not in first else []
-            texts.append(point_at([place, *other], [words, *more], self._sources, MAY_CANCEL))
+            texts.append(point_at([place, *other], [words, *more], self._sources, FALLBACK))
             places += [place, *other]
         return replace(shown(places, "\n\n".join(texts), self._sources), is_confirmed=is_confirmed)
 

@@ -147,10 +147,11 @@ class _Explanation:
         is_here = crash.places[0] == self._finding.places[0]
         where = "This line" if is_here else f"Later, {self._line(crash)}"
         operands = [each for each in crash.operands if crash.operation or each.name]
-        operands = [] if crash.error.startswith("NameError") else operands
+        if re.search("^NameError|NoneType", crash.error):  # The culprit is not among them.
+            operands = []
         described = list(dict.fromkeys(self._described(each, crash) for each in operands[:3]))
         sign = f"`{SIGNS.get(crash.operation, crash.operation)}`"
-        subject = sign if crash.operation not in ("", *WORDS) else "it"
+        subject = sign if crash.operation not in ("", "bool", *WORDS) else "it"
         yield f"{where} fails" + (
             f": {subject} got {' and '.join(described)}." if operands else "."
         )
@@ -214,7 +215,7 @@ class _Explanation:
             if node.operation in (*REARRANGING, "cat", "stack"):
                 return f"{subject} gave {node.shape}, and put the right numbers in a wrong order."
         if not node.shape:
-            return f"{node.name or 'It'} is {float(node.values):.6g}."
+            return f"{node.name} is {float(node.values):.6g}." if node.name else ""
         mine = levelled(node.values).squeeze()
         for known in neighbours:
             if known.numbers.shape == mine.shape and (said := _contrast(mine, known)):
@@ -291,4 +292,4 @@ def _contrast(mine: np.ndarray, known: Known) -> str:
         return ""
     if abs(factor + 1) < 1e-4:
         return "It has the right numbers, with the wrong sign."
-    return f"Its numbers are {factor:.4g} times those of the nearest right value."
+    return f"Its numbers are {factor:.4g} times those that a right solution has."
