@@ -824,3 +824,54 @@ def test_a_second_folder_that_begins_with_a_name_may_be_theirs(term, name):
     term.read(inside("ann", SLIP) | inside(name, work()) | inside("bo", work()))
     term.give_30("ann", "bo")
     assert (term.total("ann"), term.total("bo")) == (f"the upload {name} may be theirs", "80")
+
+
+@pytest.mark.parametrize("is_one_file", [True, False])
+@pytest.mark.parametrize(
+    ("times", "total"),
+    [
+        (["03-01 08:00", "03-01 09:00", "03-01 10:00"], "80"),
+        (["03-01 08:00", "03-01 09:00", "03-02 10:00"], "70"),
+        (["03-01 08:00", "03-01 10:00", "03-01 09:00"], "65"),
+        (["03-01 08:00", "03-01 09:00", "03-01 08:00"], "65"),
+    ],
+)
+def test_an_emailed_return_to_the_first_code_counts_by_its_time(term, is_one_file, times, total):
+    term.charge_lateness()
+    term.read(gradescope((1, ["ann"], "2027-02-01 11:00:00 Z", SLIP)))
+    write(term.folder, inside("a", work()) | inside("b", work("dataset")) | inside("c", work()))
+    for folder, time in zip("aba" if is_one_file else "abc", times, strict=True):
+        term.grade(folder, "--student", "ann", "--at", f"2027-{time}")
+    term.give_30()
+    assert term.total() == total
+
+
+def test_an_emailed_return_to_the_first_code_counts_with_no_times(term):
+    term.read(canvas("ann", 100, SLIP))
+    write(term.folder, inside("a", work()) | inside("b", work("dataset")))
+    for folder in "aba":
+        term.grade(folder, "--student", "ann")
+    term.give_30()
+    assert term.total() == "80"
+
+
+def test_work_that_is_emailed_before_and_after_an_upload_is_held(term):
+    term.email("ann", work(), "--roster", term.roster, "--at", "2027-03-01 08:00 UTC")
+    term.hand_in("class", "ann", "dataset")
+    term.grade("class", "--at", "2027-03-01 09:00 UTC")
+    term.email("ann", work(), "--at", "2027-03-01 10:00 UTC")
+    term.give_30()
+    assert term.total() == WHICH
+
+
+def test_an_override_is_held_when_the_part_is_worth_other_points(term):
+    term.read(canvas("ann", 100, work()) | canvas("bo", 200, work()))
+    term.give_30()
+    term.mark("ann", override=90, reason="Agreed.")
+    term.mark("bo", override=0, reason="Copied.")
+    assert term.total() == "90"
+    term.edit("attention = 15", "attention = 30")
+    term.pa4("grade-class", "--out", term.out, "--jobs", 1)
+    totals = term.totals()
+    assert "typed out of 100" in totals["ann"] and totals["bo"] == "0"
+    assert term.settle("--keep-marks") == "90"

@@ -127,3 +127,14 @@ def test_slip_days_go_to_the_part_that_is_due_first(parts):
     parts.give_30()
     read_second(parts, gradescope((2, ["ann"], "2027-02-16 11:00:00 Z", parts.files)))
     assert totals(parts) == ["70", "50"]
+
+
+@pytest.mark.parametrize("row", ["until\nann,2027-03-17 12:00", "days\nann,2"])
+def test_an_extension_in_a_later_part_s_folder_lifts_no_earlier_penalty_unasked(parts, row):
+    parts.read(gradescope((1, ["ann"], LATE, work())))
+    parts.give_30()
+    read_second(parts, gradescope((2, ["ann"], "2027-03-16 11:00:00 Z", parts.files)))
+    write(parts.second, {"extensions.csv": f"student,{row}\n"})
+    assert "Name each part" in parts.pa4("merge", parts.out, parts.second, status=2)
+    write(parts.second, {"extensions.csv": "part,student," + row.replace("ann", "pretrained,ann")})
+    assert totals(parts) == ["50", "50"]

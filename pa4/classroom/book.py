@@ -99,7 +99,9 @@ class Book:
         if problems and is_strict:
             raise UserError("\n".join(problems))
         self.notes += (note for sheet in sheets for note in sheet.notes if is_strict)
-        for marks in new_marks(sheets, self.facts, self.students):
+        for marks in new_marks(
+            sheets, self.facts, self.students, self.part.course.possible(self.part.id)
+        ):
             self.ledger.add(marks)
 
     def refuse_stale(self) -> None:

@@ -166,6 +166,8 @@ def _kept_marks(
                 )
             kept.append(replace(mark, most=most, report=report if with_report else mark.report))
         is_open = row.overrides_nothing and not (with_report and row == total.marks)
+        if row.override and row == total.marks:
+            row = replace(row, override_of=book.part.course.possible(book.part.id))
         yield replace(row, marks=tuple(kept), overrides_nothing=is_open, run=0)
 
 

@@ -146,6 +146,7 @@ class Marks(Fact):
     is_excused: bool = False
     reason: str = ""
     overrides_nothing: bool = False  # The override was typed when they had no upload.
+    override_of: float | None = None  # the points that were possible when it was typed
     is_gone: bool = False  # Their row has since gone from the sheets.
 
 

@@ -10,6 +10,7 @@ from pa4.classroom.ledger.digests import digest
 from pa4.classroom.ledger.facts import Dropped, Facts, Report, Sighting, Source
 from pa4.classroom.ledger.store import Ledger
 from pa4.classroom.lms.items import Found, Upload
+from pa4.classroom.person import BY_HAND
 from pa4.intake import Submission, names, take_in
 from pa4.intake.listing import File, Refused
 from pa4.spec.part import Part
@@ -47,7 +48,7 @@ class Receiver:
     with_script: bool = False
 
     def receive(self, found: Found) -> list[int]:
-        """Give the numbers of the sightings. One that the ledger has already is not added again."""
+        """Give the numbers of the sightings. An export's that are known are not added again."""
         # A zip that was read before is as old as it was then, though copying has renewed its date.
         sources = self.ledger.facts.every(Source) if found.content else ()
         as_of = next((s.as_of for s in sources if s.content == found.content), found.made_at)
@@ -58,7 +59,7 @@ class Receiver:
         numbers = []
         for upload in tqdm(found.uploads, "Reading", unit="upload", disable=None, delay=1):
             sighting = self._take_in(upload, as_of)
-            if sighting not in known:
+            if sighting not in known or upload.entry.system == BY_HAND:
                 known[sighting] = len(self.ledger.facts.every(Sighting)) + 1
                 self.ledger.add(replace(sighting, number=known[sighting]))
             numbers.append(known[sighting])

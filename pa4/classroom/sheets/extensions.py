@@ -10,6 +10,7 @@ from pa4.classroom.ledger.facts import Extension, Extensions, Facts
 from pa4.classroom.tables import Row, read_table
 from pa4.classroom.totals.attempts import Attempt
 from pa4.classroom.totals.identity import keys_of
+from pa4.classroom.totals.lateness import Deadline
 from pa4.classroom.totals.students import Student, Students
 from pa4.errors import UserError
 from pa4.spec.settings import Course
@@ -55,6 +56,14 @@ def read_extensions(
             timed = _part_of_time(row, course, students, home)
             for part, student in students.items():
                 extension = _extension(row, student, read_time(course.due_for(part)))
+                if not row.cells.get("part") and _reaches_back(
+                    course, home, part, student, extension
+                ):
+                    raise ValueError(
+                        f"this is in the folder of part {home}, and would also move the due time "
+                        f"of their late work in part {part}. Name each part that is meant, under "
+                        "`part`"
+                    )
                 if part != timed:
                     extension = replace(extension, handed_in="")
                 if part == timed or row.cells.get("days") or extension.until:
@@ -113,6 +122,15 @@ def _part_of_time(row: Row, course: Course, students: Mapping[str, Student], hom
     if others or not (part == home or part in _nearest_due(text, course, part)):
         raise ValueError("it is not clear which part `handed in` is of. Name it under `part`")
     return part
+
+
+def _reaches_back(course: Course, home: str, part: str, student: Student, given: Extension) -> bool:
+    """Whether a row in one part's folder would forgive lateness in a part that was due before."""
+    usual, own = Deadline(course, part), Deadline(course, home).usual if home else None
+    if not (own and usual.usual and usual.usual < own and course.late.deducts):
+        return False
+    found = (lateness for attempt in student.attempts for lateness in usual.lateness_of(attempt))
+    return Deadline(course, part, [given]).is_extended and any(each.is_late for each in found)
 
 
 def _needs_time(attempt: Attempt) -> bool:

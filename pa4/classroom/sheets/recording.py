@@ -11,7 +11,9 @@ from pa4.classroom.totals.students import Student, Students
 from pa4.errors import UserError
 
 
-def new_marks(sheets: Sequence[Sheet], facts: Facts, students: Students) -> list[Marks]:
+def new_marks(
+    sheets: Sequence[Sheet], facts: Facts, students: Students, possible: float
+) -> list[Marks]:
     """Give a fact for each student of whom the sheets say something new."""
     latest: dict[Student | None, Marks] = {}
     last_marks: dict[tuple[Student | None, str], Mark] = {}
@@ -30,7 +32,11 @@ def new_marks(sheets: Sequence[Sheet], facts: Facts, students: Students) -> list
             )
             now = replace(typed[student], marks=tuple(marks))
             if now.override == before.override:  # It too is still for what it was typed for.
-                now = replace(now, overrides_nothing=before.overrides_nothing)
+                now = replace(
+                    now, overrides_nothing=before.overrides_nothing, override_of=before.override_of
+                )
+            elif now.override:
+                now = replace(now, override_of=possible)
         else:
             now = before if before == blank else replace(before, is_gone=True, run=0)
         if now != before:

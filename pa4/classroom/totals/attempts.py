@@ -108,6 +108,10 @@ def _seen_before(sighting: Sighting, earlier: Sequence[Attempt]) -> Attempt | No
     """`earlier` have its key, and whatever id and time its system gives."""
     if not earlier or sighting.entry.time or sighting.entry.system == "gradescope":
         return next(iter(earlier), None)
+    if sighting.entry.system == BY_HAND:
+        # After other work, the same files are a return to them, unless their time is the same too.
+        rerun = (each for each in earlier if sighting.given_time in each.given_times)
+        return next((each for each in (*rerun, earlier[-1]) if is_same_work(each, sighting)), None)
     in_channel = [
         (seen, attempt)
         for attempt in earlier
@@ -119,7 +123,7 @@ def _seen_before(sighting: Sighting, earlier: Sequence[Attempt]) -> Attempt | No
         is_last = seen is in_channel[-1][0]
         # Files that nobody has touched are the same, though a new course may read them anew.
         is_untouched = seen.as_of == sighting.as_of and seen.source == sighting.source
-        if is_untouched and is_last and seen.reports == sighting.reports and not attempt.is_by_hand:
+        if is_untouched and is_last and seen.reports == sighting.reports:
             return attempt
         if (is_last or sighting.as_of <= seen.as_of) and is_same_work(attempt, sighting):
             return attempt

@@ -60,6 +60,11 @@ SLIP_DAYS_UNKNOWN = Hold(
 )
 
 
+def other_scale(before: float, now: float) -> Hold:
+    words = f"the override was typed out of {before:g}, and the part is now out of {now:g}"
+    return Hold(Why.NEW_RUBRIC, words, "Change it in the sheet, or keep it with:", KEEP)
+
+
 def which_upload(readings: Sequence[Reading]) -> Hold:
     rulings = []
     for reading in readings:

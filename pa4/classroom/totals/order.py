@@ -57,6 +57,8 @@ def _came_after(new: Attempt, old: Attempt, deadline: Deadline) -> bool:
     """With no times to go by, say whether the way in which an attempt arrived shows it is newer."""
     if new.first.run <= old.first.run or (new.is_by_hand and len(old.worksheet_times) > 1):
         return False
+    if len(old.given_times) > 1 or len(new.given_times) > 1:
+        return False  # It was sent twice, or its time was corrected, and the other lies between.
     if new.is_by_hand:
         # Staff add it to what is there. With a time, they speak of when it came and not of order.
         is_whole = not new.latest.lacks and (new.latest.reports or not old.latest.reports)

@@ -21,6 +21,7 @@ from pa4.classroom.totals.holds import (
     Why,
     draft,
     in_doubt,
+    other_scale,
     unknown_time,
     which_files,
     which_upload,
@@ -160,6 +161,10 @@ class Reckoning:
             return replace(total, holds=[ROW_GONE])
         if marks.overrides_nothing and readings and not marks.is_excused:
             return replace(total, holds=[UPLOAD_AFTER_OVERRIDE], slip_days_used=used)
+        possible = self._course.possible(self._part.id)
+        if marks.override_of not in (None, possible) and not marks.is_excused:
+            hold = other_scale(marks.override_of or 0, possible)
+            return replace(total, holds=[hold], slip_days_used=used)
         if marks.is_excused or marks.override is not None:
             steps = (("Set by staff", marks.override or 0),)
             return replace(total, steps=steps, holds=(), late_penalty=0, slip_days_used=used)
