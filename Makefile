@@ -40,7 +40,7 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/mypy --explicit-package-bases pa4 autograder handouts
+	$(BIN)/mypy --explicit-package-bases pa4 autograder corpora handouts
 	$(BIN)/mypy solution_src benchmarks
 	$(BIN)/mypy starter_src
 

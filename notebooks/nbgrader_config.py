@@ -24,12 +24,6 @@ Path(c.Exchange.root).mkdir(parents=True, exist_ok=True)
 c.ClearSolutions.code_stub = {
     "python": "# TODO: write this, as the docstring above describes.\nraise NotImplementedError()"
 }
-# Otherwise autograde replaces a student's own files with the starter.
-c.Autograde.exclude_overwriting = {
-    "discourse": ["corpus.py", "model.py", "run.py", "report.md"],
-    "squad": ["squad/corpus.py", "squad/metrics.py", "squad/model.py", "squad/spans.py"],
-    "pretrained": ["model.py", "pretrained/bert.py", "pretrained/tuning.py"],
-}
 # It finds a notebook under any name, and applies the course's due time and late policy.
 take_over_autograde()
 # nbgrader's own steps, with two of ours in place of those that clear and run a notebook.

@@ -7,11 +7,11 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from pa4.corpora.squad import source, tagging
+from pa4.corpora.squad.vectors import read_vectors
 from support import ROOT, write
 
 from pa4.commands.cli import main
-from pa4.corpora.squad import source, tagging
-from pa4.corpora.squad.vectors import read_vectors
 from pa4.errors import UserError
 
 sys.path.append(str(ROOT / "solution_src"))

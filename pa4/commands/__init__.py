@@ -2,11 +2,12 @@
 
 import argparse
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pa4.errors import UserError
-from pa4.spec.layout import bundled_root, find_root
+from pa4.spec.layout import STATE_FOLDER, bundled_root, find_root, is_installed
 from pa4.spec.settings import Course, load_course
 
 if TYPE_CHECKING:
@@ -49,12 +50,28 @@ def current_course() -> Course:
     return open_course(root)
 
 
-def open_course(root: Path) -> Course:
+def course_to_edit() -> Course:
+    root = find_root()
+    if is_installed(root) or not Path.cwd().resolve().is_relative_to(root):
+        raise UserError("There is no course here. Run this in the folder that holds course.toml.")
+    return open_course(root, needs_tasks=False)
+
+
+def write_and_tell(root: Path, files: Mapping[str, bytes]) -> None:
+    from pa4.copies.contents import write_changes
+
+    shown = [name for name in files if not name.startswith(STATE_FOLDER)]
+    lines = [f"{'Changed' if (root / name).exists() else 'Wrote'} {name}" for name in shown]
+    write_changes(root, files)
+    print(*lines, sep="\n")
+
+
+def open_course(root: Path, needs_tasks: bool = True) -> Course:
     """Load a course, unless an earlier pa4 made it and it has to be upgraded first."""
     from pa4.copies.migrations.courses import refuse_outdated  # Gradescope's zip lacks it.
 
     refuse_outdated(root)
-    return load_course(root)
+    return load_course(root, needs_tasks)
 
 
 def chosen_part(part_id: str) -> "Part":

@@ -11,6 +11,7 @@ from pa4.release.build import build
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, default=Path("build"), help="default: %(default)s")
+    parser.add_argument("--part", help="make a release of this part alone (default: one of all)")
     parser.add_argument(
         "--with-licensed-data",
         action="store_true",
@@ -21,6 +22,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     course = current_course()
     refuse_outdated_release(course.root)
-    for line in build(course, args.out, args.with_licensed_data, refuse_disagreement):
+    for line in build(course, args.out, args.with_licensed_data, refuse_disagreement, args.part):
         print(line, flush=True)
     return 0

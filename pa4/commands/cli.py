@@ -12,6 +12,7 @@ from pa4.sandbox.starting import start_early
 
 COMMANDS = {
     "init": "Make your own copy of the course.",
+    "new-part": "Add a homework, with a grade and a handout of its own.",
     "new-task": "Add a small task that already works, to be edited.",
     "upgrade": "Merge this version's fixes into your copy.",
     "grade": "Grade one submission.",
@@ -35,21 +36,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     if argv is None and arguments[:1] in (["grade"], ["grade-class"]):
         start_early()
-    parser = argparse.ArgumentParser(prog="pa4", description="Grade and release PA4.")
-    parser.add_argument("--version", action="version", version=f"pa4 {__version__}")
-    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, summary in COMMANDS.items():
-        subparser = subparsers.add_parser(name, help=summary, description=summary)
-        # Only the chosen command is imported, so that grading never waits for the others.
-        if arguments[:1] == [name]:
-            command = importlib.import_module(f"pa4.commands.{name.replace('-', '_')}")
-            command.add_arguments(subparser)
-            subparser.set_defaults(run=command.run)
-    args = parser.parse_args(arguments)
-
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every console can show "√".
     try:
+        args = _parser(arguments).parse_args(arguments)
         status: int = args.run(args)
     except (UserError, GraderError, OSError) as error:
         print(f"pa4: {error}", file=sys.stderr)
@@ -58,3 +48,18 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("pa4: interrupted", file=sys.stderr)
         return 130
     return status
+
+
+def _parser(arguments: Sequence[str]) -> argparse.ArgumentParser:
+    about = "Make, grade and release PyTorch homework."
+    parser = argparse.ArgumentParser(prog="pa4", description=about)
+    parser.add_argument("--version", action="version", version=f"pa4 {__version__}")
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        subparser = subparsers.add_parser(name, help=summary, description=summary)
+        # Only the chosen command is imported, so that grading never waits for the others.
+        if name in arguments[:1]:
+            command = importlib.import_module(f"pa4.commands.{name.replace('-', '_')}")
+            command.add_arguments(subparser)
+            subparser.set_defaults(run=command.run)
+    return parser

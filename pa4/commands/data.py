@@ -1,15 +1,29 @@
-"""`pa4 data`: download or import a corpus."""
+"""`pa4 data`: download or import a corpus, with the course's own importers."""
 
 import argparse
 from pathlib import Path
+from types import ModuleType
 
-from pa4.corpora.command import add_arguments, prepare
-from pa4.spec.layout import find_root, is_installed
+from pa4.copies.migrations.courses import refuse_outdated, refuse_outdated_release
+from pa4.errors import UserError
+from pa4.kit.runtime.importing import import_from
+from pa4.spec.layout import IMPORTERS, find_root, is_installed
 
-__all__ = ["add_arguments", "run"]
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    _importers().add_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     root = find_root()
-    prepare(args, (Path.cwd() if is_installed(root) else root) / "data")
+    _importers().prepare(args, (Path.cwd() if is_installed(root) else root) / "data")
     return 0
+
+
+def _importers() -> ModuleType:
+    root = find_root()
+    if not (root / IMPORTERS / "command.py").is_file():
+        refuse_outdated(root)
+        refuse_outdated_release(root)
+        raise UserError(f"This course imports no corpus, since it has no {IMPORTERS}/command.py.")
+    return import_from(root / IMPORTERS, "command")

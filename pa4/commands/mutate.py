@@ -9,6 +9,14 @@ from pa4.proof.lines import Rank, summary
 from pa4.proof.mutations import mutants
 from pa4.proof.survivors import REASONS, fates, read_reasons
 
+ADVICE = f"""
+Each survivor is your solution with one line changed, and it keeps full marks. If it is wrong, add a
+case on which it differs. If it is right too, record it in autograder/PART/{REASONS}:
+
+[[TASK]]
+reason = "Why these compute the same."
+mutants = ["the changed line, as it is printed after `survives:`"]"""
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_scope_arguments(parser)
@@ -24,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
         print(summary(ranks))
     if problems:
         print("", *problems, sep="\n")
-        print(f"\nAdd a check for each wrong survivor. Record right ones in the part's {REASONS}.")
+        print(ADVICE)
     return 1 if problems else 0
 
 
@@ -34,15 +42,16 @@ def _mutate(grader: Grader, task: str, ranks: list[Rank]) -> list[str]:
     suite, reasons = part.suites[task], read_reasons(part, task)
     every = list(mutants(part.reference[suite.task.file], suite.task))
     found = fates(grader, suite, every, trace=suite.task.traced)
-    alive = [mutant.description for mutant, fate in zip(every, found, strict=True) if fate.survives]
+    alive = {m.description: m.line for m, fate in zip(every, found, strict=True) if fate.survives}
+    caught = sum(not fate.survives for fate in found)
     ranks += (fate.rank for fate in found if suite.task.traced and not fate.survives)
     unexplained = [mutant for mutant in alive if mutant not in reasons]
     outdated = [mutant for mutant in reasons if mutant not in alive]
     print(
-        f"{task}: {len(every)} mutants, {len(every) - len(alive)} caught, "
-        f"{len(alive) - len(unexplained)} equivalent, {len(unexplained)} unexplained"
+        f"{task}: {len(every)} mutants, {caught} caught, "
+        f"{len(every) - caught - len(unexplained)} equivalent, {len(unexplained)} unexplained"
     )
     return [
-        *(f"{task}: survives: {mutant}" for mutant in unexplained),
+        *(f"{task}, line {alive[mutant]}: survives: {mutant}" for mutant in unexplained),
         *(f"{task}: is recorded, but does not survive: {mutant}" for mutant in outdated),
     ]

@@ -14,6 +14,7 @@ from nbgrader.converters import Autograde
 from pa4.classroom.totals.lateness import due_time, in_order_of_due, penalty, too_late
 from pa4.commands.nbgrader_notebooks import best_copy
 from pa4.commands.nbgrader_points import course_in_use
+from pa4.spec.part import Part
 from pa4.spec.settings import Course
 
 
@@ -51,6 +52,11 @@ class CourseAutograde(Autograde):  # type: ignore[misc]
                 in_utc = due.astimezone(timezone.utc).replace(tzinfo=None)
                 gradebook.find_assignment(assignment_id).duedate = in_utc
                 gradebook.db.commit()
+        if assignment_id in self._course.points:
+            # Otherwise nbgrader replaces a student's own files with the starter.
+            own = _written_by_students(Part(self._course, assignment_id))
+            listed = self.exclude_overwriting.get(assignment_id, [])
+            self.exclude_overwriting[assignment_id] = sorted({*listed, *own})
         super().init_assignment(assignment_id, student_id)
 
     def convert_single_notebook(self, notebook_filename: str) -> None:
@@ -96,6 +102,12 @@ class CourseAutograde(Autograde):  # type: ignore[misc]
 
     def _gradebook(self) -> Gradebook:
         return Gradebook(self.coursedir.db_url, self.coursedir.course_id)
+
+
+def _written_by_students(part: Part) -> list[str]:
+    texts = {name: text for name, text in part.solution_texts().items() if part.declared.has(name)}
+    own = [name for name, text in texts.items() if name.endswith(".md") or "BEGIN SOLUTION" in text]
+    return [*part.files, *own, *([part.report.SCRIPT] if part.report else [])]
 
 
 def _charge_lateness(gradebook: Gradebook, course: Course, student: str) -> None:

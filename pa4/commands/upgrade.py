@@ -6,7 +6,7 @@ from pa4 import __version__
 from pa4.copies.contents import differences, shipped_files
 from pa4.copies.draft import DRAFT
 from pa4.copies.origin import RECORD
-from pa4.copies.upgrade import UNKNOWN, Upgrade, finish
+from pa4.copies.upgrade import UNKNOWN, Upgrade, began_empty, finish
 from pa4.errors import UserError
 from pa4.spec.layout import COURSE_FILE, JOURNAL, bundled_root, find_root
 
@@ -29,7 +29,7 @@ def run(args: argparse.Namespace) -> int:
             f"Finished the upgrade that was interrupted. The backups are in {finish(root).parent}."
         )
 
-    upgrade = Upgrade.plan(root, shipped_files())
+    upgrade = Upgrade.plan(root, shipped_files(began_empty(root)))
     if not upgrade.is_needed:
         print(f"The course in {root} is up to date with pa4 {__version__}.")
         return 0

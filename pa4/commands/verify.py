@@ -35,7 +35,6 @@ def run(args: argparse.Namespace) -> int:
             trials += verify(grader, tasks, seeds, args.quick)
             for task in tasks:
                 grader.answers.pages.store(task)
-    print(*_table(trials), sep="\n")
 
     problems = [
         f"{trial.task}: {trial.variant.name} {problem}."
@@ -44,12 +43,17 @@ def run(args: argparse.Namespace) -> int:
     ]
     wrong = [trial for trial in trials if trial.variant.mistakes]
     right = [trial for trial in trials if not trial.variant.mistakes]
-    print(
-        f"\nOn {args.seeds} seed{'s' * (args.seeds > 1)}: of {len(wrong)} wrong programs, "
-        f"{sum(all(trial.lost) for trial in wrong)} are caught and "
-        f"{sum(trial.is_named for trial in wrong)} named. Of {len(right)} right ones, "
-        f"{sum(not any(trial.problems()) for trial in right)} score in full."
-    )
+    in_full = sum(not any(trial.problems()) for trial in right)
+    if wrong:
+        print(*_table(trials), sep="\n")
+        print(
+            f"\nOn {args.seeds} seed{'s' * (args.seeds > 1)}: of {len(wrong)} wrong programs, "
+            f"{sum(all(trial.lost) for trial in wrong)} are caught and "
+            f"{sum(trial.is_named for trial in wrong)} named. Of {len(right)} right ones, "
+            f"{in_full} score in full."
+        )
+    else:
+        print(f"Of {len(right)} right programs, {in_full} score in full.")
     if ranks := [trial.rank for trial in wrong if trial.is_traced]:
         print(summary(ranks))
     unproved = dict.fromkeys(t.task for t in right if all(t.task != w.task for w in wrong))

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from pa4.files import write_whole
-from pa4.spec.layout import COURSE_FILE, bundled_root
+from pa4.spec.layout import COURSE_FILE, IMPORTERS, bundled_root
 from pa4.spec.starter import OUTPUT_FOLDERS
 
 Files = Mapping[str, bytes]  # by POSIX path, from the top of the course
@@ -14,8 +14,17 @@ Changes = Mapping[str, bytes | None]  # None removes a file
 
 FOLDERS = (
     *("autograder", "solution_src", "starter_src", "handouts", "notebooks"),
-    *("data/sample", "examples", "docs"),
+    *(IMPORTERS, "data/sample", "examples", "docs"),
 )
+TEMPLATES = Path(__file__).with_name("templates")
+# An empty course has these of the bundled one, and these templates.
+IN_ANY_COURSE = ("docs/", "autograder/pytest.ini", "notebooks/nbgrader_config.py")
+IN_AN_EMPTY_COURSE = {
+    COURSE_FILE: "empty-course.txt",
+    "handouts/requirements.txt": "empty-requirements.txt",
+    "handouts/staff-guide.md": "empty-staff-guide.txt",
+    "handouts/student-readme.md": "empty-readme.txt",
+}
 GITIGNORE = ".gitignore"
 IGNORED_BY_GIT = "__pycache__/\nbuild/\nresults/\nruns/\n/data/*\n!/data/sample/\n"
 
@@ -31,9 +40,15 @@ def read_course(root: Path) -> dict[str, bytes]:
     return {path.relative_to(root).as_posix(): path.read_bytes() for path in found}
 
 
-def shipped_files() -> dict[str, bytes]:
-    """Give the course that comes with this version of pa4."""
-    return read_course(bundled_root()) | {GITIGNORE: IGNORED_BY_GIT.encode()}
+def shipped_files(is_empty: bool = False) -> dict[str, bytes]:
+    """Give the course that comes with this version of pa4, or one with none of its parts."""
+    files = read_course(bundled_root())
+    if is_empty:
+        files = {name: files[name] for name in files if name.startswith(IN_ANY_COURSE)}
+        files |= {
+            name: (TEMPLATES / file).read_bytes() for name, file in IN_AN_EMPTY_COURSE.items()
+        }
+    return files | {GITIGNORE: IGNORED_BY_GIT.encode()}
 
 
 def differences(before: Files, after: Files) -> dict[str, bytes | None]:

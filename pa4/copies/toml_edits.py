@@ -33,6 +33,12 @@ def with_setting(path: Path, text: str, key: tuple[str, ...], value: float) -> s
     return _first_that_gives(settings_of(text) | {key: float(f"{value:g}")}, attempts, path, key)
 
 
+def with_table(path: Path, text: str, key: tuple[str, ...]) -> str:
+    """Add an empty table at the end of the file."""
+    attempt = f"{text.rstrip()}\n\n[{'.'.join(key)}]\n"
+    return _first_that_gives(settings_of(text), [attempt], path, key)
+
+
 def with_item(path: Path, text: str, key: str, item: str) -> str:
     """Add a word at the end of a list."""
     before = settings_of(text)

@@ -13,14 +13,16 @@ from pa4.copies.contents import Files, as_text, differences, read_course, saved_
 from pa4.copies.course_file import graded_work_on_offer, upgrade_course_file
 from pa4.copies.draft import DRAFT, drop_draft, save_draft, with_draft_edits
 from pa4.copies.merging import markers, merge_files, merge_texts
-from pa4.copies.migrations.courses import migrated, with_given_tasks
+from pa4.copies.migrations.catalogues import convert_catalogues
+from pa4.copies.migrations.courses import migrated, python_catalogues, with_given_tasks
 from pa4.copies.migrations.first_release import first_release_origin
-from pa4.copies.migrations.own_solutions import with_your_solutions
 from pa4.copies.origin import RECORD, Snapshot, record_of
 from pa4.copies.trial import faults
 from pa4.errors import UserError
-from pa4.spec.layout import COURSE_FILE
+from pa4.spec.declaration import declared_parts
+from pa4.spec.layout import COURSE_FILE, bundled_root
 from pa4.spec.part import Part
+from pa4.spec.report_template import as_set
 from pa4.spec.settings import load_course, read_course_file
 from pa4.spec.starter import SOLUTION_FOLDER, STARTER_FOLDER, starter_files
 
@@ -47,13 +49,11 @@ class Upgrade:
                 "Install the newer one. Nothing was changed."
             )
         # A slip that the course already has is named now, since no edit of a draft could mend it.
-        read_course_file(root)
-        starter_files(root)
+        if read_course_file(root).points:
+            starter_files(root)
         yours = read_course(root)
         merged = merge_files(origin, _without_starter(yours), _without_starter(new))
-        for name, content in with_your_solutions(origin, yours, merged.files).items():
-            merged.files[name] = content
-            merged.notes[name] = "now has a SOLUTION for its entries to edit: a copy of your code"
+        convert_catalogues(origin, yours, new, merged)
         your_text, new_text = (as_text(files[COURSE_FILE]) or "" for files in (yours, new))
         settings = origin.texts.get(COURSE_FILE, new_text), your_text, new_text
         upgraded = upgrade_course_file(*settings)
@@ -70,7 +70,11 @@ class Upgrade:
     @property
     def is_needed(self) -> bool:
         is_recorded = (self.root / RECORD).exists() and self.origin == Snapshot.of(self.new)
-        return not is_recorded or migrated(self.yours) != self.yours
+        return (
+            not is_recorded
+            or migrated(self.yours) != self.yours
+            or bool(python_catalogues(self.yours))
+        )
 
     def conflicts(self) -> Iterator[str]:
         for name, content in self.result.items():
@@ -85,8 +89,10 @@ class Upgrade:
             folder = Path(temporary).resolve()
             write_changes(folder, self.result)
             try:
-                self._add_starter(folder)
-                problems = list(faults(folder, edited)) if with_trial else []
+                has_tasks = bool(read_course_file(folder).points)
+                if has_tasks and any(map(_is_starter, {*self.new, *self.yours})):
+                    self._add_starter(folder)
+                problems = list(faults(folder, edited)) if with_trial and has_tasks else []
             except UserError as error:
                 problems = [str(error)]
         return [problem.replace(str(folder), DRAFT) for problem in problems]
@@ -106,7 +112,7 @@ class Upgrade:
         part = Part(load_course(folder))
         plain = starter_files(self.root, part.given)
         in_variant = {
-            name: part.read.apply(folder / SOLUTION_FOLDER / name, text)
+            name: as_set(name, part.read.apply(folder / SOLUTION_FOLDER / name, text), part.course)
             for name, text in plain.items()
         }
         before, after = _in_starter(in_variant), _in_starter(part.starter_texts())
@@ -128,6 +134,14 @@ def _origin_of(root: Path) -> Snapshot:
     if (root / RECORD).exists():
         return Snapshot.read(root / RECORD)
     return first_release_origin(root) or UNKNOWN
+
+
+def began_empty(root: Path) -> bool:
+    """Whether `pa4 init --empty` made a course. With no record, it has none of our parts."""
+    ours = declared_parts(bundled_root())
+    if (root / RECORD).exists():
+        return not any(name.startswith(SOLUTION_FOLDER) for name in _origin_of(root).names)
+    return not any((root / "autograder" / part).is_dir() for part in ours)
 
 
 def finish(root: Path) -> Path:

@@ -105,6 +105,7 @@ class Atlas:
             ),
             *folder.parent.glob("shared/*.py"),
             *(PACKAGE / f"kit/{name}.py" for name in SKETCHING),
+            *PACKAGE.glob("kit/standard/*.py"),
             *(PACKAGE / f"kit/judge/tracing/{name}.py" for name in MARKING if mistakes == MARKS),
             *([] if suite.clues else [suite.path]),
         ]

@@ -1,10 +1,14 @@
 """Keeps what takes seconds to work out, in the user's cache folder."""
 
 import gzip
+import hashlib
 import os
+import sys
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +16,10 @@ import platformdirs
 
 from pa4.files import write_whole
 from pa4.kit.runtime.values import dumps, loads
+from pa4.spec.inputs import digests, files_below
+from pa4.spec.layout import PACKAGE
+
+LIBRARIES = ("torch", "numpy", "matplotlib", "nbgrader", "pypandoc_binary", "typst")
 
 
 def cache_folder() -> Path:
@@ -34,7 +42,28 @@ def remember(name: str, work_out: Callable[[], Any]) -> Any:
     """Give the plain data that is kept under a name, working it out if none is."""
     data = read_packed(cache_folder() / name)
     if data is None:
-        data = loads(dumps(work_out()))
+        data = work_out()
+        try:
+            data = loads(dumps(data))
+        except TypeError:
+            return data  # Only plain data can be kept.
         with suppress(OSError):  # Without a cache, grading is only slower.
             write_whole(cache_folder() / name, pack(data, level=1))
     return data
+
+
+def reuse(kind: str, inputs: Any, work_out: Callable[[], Any]) -> Any:
+    """Like `remember`, under a name that changes with the inputs, the engine and its libraries."""
+    key = hashlib.sha256(dumps([_engine(), inputs])).hexdigest()
+    return remember(f"{kind}.{key[:24]}.gz", work_out)
+
+
+@cache
+def _engine() -> str:
+    rooms = (path for path in sorted(PACKAGE.iterdir()) if path.name != "course")
+    paths = [*sorted(PACKAGE.glob("*.py")), *files_below(*rooms)]
+    versions = {}
+    for library in LIBRARIES:
+        with suppress(PackageNotFoundError):
+            versions[library] = version(library)
+    return hashlib.sha256(dumps([sys.version, versions, digests(PACKAGE, paths)])).hexdigest()

@@ -3,7 +3,7 @@
 import os
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -81,6 +81,11 @@ class Grader:
     def close(self) -> None:
         self.answers.close()
         self.sandbox.close()
+
+
+GraderOf = Callable[
+    [str], Grader
+]  # Gives a part's one grader, which starts when it is first needed.
 
 
 class Grading:

@@ -87,6 +87,7 @@ class Pools:
             *self._part.folder.glob("probes/*.py"),
             *self._part.folder.parent.glob("shared/*.py"),
             *(PACKAGE / name for name in RECORDING),
+            *PACKAGE.glob("kit/standard/*.py"),
         ]
         inputs = [
             self._part.reference[catalogue.task.file],

@@ -18,7 +18,7 @@ from .listing import Refused, list_path
 
 NOT_STARTED = re.compile(r"Task (\S+) is not started")
 PROMPT = re.compile(r"^\*Your name\*$|^\*[^*]+\?\*$", re.MULTILINE)
-GIVEN_TOOLS = ("pack.py", "get_data.py")
+GIVEN_TOOLS = ("pack.py", "get_data.py", "start.py")
 EXTRAS = ("*.pdf", "report.md", "results/records.json", "runs/**/record.json")
 
 

@@ -1,7 +1,8 @@
 """What a task is written with. Students get a copy, so it holds no answers and no tasks.
 
-The modules here are for a task's author. Each of the three rooms below has one other job:
+The modules here are for a task's author. Each of the rooms below has one other job:
 
+    standard   tasks that come with their checks
     runtime    loads the student's code, calls it, and records what it computes
     judge      turns values into verdicts, lines and names
     student    the checks at home and in a notebook, and the pytest plugin

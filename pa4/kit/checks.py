@@ -1,7 +1,7 @@
 """Tasks and their checks."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -21,6 +21,10 @@ class Task:
     file: str
     traced: bool = True  # False where right solutions share no intermediate numbers
 
+    def standard_checks(self) -> Iterable["Check"]:
+        """Give the checks that come with this kind of task. A plain one has only its file's."""
+        return ()
+
 
 @dataclass(frozen=True)
 class Check:
@@ -29,6 +33,10 @@ class Check:
     function: Callable[["Code"], None]
     weight: float
     public: bool
+
+    def __post_init__(self) -> None:
+        if not self.weight > 0:
+            raise ValueError(f"a check's weight must be above 0, not {self.weight}")
 
     @property
     def name(self) -> str:
@@ -47,8 +55,6 @@ def check(
     Students can read and run a public check. The others are hidden. `needs` runs first, and fails
     the check if it does not hold.
     """
-    if not weight > 0:
-        raise ValueError(f"a check's weight must be above 0, not {weight}")
 
     def decorate(function: Callable[["Code"], None]) -> Check:
         @functools.wraps(function)

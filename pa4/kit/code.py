@@ -1,5 +1,6 @@
 """The `code` argument of a check: its one way to reach the student's code and the reference."""
 
+import copy
 import functools
 import math
 import zlib
@@ -88,6 +89,12 @@ class Code:
         if reply.trouble:
             raise BrokenReference(f"the reference failed on {case.tried}: {reply.error}")
         return reply.value
+
+    def of_reference(self) -> "Code":
+        """Give a `code` that runs the reference, to see whether that has a property itself."""
+        code = copy.copy(self)
+        code.run = self.reference  # type: ignore[method-assign]
+        return code
 
     def passes(self, task: str) -> bool:
         """Whether the student passes an earlier task. A public check knows only public ones."""

@@ -39,7 +39,8 @@ def expect_tensor(value: Any, name: str, shape: Sequence[int], dtype: str | None
 def _wrong(got: Array, expected: Array, where: Array | bool, tolerance: float) -> Array:
     with np.errstate(all="ignore"):
         gap = np.abs(got.astype(np.float64) - expected)
-        wrong: Array = ~(gap <= tolerance * np.maximum(1, np.abs(expected))) & where
+        is_near = (gap <= tolerance * np.maximum(1, np.abs(expected))) & np.isfinite(gap)
+        wrong: Array = ~(is_near | (got == expected)) & where
     return wrong
 
 
@@ -66,7 +67,8 @@ def expect_close(
         return
     first = tuple(np.argwhere(wrong)[0])
     place = ", ".join(f"{axis} {index}" for axis, index in zip(axes, first, strict=True))
-    message = f"In {name}, at {place}: got {got[first]:.6g}, expected {expected[first]:.6g}."
+    named = f"{name}, at {place}" if place else name
+    message = f"In {named}: got {got[first]:.6g}, expected {expected[first]:.6g}."
     expect(np.isfinite(got[first]), message)
 
     # A zero that matches, such as the weight of a padded key, says nothing.

@@ -60,8 +60,10 @@ def _load_suite(folder: Path, task_id: str, importer: Importer) -> Suite:
         raise SuiteError(f'{path} must define TASK = Task("{task_id}", title, file).')
     for name, value in defined.items():
         if name.startswith("test_") and not isinstance(value, Check):
-            raise SuiteError(f"{path}: {name} needs the decorator @check().")
-    checks = tuple(value for value in defined.values() if isinstance(value, Check))
+            raise SuiteError(f"{path}: {name} needs the decorator @check() or @TASK.cases().")
+    own = [value for value in defined.values() if isinstance(value, Check)]
+    replaced = {check.name for check in own}
+    checks = (*(check for check in task.standard_checks() if check.name not in replaced), *own)
     if not checks:
         raise SuiteError(f"{path} has no checks.")
     clues = import_for_task(folder, "clues", task_id, importer)

@@ -5,17 +5,22 @@ This is a quick form of `pa4 verify`, with a look at the texts. It names no mist
 
 import ast
 import re
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 
+from tqdm import tqdm
+
 from pa4.errors import UserError
-from pa4.grading.grader import Grader, cores
+from pa4.grading.cache import reuse
+from pa4.grading.grader import Grader, GraderOf, cores
 from pa4.intake import read_submission
 from pa4.kit.judge.verdicts import Verdict
 from pa4.kit.runtime.replies import Trouble
 from pa4.kit.suite import Suite
 from pa4.sandbox.session import Session
 from pa4.spec.catalogue import refuse_stale
+from pa4.spec.inputs import digests, files_below, inputs_of
 from pa4.spec.layout import bundled_root
 from pa4.spec.part import Part
 from pa4.spec.starter import SOLUTION_FOLDER, regions
@@ -29,15 +34,40 @@ CANNOT_FORGIVE = (
 )
 
 
-def refuse_disagreement(graders: Sequence[Grader]) -> None:
+def refuse_disagreement(parts: Sequence[Part], grader_of: GraderOf) -> None:
     """List every problem at once, so that one pass can mend them all."""
-    refuse_stale(catalogue for grader in graders for catalogue in grader.part.catalogues.values())
-    jobs = [(grader, suite) for grader in graders for suite in grader.part.suites.values()]
+    refuse_stale(catalogue for part in parts for catalogue in part.catalogues.values())
+    starting = threading.Lock()
+
+    def problems_of(part: Part, suite: Suite) -> list[str]:
+        def work_out() -> list[str]:
+            with starting:
+                grader = grader_of(part.id)
+            if found := list(_problems(grader, grader.part.suites[suite.task.id])):
+                raise _Disagreement(
+                    *found
+                )  # This is never kept, in case the machine was the cause.
+            return []
+
+        examples = digests(part.course.root, files_below(part.course.root / RIGHT_EXAMPLE))
+        inputs = [inputs_of(part, suite.task.id), examples, list(_stale_texts(part, suite))]
+        try:
+            reuse("gate", inputs, work_out)
+        except _Disagreement as disagreement:
+            return [f"{suite.task.id}: {problem}" for problem in disagreement.args]
+        return []
+
+    jobs = [(part, suite) for part in parts for suite in part.suites.values()]
     with thread_pool(cores()) as pool:
-        found = pool.map(lambda job: [f"{job[1].task.id}: {p}" for p in _problems(*job)], jobs)
-        problems = [problem for each in found for problem in each]
+        found = pool.map(lambda job: problems_of(*job), jobs)
+        shown = tqdm(found, total=len(jobs), unit="task", disable=None, leave=False, delay=2)
+        problems = [problem for each in shown for problem in each]
     if problems:
         raise UserError("\n".join(["The course does not hold, so nothing was built.", *problems]))
+
+
+class _Disagreement(Exception):
+    """Its arguments are one task's problems."""
 
 
 def _problems(grader: Grader, suite: Suite) -> Iterator[str]:
@@ -71,10 +101,10 @@ def _problems(grader: Grader, suite: Suite) -> Iterator[str]:
     if example.is_dir() and not part.read.changes:  # It is written for the default variant.
         if is_wrong(read_submission(example, part).sources):
             yield f"{RIGHT_EXAMPLE} loses points. Mend it, or delete it."
-    shipped = _as_shipped(part, f"{SOLUTION_FOLDER}/{suite.task.file}")
-    if shipped not in ("", part.reference[suite.task.file]):
+    if stale := list(_stale_texts(part, suite)):
+        shipped = _as_shipped(part, f"{SOLUTION_FOLDER}/{suite.task.file}")
         if is_wrong({**part.reference, suite.task.file: shipped}):
-            for text in _unchanged_texts(part, suite, shipped):
+            for text in stale:
                 yield f"the reference behaves in a new way, but {text} still describes the old one."
 
 
@@ -85,9 +115,15 @@ def _as_shipped(part: Part, name: str) -> str:
     return part.read.apply(part.course.root / name, text)
 
 
-def _unchanged_texts(part: Part, suite: Suite, shipped: str) -> Iterator[str]:
-    """No program can tell whether prose is true, but it can tell that nobody has touched it."""
+def _stale_texts(part: Part, suite: Suite) -> Iterator[str]:
+    """Yield the texts that are as they were shipped, though the task's file is not.
+
+    No program can tell whether prose is true, but it can tell that nobody has touched it.
+    """
     task, root = suite.task, part.course.root
+    shipped = _as_shipped(part, f"{SOLUTION_FOLDER}/{task.file}")
+    if shipped in ("", part.reference[task.file]):
+        return
     if _docstrings(part.reference[task.file], task.id) == _docstrings(shipped, task.id):
         yield f"its docstring in {SOLUTION_FOLDER}/{task.file}"
     for path in (*root.glob(f"handouts/{part.id}.md"), *root.glob(f"notebooks/{part.id}/*.md")):

@@ -13,6 +13,7 @@ from pa4.spec.starter import regions
 class Mutant:
     description: str  # "old -> new", in the line that holds it; stable when lines move
     text: str
+    line: int
 
 
 def mutants(text: str, task: Task) -> Iterator[Mutant]:
@@ -36,7 +37,7 @@ def mutants(text: str, task: Task) -> Iterator[Mutant]:
                     body[index] = new
                     if (mutated := ast.unparse(tree)) not in seen:
                         seen.add(mutated)
-                        yield Mutant(_describe(statement, new), mutated)
+                        yield Mutant(_describe(statement, new), mutated, statement.lineno)
                 body[index] = statement
 
 

@@ -1,6 +1,7 @@
 """Decides which data goes to students."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 from pa4.spec.declaration import Corpus
@@ -23,22 +24,23 @@ def _may_be_shared(folder: Path) -> bool:
         return False
 
 
-def sample(course: Course) -> dict[str, bytes]:
+def sample(parts: Sequence[Part]) -> dict[str, bytes]:
     """A part may have a sample of its own, in a folder named after it."""
-    folders = ("sample", *(f"sample/{part}" for part in course.points))
-    return {name: data for folder in folders for name, data in _files(course, folder).items()}
+    folders = ("sample", *(f"sample/{part.id}" for part in parts))
+    found = (_files(parts[0].course, folder) for folder in folders)
+    return {name: data for each in found for name, data in each.items()}
 
 
-def _corpora(course: Course, apart: bool) -> list[Corpus]:
-    declared = dict.fromkeys(Part(course, part).declared.corpus for part in course.points)
+def _corpora(parts: Sequence[Part], apart: bool) -> list[Corpus]:
+    declared = dict.fromkeys(part.declared.corpus for part in parts)
     return [corpus for corpus in declared if corpus and corpus.apart == apart]
 
 
-def prepared(course: Course, with_licensed: bool) -> tuple[dict[str, bytes], str]:
+def prepared(parts: Sequence[Part], with_licensed: bool) -> tuple[dict[str, bytes], str]:
     """Give the corpora for student.zip, and a warning that says why any is left out."""
     kept: dict[str, bytes] = {}
-    warnings = []
-    for corpus in _corpora(course, apart=False):
+    course, warnings = parts[0].course, []
+    for corpus in _corpora(parts, apart=False):
         files = _files(course, corpus.folder)
         fetch = (
             f"Students get the sample, and can fetch {corpus.name} with "
@@ -57,10 +59,11 @@ def prepared(course: Course, with_licensed: bool) -> tuple[dict[str, bytes], str
     return kept, " ".join(warnings)
 
 
-def downloads(course: Course) -> dict[str, dict[str, bytes]]:
+def downloads(parts: Sequence[Part]) -> dict[str, dict[str, bytes]]:
     """Give the files of each open corpus that gets a zip of its own, by the name of that zip."""
+    course = parts[0].course
     return {
         f"data-{corpus.folder}.zip": _files(course, corpus.folder)
-        for corpus in _corpora(course, apart=True)
+        for corpus in _corpora(parts, apart=True)
         if _may_be_shared(course.root / "data" / corpus.folder)
     }

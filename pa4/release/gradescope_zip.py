@@ -1,11 +1,13 @@
 """The zip that an instructor uploads to Gradescope: the grader, the course and two scripts."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from pa4.grading.grader import Grader
 from pa4.release.archive import zipped
 from pa4.spec.catalogue_file import SUFFIX
 from pa4.spec.layout import COURSE_FILE, PACKAGE, bundled_root
+from pa4.spec.part import Part
 
 TEMPLATES = Path(__file__).with_name("templates")
 SCRIPTS = ("setup.sh", "run_autograder")
@@ -13,8 +15,13 @@ GRADING_PACKAGES = ("grading", "intake", "kit", "sandbox", "spec")
 GRADING_MODULES = ("*.py", "commands/__init__.py", "commands/gradescope.py")
 
 
-def gradescope_zip(grader: Grader) -> bytes:
-    part, root = grader.part, grader.part.course.root
+def atlas_pages(grader: Grader) -> dict[str, bytes]:
+    pages = (grader.answers.pages.files(task) for task in grader.part.suites)
+    return {name: page for each in pages for name, page in each.items()}
+
+
+def gradescope_zip(part: Part, pages: Mapping[str, bytes]) -> bytes:
+    root = part.course.root
     modules = [path for pattern in GRADING_MODULES for path in PACKAGE.glob(pattern)]
     modules += (path for name in GRADING_PACKAGES for path in (PACKAGE / name).rglob("*.py"))
     files = {path.relative_to(PACKAGE.parent).as_posix(): path.read_bytes() for path in modules}
@@ -27,9 +34,7 @@ def gradescope_zip(grader: Grader) -> bytes:
         *root.glob("solution_src/**/*.py"),
     ]
     files |= {path.relative_to(root).as_posix(): path.read_bytes() for path in course}
-    for task in part.suites:
-        pages = grader.answers.pages.files(task)
-        files |= {f"autograder/{part.id}/atlas/{name}": page for name, page in pages.items()}
+    files |= {f"autograder/{part.id}/atlas/{name}": page for name, page in pages.items()}
 
     for name in (*SCRIPTS, "requirements.txt"):
         text = (TEMPLATES / name).read_text(encoding="utf-8")

@@ -3,31 +3,42 @@
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from pa4.errors import UserError
 from pa4.files import write_whole
+from pa4.grading.cache import reuse
 from pa4.kit.runtime.loader import Program
 from pa4.release.extras import can_make_pdfs
+from pa4.release.rubric import STAFF_GUIDE
 from pa4.release.texts import fill_in
+from pa4.spec.inputs import digests, files_below, inputs_of
 from pa4.spec.part import Part
 
-STAFF_GUIDE = "staff-guide"
 LAYOUT = Path(__file__).with_name("templates") / "layout.typ"
 
 
-def sources(part: Part) -> dict[str, bytes]:
+def sources(part: Part, is_alone: bool = False) -> dict[str, bytes]:
     """Give a part's handout as Markdown and pictures, both worked out by the reference."""
     source = part.course.root / "handouts"
     if not (source / f"{part.id}.md").exists():
         return {}
+    examples, pictures = {}, {}
+    if (source / f"{part.id}_examples.py").exists():
+        used = [path for path in files_below(source) if path.suffix != ".md"]
+        inputs = [inputs_of(part), part.reference, digests(source, used)]
+        examples, pictures = reuse("examples", inputs, lambda: _work_out(part, source))
+    text = fill_in(source / f"{part.id}.md", part, is_alone, example=examples)
+    return {f"handout-{part.id}.md": text.encode(), **pictures}
+
+
+def _work_out(part: Part, source: Path) -> tuple[Any, dict[str, bytes]]:
     with tempfile.TemporaryDirectory() as temporary:
-        folder, examples = Path(temporary), {}
+        folder = Path(temporary)
         (folder / "pictures").mkdir()
-        if (source / f"{part.id}_examples.py").exists():
-            module = part.import_from(source, f"{part.id}_examples")
-            examples = module.work_out(Program(part.reference), folder / "pictures")
-        text = fill_in(source / f"{part.id}.md", part, example=examples)
-        return {f"handout-{part.id}.md": text.encode(), **_files_in(folder, "pictures")}
+        module = part.import_from(source, f"{part.id}_examples")
+        examples = module.work_out(Program(part.reference), folder / "pictures")
+        return examples, _files_in(folder, "pictures")
 
 
 def undescribed(part: Part) -> list[str]:
@@ -55,6 +66,11 @@ def typeset(files: Mapping[str, bytes]) -> dict[str, bytes]:
     """
     if not files or not can_make_pdfs():
         return dict(files)
+    pdfs: dict[str, bytes] = reuse("pdf", dict(files), lambda: _typeset(files))
+    return pdfs
+
+
+def _typeset(files: Mapping[str, bytes]) -> dict[str, bytes]:
     import pypandoc
     import typst
 

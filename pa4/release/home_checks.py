@@ -10,7 +10,8 @@ from pa4.kit.judge import recorded
 from pa4.kit.runtime.importing import SHARED
 from pa4.release.archive import zipped
 from pa4.release.recording import record, record_pools
-from pa4.spec.layout import PACKAGE
+from pa4.spec.inputs import files_below
+from pa4.spec.layout import IMPORTERS, PACKAGE
 from pa4.spec.part import Part
 from pa4.spec.starter import strip_solutions
 
@@ -34,7 +35,7 @@ from .kit.student.home_plugin import *
 # It is no .zip, so that nobody unpacks it, and the grader does not look for work in it.
 ENGINE = "engine.pyz"
 ENGINE_FILES = (
-    *("errors.py", "files.py", "kit/**/*.py", "corpora/**/*.py", "corpora/*.sha256"),
+    *("errors.py", "files.py", "kit/**/*.py"),
     *(f"intake/{name}.py" for name in INTAKE_MODULES),
 )
 PACKAGE_INIT = f'''"""The public checks. What runs them is Python source, zipped in {ENGINE}."""
@@ -42,6 +43,11 @@ PACKAGE_INIT = f'''"""The public checks. What runs them is Python source, zipped
 from pathlib import Path
 
 __path__.insert(0, str(Path(__file__).with_name("{ENGINE}")))
+
+if Path(__file__).with_name("start.py").exists():  # A part has come in a release of its own.
+    from .start import place_files
+
+    place_files(Path(__file__).parent)
 '''
 MAIN = '''"""`python -m checks TASK` writes one of a task's cases as a script that you can debug."""
 
@@ -53,6 +59,7 @@ main(Path(__file__).parent)
 '''
 PYTEST_INI = """[pytest]
 testpaths = checks
+norecursedirs = starter
 addopts = -p no:cacheprovider -q -rs
 # A check takes well under a second. After this long, show where the code is stuck.
 faulthandler_timeout = 30
@@ -70,6 +77,15 @@ def shared_files() -> dict[str, bytes]:
         "pytest.ini": PYTEST_INI,
     }
     return files | {name: text.encode() for name, text in texts.items()}
+
+
+def importers(root: Path) -> dict[str, bytes]:
+    files = {}
+    for path in files_below(root / IMPORTERS):
+        name = f"checks/{path.relative_to(root).as_posix()}"
+        is_code = path.suffix == ".py"
+        files[name] = _for_students(path.read_text("utf-8-sig")) if is_code else path.read_bytes()
+    return files
 
 
 def part_files(grader: Grader) -> dict[str, bytes]:
@@ -101,7 +117,7 @@ def _without_staff_code(part: Part, path: Path) -> str:
 
 
 def _for_students(text: str) -> bytes:
-    return re.sub(r"\b(from|import) pa4\.kit\b", r"\1 checks.kit", text).encode()
+    return re.sub(r"\b(from|import) pa4\.(kit|errors|files)\b", r"\1 checks.\2", text).encode()
 
 
 def without(text: str, names: Collection[str]) -> str:

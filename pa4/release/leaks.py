@@ -7,8 +7,8 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from pa4.errors import UserError
-from pa4.release.handouts import STAFF_GUIDE
 from pa4.release.readable import Unreadable, text_of
+from pa4.release.rubric import STAFF_GUIDE
 from pa4.spec.layout import COURSE_FILE
 from pa4.spec.part import Part
 from pa4.spec.starter import regions, strip_solutions

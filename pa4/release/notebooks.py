@@ -22,8 +22,9 @@ from typing import Any
 
 from pa4.errors import UserError
 from pa4.files import write_whole
+from pa4.grading.cache import reuse
 from pa4.release.cell_imports import imports_for
-from pa4.release.texts import fill_in
+from pa4.release.texts import fill_in, release_name
 from pa4.spec.part import Part
 from pa4.spec.sections import CELL, after_last
 from pa4.spec.settings import BONUS, Course
@@ -37,23 +38,23 @@ PIECE = re.compile(
 )
 KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
 COLAB = """\
-# On Colab, this keeps your work in the folder pa4 of your Drive, and asks once for student.zip.
+# On Colab, this keeps your work in the folder pa4 of your Drive, and asks once for {release}.
 # Anywhere else it does nothing.
 import os
 import shutil
 import sys
 
-if "google.colab" in sys.modules and not os.path.isdir("checks"):
+if "google.colab" in sys.modules and not os.path.isdir("{sign}"):
     from google.colab import drive, files
 
     drive.mount("/content/drive")
     os.makedirs("/content/drive/MyDrive/pa4", exist_ok=True)
     os.chdir("/content/drive/MyDrive/pa4")
     sys.path.insert(0, os.getcwd())
-    if not os.path.isdir("checks"):
-        print("Choose student.zip.")
+    if not os.path.isdir("{sign}"):
+        print("Choose {release}.")
         shutil.unpack_archive(next(iter(files.upload())), format="zip")
-    %pip install -q -r requirements.txt"""
+    %pip install -q -r requirements.txt{start}"""
 CHECK = """\
 check("{part}", "{task}")
 ### BEGIN HIDDEN TESTS
@@ -76,10 +77,10 @@ c.CourseDirectory.max_file_size = 2_000_000
 """
 
 
-def sources(part: Part) -> Notebooks:
+def sources(part: Part, is_alone: bool = False) -> Notebooks:
     notebooks = {}
-    for path, text in _with_every_task(part).items():
-        cells = list(_cells(text, part))
+    for path, text in _with_every_task(part, is_alone).items():
+        cells = list(_cells(text, part, is_alone))
         _insert_given(cells, part)
         _insert_imports(cells, part)
         for number, cell in enumerate(cells):
@@ -107,22 +108,29 @@ def students_config(folder: Path) -> bytes:
 
 def release(course: Course, notebooks: Mapping[str, Notebooks]) -> dict[str, bytes]:
     """Have nbgrader itself strip the notebooks, so that they are those that it will expect back."""
+    files = course_folder(course, notebooks, {})
+    if not any(notebooks.values()):
+        return {}
+    released: dict[str, bytes] = reuse("notebooks", files, lambda: _generated(files))
+    return released
+
+
+def _generated(files: Mapping[str, bytes]) -> dict[str, bytes]:
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        for name, content in course_folder(course, notebooks, {}).items():
+        for name, content in files.items():
             write_whole(folder / name, content)
-        for part in (part for part, own in notebooks.items() if own):
-            command = [sys.executable, "-m", "nbgrader", "generate_assignment", "--no-db", part]
-            done = subprocess.run(command, cwd=folder, capture_output=True, errors="replace")
-            if done.returncode:
-                raise UserError(f"nbgrader could not release part {part}:\n{done.stderr[-1500:]}")
+        command = [sys.executable, "-m", "nbgrader", "generate_assignment", "--no-db", "*"]
+        done = subprocess.run(command, cwd=folder, capture_output=True, errors="replace")
+        if done.returncode:
+            raise UserError(f"nbgrader could not release the notebooks:\n{done.stderr[-1500:]}")
         return {path.name: path.read_bytes() for path in folder.glob("release/*/*.ipynb")}
 
 
-def _with_every_task(part: Part) -> dict[Path, str]:
+def _with_every_task(part: Part, is_alone: bool) -> dict[Path, str]:
     """Fill in the part's Markdown, and add the cells that a task lacks, so the totals agree."""
     paths = sorted((part.course.root / "notebooks" / part.id).glob("*.md"))
-    texts = {path: fill_in(path, part) for path in paths}
+    texts = {path: fill_in(path, part, is_alone) for path in paths}
     if not texts:
         return {}
     main = next((path for path in paths if CELL.search(part.read(path))), paths[0])
@@ -147,7 +155,7 @@ def _cell(kind: str, source: str, grade_id: str = "", **nbgrader: Any) -> Cell:
     return {"cell_type": kind, "metadata": metadata, "source": source, **unrun}
 
 
-def _cells(text: str, part: Part) -> Iterator[Cell]:
+def _cells(text: str, part: Part, is_alone: bool) -> Iterator[Cell]:
     pieces = PIECE.split(text)
     for start in range(0, len(pieces), 4):
         prose, code, kind, name = (*pieces[start : start + 4], None, None, None)[:4]
@@ -155,8 +163,19 @@ def _cells(text: str, part: Part) -> Iterator[Cell]:
             yield _cell("markdown", prose.strip())
         if code:
             yield _cell("code", code)
+        elif kind == "setup":
+            yield _cell("code", _colab(part, is_alone))
         elif kind and name:
             yield from _made_cells(kind, name, part)
+
+
+def _colab(part: Part, is_alone: bool) -> str:
+    """Only a part's own release is safe to unpack in a folder that has work in it."""
+    return COLAB.format(
+        release=release_name(part, is_alone),
+        sign=f"checks/{part.id}" if is_alone else "checks",
+        start="\n    %run start.py" if is_alone else "",
+    )
 
 
 def _insert_given(cells: list[Cell], part: Part) -> None:
@@ -193,9 +212,7 @@ def _made_cells(kind: str, name: str, part: Part) -> Iterator[Cell]:
     """A task or a rubric line that the course file lacks gets no cell."""
     points = part.course.points[part.id].get(name)
     marks = part.course.report.get(part.id, {}).get(name)
-    if kind == "setup":
-        yield _cell("code", COLAB)
-    elif kind == "answer" and points:
+    if kind == "answer" and points:
         source = _definitions(part, name, part.suites[name].task.file)
         yield _cell("code", source, f"{name}-answer", solution=True)
     elif kind == "check" and points:

@@ -7,6 +7,7 @@ which files a build wrote. No other file is removed, and one that was edited is 
 import hashlib
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
 from itertools import count
 from pathlib import Path, PurePosixPath
 
@@ -27,9 +28,20 @@ COPIES_OF_SOURCES = ("nbgrader/release", "nbgrader/exchange/*/outbound")
 Digests = Mapping[str, Sequence[str]]
 
 
-def publish(out: Path, files: Mapping[str, bytes], course: Course) -> Iterator[str]:
-    """Yield what the instructor should know of their own files."""
-    before, files = _read_record(out, files, course), dict(files)
+def publish(
+    out: Path, files: Mapping[str, bytes], course: Course, kept: Sequence[str] = ()
+) -> Iterator[str]:
+    """Yield what the instructor should know of their own files.
+
+    `kept` are patterns of the files that an earlier build wrote for other parts. Those stay.
+    """
+    recorded, files = _read_record(out, files, course), dict(files)
+    staying = {
+        name: digests
+        for name, digests in recorded.items()
+        if name not in files and any(fnmatchcase(name, pattern) for pattern in kept)
+    }
+    before = {name: digests for name, digests in recorded.items() if name not in staying}
     keeps_config = _is_edited(out, CONFIG, before, files)
     if keeps_config:
         files[f"{CONFIG}.new"] = files[CONFIG]
@@ -45,15 +57,14 @@ def publish(out: Path, files: Mapping[str, bytes], course: Course) -> Iterator[s
         yield f"Moved what may hold your edits to {folder}, such as {edited[0]}."
 
     # Until all is written, a file may be the old build's or the new one's.
-    _write_record(
-        out, {name: [*before.get(name, ()), *digests.get(name, ())] for name in {**before, **files}}
-    )
+    either = {name: [*before.get(name, ()), *digests.get(name, ())] for name in {**before, **files}}
+    _write_record(out, {**staying, **either})
     for name in before.keys() - files.keys():
         _remove(out, name)
     for name, content in files.items():
         if name != CONFIG or not keeps_config:
             write_whole(out / name, content)
-    _write_record(out, digests)
+    _write_record(out, {**staying, **digests})
 
 
 def _is_edited(out: Path, name: str, before: Digests, files: Mapping[str, bytes]) -> bool:

@@ -47,6 +47,7 @@ def main() -> None:
 def _prepare(folder: Path, private: list[Path]) -> Serve:
     from pa4 import kit
     from pa4.kit.runtime.calls import prepare_probes
+    from pa4.kit.standard.probes import probes_of
     from pa4.sandbox.confine import Confinement
     from pa4.sandbox.worker import serve
 
@@ -54,7 +55,7 @@ def _prepare(folder: Path, private: list[Path]) -> Serve:
     for module in pkgutil.iter_modules(kit.__path__):
         if not module.ispkg:
             import_module(f"{kit.__name__}.{module.name}")
-    return partial(serve, prepare_probes(folder), Confinement(private))
+    return partial(serve, prepare_probes(probes_of(folder)), Confinement(private))
 
 
 def _become_worker(port: int, serve: Serve) -> None:

@@ -20,18 +20,6 @@ from pa4.spec import hints
 from pa4.spec.catalogue_file import SUFFIX, read_entries
 from pa4.spec.entries import Edit, Mistake, PlacedEdit, RightWay
 
-__all__ = [
-    "Catalogue",
-    "Edit",
-    "EditError",
-    "Mistake",
-    "RightWay",
-    "Variant",
-    "apply_edit",
-    "load_catalogue",
-    "refuse_stale",
-]
-
 PAIRED_WAYS = 2
 OWN_SOLUTION = "the catalogue's own solution"
 
@@ -164,24 +152,18 @@ def load_catalogue(
     importer: Importer = import_from,
     read: Callable[[Path], str] = lambda path: path.read_text(encoding="utf-8-sig"),
 ) -> Catalogue:
-    """Load a task's catalogue, which is a text file or a Python module. It may have neither."""
-    module = import_for_task(folder, "catalogue", task.id, importer)
+    """A task may have no catalogue."""
     path = folder / "catalogue" / (module_name(task.id) + SUFFIX)
-    if path.is_file():
-        if module:
-            raise UserError(f"{path} and {module.__file__} are one task's catalogue. Keep one.")
-        try:
-            text = read(path)
-        except UnicodeDecodeError:
-            raise UserError(f"{path} is not UTF-8 text.") from None
-        return Catalogue(
-            task, reference, *read_entries(text, path, _common_hints(folder, importer))
-        )
-    mistakes, right_ways = (getattr(module, name, ()) for name in ("MISTAKES", "RIGHT_WAYS"))
-    return Catalogue(task, reference, mistakes, right_ways, getattr(module, "SOLUTION", ""))
+    if not path.is_file():
+        return Catalogue(task, reference, (), ())
+    try:
+        text = read(path)
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8 text.") from None
+    return Catalogue(task, reference, *read_entries(text, path, common_hints(folder, importer)))
 
 
-def _common_hints(folder: Path, importer: Importer) -> dict[str, str]:
+def common_hints(folder: Path, importer: Importer = import_from) -> dict[str, str]:
     """Give the hints that several tasks use, by id. The part's own come before the course's."""
     shared = folder.with_name(SHARED)
     modules = [

@@ -7,6 +7,7 @@
 
 An EDIT is `OLD => NEW`. In NEW, `$` stands for OLD, and a further line is a further line of code.
 `AND` joins edits that are made together, and each `OR NEW` gives one more form.
+An OLD or a NEW between backticks is taken exactly, with a backslash before n, a backtick or itself.
 """
 
 import itertools
@@ -22,6 +23,9 @@ from pa4.spec.entries import Edit, Mistake, PlacedEdit, RightWay
 SUFFIX = ".txt"
 ENTRY = re.compile(r"(wrong|right|layout) ([^:]+):(.*)")
 PHRASE = re.compile(r"([A-Z][A-Z_\d]*) = (.+)")
+ARROW = re.compile(r" =>[ \n]")
+QUOTED = re.compile(r"(?:^|(?<==> )|(?<=AND )|(?<=OR ))`((?:[^`\\]|\\.)*)`(?=\s|$)")
+NO_FORM = "none"  # for a mistake that is only ever known by its symptom
 
 
 class Entries(NamedTuple):
@@ -100,9 +104,11 @@ def _mistake(
     if not hint:
         raise head.error(f"{id} needs a hint, after the colon")
     ways: list[Edit] = []
-    for first, *more in _groups(body[len(words) :], bullet):
-        ways += _edits([first._replace(text=first.text.partition("- ")[2]), *more], phrases)
-    if not ways:
+    forms = _groups(body[len(words) :], bullet)
+    for first, *more in forms:
+        if (text := first.text.partition("- ")[2]) != NO_FORM:
+            ways += _edits([first._replace(text=text), *more], phrases)
+    if not forms:
         raise head.error(f"{id} needs a form, on an indented line such as `- OLD => NEW`")
     return Mistake(id, hint, *ways)
 
@@ -110,14 +116,24 @@ def _mistake(
 def _edits(lines: Sequence[_Line], phrases: Mapping[str, str]) -> Iterator[Edit]:
     """Yield one edit for each way to choose among the alternatives."""
     first, *more = lines
+    exact: list[str] = []
+
+    def set_aside(quoted: re.Match[str]) -> str:
+        exact.append(re.sub(r"\\(.)", lambda found: found[1].replace("n", "\n"), quoted[1]))
+        return f"\0{len(exact) - 1}"
+
+    def meaning(text: str, old: str = "$") -> str:
+        return exact[int(text[1:])] if text.startswith("\0") else text.replace("$", old)
+
     choices: dict[str, list[str]] = {}
-    for change in re.split(r"\s+AND\s+", f"{first.text}\n{_code(more)}".strip()):
-        if change.count(" => ") != 1:
+    whole = QUOTED.sub(set_aside, f"{first.text}\n{_code(more)}".strip())
+    for change in re.split(r"\s+AND\s+", whole):
+        if len(ARROW.findall(change)) != 1:
             raise first.error(f"expected `OLD => NEW`, and AND between edits, but got `{change}`")
-        old, new = _spelled_out(change, phrases).split(" => ")
-        if old in choices:
+        before, after = ARROW.split(_spelled_out(change, phrases), maxsplit=1)
+        if (old := meaning(before)) in choices:
             raise first.error(f"`{old}` is replaced twice")
-        choices[old] = [each.replace("$", old) for each in re.split(r"\s+OR\s+", new)]
+        choices[old] = [meaning(each, old) for each in re.split(r"\s+OR\s+", after)]
     for chosen in itertools.product(*choices.values()):
         yield PlacedEdit(dict(zip(choices, chosen, strict=True)), first.place)
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 COURSE_FILE = "course.toml"
 PART_FILE = "part.toml"
+IMPORTERS = "corpora"  # the folder with the code behind `pa4 data`, if the course has any
 STATE_FOLDER = ".pa4"
 JOURNAL = f"{STATE_FOLDER}/unfinished.json"  # It exists only while an upgrade is writing.
 PACKAGE = Path(__file__).resolve().parents[1]

@@ -18,6 +18,7 @@ from pa4.spec.catalogue import Catalogue, load_catalogue, refuse_stale
 from pa4.spec.catalogue_file import SUFFIX
 from pa4.spec.declaration import Declaration, read_declaration
 from pa4.spec.layout import COURSE_FILE, PACKAGE
+from pa4.spec.report_template import as_set
 from pa4.spec.respelled_imports import import_respelled
 from pa4.spec.settings import Course
 from pa4.spec.starter import (
@@ -38,6 +39,10 @@ class Part:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "id", self.id or self.course.first_part)
+        if self.id in self.course.unfilled:
+            raise UserError(
+                f"Part {self.id} has no tasks yet. Run `pa4 new-task ID --part {self.id}`."
+            )
         if self.id not in self.course.points:
             parts = ", ".join(self.course.points)
             raise UserError(f"There is no part {self.id!r}. {COURSE_FILE} has: {parts}.")
@@ -173,7 +178,8 @@ class Part:
         """The starter of the whole course, in its variant, with the given tasks solved."""
         folder = self.course.root / SOLUTION_FOLDER
         files = starter_files(self.course.root, self.given)
-        return {name: self.read.apply(folder / name, text) for name, text in files.items()}
+        texts = {name: self.read.apply(folder / name, text) for name, text in files.items()}
+        return {name: as_set(name, text, self.course) for name, text in texts.items()}
 
     def solution_texts(self) -> dict[str, str]:
         """The reference and its notes, in the course's variant."""

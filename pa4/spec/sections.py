@@ -3,7 +3,7 @@
 import re
 
 CELL = re.compile(r"^<!-- (?:answer|check) \S+ -->$", re.M)
-TASK_HEADING = re.compile(r"^#+ Task .*$", re.M)
+TASK_HEADING = re.compile(r"^#+ (Task .*|The tasks)$", re.M)
 # The conditions just above a heading belong to its section.
 HEADING = re.compile(r"^(?:\{% if .*%\}\n)*#{1,2} ", re.M)
 FENCED = re.compile(r"^```.*?^```", re.M | re.S)

@@ -50,6 +50,14 @@ class Late:
 
 
 @dataclass(frozen=True)
+class Description:
+    """What earns the points of one line of the rubric."""
+
+    students: str = ""
+    markers: str = ""
+
+
+@dataclass(frozen=True)
 class Course:
     root: Path
     name: str
@@ -69,6 +77,8 @@ class Course:
     ai_policy: str = "Ask your instructor before you use one for this assignment."
     give: tuple[str, ...] = ()  # the tasks whose solutions students get
     vouch_for: tuple[str, ...] = ()  # patterns of files that the leak check cannot read
+    rubric: Mapping[str, Mapping[str, Description]] = field(default_factory=dict)  # as `report`
+    unfilled: tuple[str, ...] = ()  # the parts that have no tasks yet, and so are not in `points`
 
     @property
     def first_part(self) -> str:
@@ -88,9 +98,14 @@ class Course:
         return round(float(sum(self.points[part].values()) + sum(marked)), 2)
 
 
-def load_course(root: Path) -> Course:
+def load_course(root: Path, needs_tasks: bool = True) -> Course:
     """Read the course at `root`, with its parts in the order that they declare."""
     course = read_course_file(root)
+    if needs_tasks and not course.points:
+        first = "" if course.unfilled else "`pa4 new-part ID`, and then "
+        raise UserError(
+            f"{root / COURSE_FILE} has no task with points. Run {first}`pa4 new-task ID`."
+        )
     for part in course.points:
         if not (folder := root / "autograder" / part).is_dir():
             raise UserError(f"{COURSE_FILE} has a part {part}, but {folder} is missing.")
@@ -103,7 +118,7 @@ def read_course_file(root: Path) -> Course:
     if (root / JOURNAL).exists():
         raise UserError(f"An upgrade of {root} was interrupted. Run `pa4 upgrade` to finish it.")
     top = read_toml(root / COURSE_FILE, FORMAT)
-    top.allow_only(["format", *(each.name for each in fields(Course)[1:])])
+    top.allow_only(["format", *(each.name for each in fields(Course)[1:-1])])
     points = _read_points(top)
     return Course(
         root=root,
@@ -119,7 +134,9 @@ def read_course_file(root: Path) -> Course:
         forgive=top.list_of_words("forgive"),
         give=_read_give(top, points),
         vouch_for=top.list_of_words("vouch_for"),
-        points=points,
+        points={part: tasks for part, tasks in points.items() if tasks},
+        unfilled=tuple(part for part, tasks in points.items() if not tasks),
+        rubric=_read_descriptions(top),
         variant=top.table("variant").values,
         report=_read_report(top),
         limits=_read_limits(top.table("limits")),
@@ -129,13 +146,9 @@ def read_course_file(root: Path) -> Course:
 
 def _read_points(top: Table) -> dict[str, dict[str, float]]:
     parts = top.table("points")
-    if not parts.values:
-        top.refuse("points", "needs a table for a part, such as [points.PART]")
     points = {}
     for part in parts.values:
         tasks = parts.table(part)
-        if not tasks.values:
-            parts.refuse(part, "has no tasks")
         points[part] = {task: round(tasks.number(task, low=0.5), 2) for task in tasks.values}
     return points
 
@@ -157,6 +170,21 @@ def _read_report(top: Table) -> dict[str, dict[str, float]]:
         part: {line: round(lines.number(line, low=0.5), 2) for line in lines.values}
         for part, lines in tables.items()
     }
+
+
+def _read_descriptions(top: Table) -> dict[str, dict[str, Description]]:
+    parts, marked = top.table("rubric"), top.table("report")
+    parts.allow_only(marked.values)
+    found: dict[str, dict[str, Description]] = {}
+    for part in parts.values:
+        lines = parts.table(part)
+        lines.allow_only(marked.table(part).values)
+        for line in lines.values:
+            table = lines.table(line)
+            table.allow_only(each.name for each in fields(Description))
+            texts = {reader: table.words(reader).strip() for reader in table.values}
+            found.setdefault(part, {})[line] = Description(**texts)
+    return found
 
 
 def _read_by_part(top: Table, key: str) -> dict[str, str]:

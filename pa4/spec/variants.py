@@ -92,12 +92,18 @@ def _changes(course: Course) -> Iterator[tuple[Setting, Mapping[str, str]]]:
 
 
 def _replace(text: str, phrases: Mapping[str, str]) -> str:
-    """Replace whole phrases in one pass, so that 100 is not found in 1000 or in 0.100."""
+    """Replace whole phrases in one pass, so that 100 is not found in 1000 or in 0.100.
+
+    A line may break wherever a phrase has a space.
+    """
     patterns = (
-        r"(?<![\w.])" * old[0].isalnum() + re.escape(old) + r"(?!\w)" * old[-1].isalnum()
+        r"(?<![\w.])" * old[0].isalnum()
+        + r"\s+".join(map(re.escape, old.split(" ")))
+        + r"(?!\w)" * old[-1].isalnum()
         for old in sorted(phrases, key=len, reverse=True)
     )
-    return re.sub("|".join(patterns), lambda found: phrases[found[0]], text)
+    by_words = {tuple(old.split()): new for old, new in phrases.items()}
+    return re.sub("|".join(patterns), lambda found: by_words[tuple(found[0].split())], text)
 
 
 def _code_of(text: str) -> str:

@@ -1,7 +1,7 @@
 """Tells a course that an earlier pa4 made, and rewrites what today's could not use."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path, PurePosixPath
 
 from pa4.copies.contents import Files, as_text, saved_like
@@ -12,7 +12,7 @@ from pa4.errors import UserError
 from pa4.spec.layout import COURSE_FILE, PART_FILE, bundled_root
 
 # The files that may import from pa4.
-IMPORTERS = ("autograder/**/*.py", "handouts/*.py", "notebooks/*.py", "notebooks/**/*.md")
+WITH_IMPORTS = ("autograder/**/*.py", "handouts/*.py", "notebooks/*.py", "notebooks/**/*.md")
 # Version 0.1.0 had no part.toml, and took this of any part but ours.
 DECLARATION = """\
 format = 1
@@ -35,7 +35,14 @@ def refuse_outdated(root: Path) -> None:
     """A missing part.toml, the other sign of such a course, is refused where it is read."""
     if root == bundled_root():
         return
-    for path in (path for pattern in IMPORTERS for path in root.glob(pattern)):
+    names = (path.relative_to(root).as_posix() for path in root.glob("autograder/*/*/*.py"))
+    tests = (path.relative_to(root).as_posix() for path in root.glob("autograder/*/test_*.py"))
+    for name in python_catalogues({*names, *tests}):
+        raise UserError(
+            f"{root / name} is a catalogue in Python, and catalogues are now text. Run "
+            f"`pa4 upgrade` in {root}, which rewrites it and keeps your entries."
+        )
+    for path in (path for pattern in WITH_IMPORTS for path in root.glob(pattern)):
         text = path.read_text(encoding="utf-8-sig", errors="replace")
         if with_new_imports(path.relative_to(root).as_posix(), text) != text:
             raise UserError(
@@ -45,12 +52,21 @@ def refuse_outdated(root: Path) -> None:
 
 
 def refuse_outdated_release(root: Path) -> None:
-    """Such a course still grades, so that a term that is under way can end as it began."""
+    """Its release shows how to do some of the tasks, and it lacks the importers of its corpora."""
     if recorded_version(root) == "0.2.0":
         raise UserError(
-            f"This course is from pa4 0.2.0, whose release shows how to do some of the tasks. Run "
-            f"`pa4 upgrade` in {root}, which mends that and keeps your edits."
+            f"This course is from pa4 0.2.0. Run `pa4 upgrade` in {root}, which keeps your edits."
         )
+
+
+def python_catalogues(names: Collection[str]) -> list[str]:
+    """Of a course's files, give those in a catalogue's folder that are named after a task."""
+    found = []
+    for path in map(PurePosixPath, sorted(names)):
+        if path.match("autograder/*/catalogue/*.py"):
+            if str(path.parents[1] / f"test_{path.name}") in names:
+                found.append(str(path))
+    return found
 
 
 def migrated(files: Files) -> dict[str, bytes]:

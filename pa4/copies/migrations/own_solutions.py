@@ -1,60 +1,33 @@
 """Carries an edited reference over to the catalogues, in a course from the first release.
 
-There a catalogue's entries were edits of the reference. Now they are edits of its own `SOLUTION`.
-No merge of lines can see that, so our `SOLUTION` would silently replace the instructor's code.
+There a catalogue's entries were edits of the reference. Now they are edits of its own solution.
+No merge of lines can see that, so our solution would silently replace the instructor's code.
 """
 
 import ast
 import io
-import re
 import tokenize
-from collections.abc import Collection, Iterator
-from contextlib import suppress
-from pathlib import PurePosixPath
+from collections.abc import Collection
 
-from pa4.copies.contents import Files, as_text, saved_like
+from pa4.copies.contents import Files, as_text
 from pa4.copies.origin import Snapshot
-from pa4.kit.suite import module_name
+from pa4.spec.catalogue_file import Entries
 from pa4.spec.starter import SOLUTION_FOLDER, regions
 
-SOLUTION = re.compile(r'^SOLUTION = """\n(.*?)^"""$', re.M | re.S)
 DEFINITIONS = (ast.ClassDef, ast.FunctionDef)
 
 
-def with_your_solutions(origin: Snapshot, yours: Files, merged: Files) -> dict[str, bytes]:
-    """Give each catalogue whose `SOLUTION` has to be the instructor's code, with that code."""
-    catalogues = {}
-    for name, reference in _catalogues_and_references(origin, yours, merged):
-        text, before = as_text(merged[name]) or "", as_text(yours[name]) or ""
-        found = SOLUTION.search(text)
-        if not found or SOLUTION.search(before):
-            continue
-        with suppress(SyntaxError):  # The trial names such a file.
-            ours = ast.parse(found[1]).body
-            names = {node.name for node in ours if isinstance(node, DEFINITIONS)}
-            code = _bare(as_text(yours[reference]) or "", names)
-            is_edited = code != _bare(origin.texts[reference], names)
+def your_solution(origin: Snapshot, yours: Files, task: str, own: Entries, ours: str) -> str:
+    """Give the instructor's code if their entries are edits of that, and otherwise `ours`."""
+    for name, before in origin.texts.items():
+        is_reference = name.startswith(f"{SOLUTION_FOLDER}/") and name in yours
+        if is_reference and any(r.task == task for r in regions(before.splitlines(True), name)):
+            names = {node.name for node in ast.parse(ours).body if isinstance(node, DEFINITIONS)}
+            code = _bare(as_text(yours[name]) or "", names)
             # A reference that was respelled without its catalogue is better served by ours.
-            if is_edited and _matches(before, code) >= _matches(before, found[1]):
-                quoted = code.replace("\\", "\\\\").replace('"""', '\\"""')
-                text = text[: found.start(1)] + quoted + text[found.end(1) :]
-                catalogues[name] = saved_like(merged[name], text)
-    return catalogues
-
-
-def _catalogues_and_references(
-    origin: Snapshot, yours: Files, merged: Files
-) -> Iterator[tuple[str, str]]:
-    references = {
-        f"{module_name(region.task)}.py": name
-        for name, text in origin.texts.items()
-        if name.startswith(f"{SOLUTION_FOLDER}/") and name.endswith(".py") and name in yours
-        for region in regions(text.splitlines(True), name)
-        if region.task
-    }
-    for path in map(PurePosixPath, yours.keys() & merged.keys()):
-        if path.match("autograder/*/catalogue/*.py") and path.name in references:
-            yield str(path), references[path.name]
+            if code != _bare(before, names) and _matches(own, code) >= _matches(own, ours):
+                return code
+    return ours
 
 
 def _bare(text: str, names: Collection[str]) -> str:
@@ -77,7 +50,8 @@ def _span(node: ast.stmt) -> range:
     return range(first, (node.end_lineno or first) + 1)
 
 
-def _matches(catalogue: str, code: str) -> int:
-    """Count the catalogue's strings that could be edits of `code`."""
-    values = (getattr(node, "value", None) for node in ast.walk(ast.parse(catalogue)))
-    return sum(code.count(value) == 1 for value in values if isinstance(value, str))
+def _matches(entries: Entries, code: str) -> int:
+    """Count the pieces of text that the entries replace, and that `code` has just once."""
+    edits = [way for mistake in entries.mistakes for way in mistake.ways]
+    edits += (way.edit for way in entries.right_ways)
+    return sum(code.count(old) == 1 for edit in edits for old in edit)

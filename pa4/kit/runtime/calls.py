@@ -8,7 +8,6 @@ from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,6 @@ import torch
 
 from .devices import watch_devices
 from .editing import list_lines, peek, run_edited
-from .importing import load_probes
 from .limits import explain_refusal, is_refusal
 from .loader import NotDefined, Program, Unavailable
 from .one_process import stay_in_one_process
@@ -50,13 +48,12 @@ class _Nowhere(io.BytesIO):
         """Stay open, even when a wrapper of the student's is collected."""
 
 
-def prepare_probes(folder: Path) -> dict[str, Callable[..., Any]]:
-    """Load a part's probes, before any graded code is loaded."""
+def prepare_probes(probes: dict[str, Callable[..., Any]]) -> dict[str, Callable[..., Any]]:
+    """Get ready before any graded code is loaded, and add the probes that explain a failure."""
     stay_in_one_process()
     # Grading is on the CPU, so code that picks the best device must find no other.
     os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
     torch.backends.mps.is_available = lambda: False  # type: ignore[assignment]
-    probes = load_probes(folder)
     for name, probe in probes.items():
         if name.endswith(".warm_up"):
             probe()

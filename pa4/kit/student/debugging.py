@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ..runtime.importing import load_probes
 from ..runtime.loader import Program
 from ..runtime.values import dumps, loads
+from ..standard.task import PROBE
 from .home import Home, read_work, work_folder
 from .recorded_part import recorded_parts
 
@@ -24,7 +24,7 @@ from checks.kit.student.debugging import SavedCase
 case = SavedCase("{data}", beside=__file__)
 inputs = case.inputs  # {names}
 
-got = case.run(inputs)  # This calls your code, as {probe} does.
+got = case.run(inputs)  # This calls your code{how}.
 
 case.report(got)
 '''
@@ -47,8 +47,9 @@ class SavedCase:
 
     def run(self, inputs: Mapping[str, Any] | None = None) -> Any:
         from ..runtime.calls import call_bare
+        from ..standard.probes import probes_of
 
-        probe = load_probes(self._root / "checks" / self._part)[self._probe]
+        probe = probes_of(self._root / "checks" / self._part)[self._probe]
         program = self.program or Program(read_work(self._root))
         return call_bare(program, probe, dict(self.inputs if inputs is None else inputs))
 
@@ -100,12 +101,13 @@ def main(checks: Path) -> None:
     data = write_case(checks / parts[args.task], args.task, args.into)
     saved, script = loads(data.read_bytes()), data.with_suffix(".py")
     module, _, function = saved["probe"].partition(".")
+    how = f", as {function} in checks/{saved['part']}/probes/{module}.py does"
     if not script.exists():  # The student may have edited it.
         text = SCRIPT.format(
             about=f"A public case. `python -m checks {args.task}` renews its data.",
             data=data.name,
             names=", ".join(saved["inputs"]),
-            probe=f"{function} in checks/{saved['part']}/probes/{module}.py",
+            how="" if saved["probe"] == PROBE else how,
         )
         script.write_text(text, encoding="utf-8")
     print(textwrap.fill(f"The case: {saved['tried']}.", 100))

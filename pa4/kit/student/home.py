@@ -58,9 +58,11 @@ class Home:
     """One part's public checks, and the verdicts on one program."""
 
     def __init__(self, folder: Path, sources: Mapping[str, str]) -> None:
-        from ..runtime import calls  # It imports torch, which `pytest --help` need not wait for.
+        # These import torch, which `pytest --help` need not wait for.
+        from ..runtime import calls
+        from ..standard.probes import probes_of
 
-        self._sources, self._probes = sources, calls.prepare_probes(folder)
+        self._sources, self._probes = sources, calls.prepare_probes(probes_of(folder))
         self.program = Program(sources)
         self.first_case: Case | None = None
         self.breakpoint_cases: list[Case] = []  # those on which the code asked to stop

@@ -1,0 +1,145 @@
+"""What every standard task has: a name to call, examples, and checks of values and of state."""
+
+import functools
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+from numpy.random import Generator
+
+from ..checks import Check, Failure, Task, expect
+from ..code import Code
+from ..compare import TOLERANCE
+from ..runtime.replies import Case
+from ..runtime.values import Array
+from .arguments import call_in_words, to_send
+from .results import Contrast, is_constant
+
+PROBE = "standard.call"
+INIT = "init"  # the key of a case that holds the constructor's arguments
+Cases = Callable[[Generator], Iterable[Mapping[str, Any]]]
+
+
+@dataclass(frozen=True, eq=False)
+class StandardTask(Task):
+    """`examples` yields the public cases, each a dict of arguments by their names."""
+
+    _: KW_ONLY
+    examples: Cases
+    name: str = ""  # of the function or the class, if that is not the id
+    banned: Sequence[str] = ()  # such as "torch.nn.functional.softmax"
+    tolerance: float = TOLERANCE
+    axes: Sequence[str] = ()  # what a failure calls the result's axes
+    probe: str = PROBE
+
+    def standard_checks(self) -> Iterator[Check]:
+        yield Check(self.test_values, weight=3, public=True)
+        yield Check(self.test_arguments, weight=0.5, public=True)
+        yield Check(self.test_second_call, weight=0.5, public=True)
+
+    def cases(
+        self, weight: float = 4, public: bool = False, raises: type[Exception] | None = None
+    ) -> Callable[[Cases], Check]:
+        """Make a check of more cases. With `raises`, each of them must raise that error."""
+
+        def decorate(cases: Cases) -> Check:
+            @functools.wraps(cases)
+            def run(code: Code) -> None:
+                drawn = self.drawn(code, cases)
+                if raises:
+                    self.worked_on(code)  # Code that always raises must not pass.
+                for case in drawn:
+                    if raises:
+                        self._expect_error(code, case, raises.__name__)
+                    else:
+                        self.expect_values(code, case)
+                        self._expect_no_change(code, case)
+
+            return Check(run, weight, public)
+
+        return decorate
+
+    def test_values(self, code: Code) -> None:
+        """The results are right."""
+        for case in self.drawn(code, self.examples):
+            self.expect_values(code, case)
+
+    def test_arguments(self, code: Code) -> None:
+        """A call leaves its arguments as they were."""
+        for case in self.worked_on(code):
+            self._expect_no_change(code, case)
+
+    def test_second_call(self, code: Code) -> None:
+        """An earlier call changes nothing in a later one, and keeps its own result."""
+        first, *others = self.worked_on(code)
+        alike = [case for case in others if case.inputs.get(INIT) == first.inputs.get(INIT)]
+        for case, earlier in ((first, first), *((other, first) for other in alike[:2])):
+            words = "the same" if earlier is case else "other"
+            later = case.but(f"after a call on {words} arguments", earlier=earlier["given"])
+            self.expect_same(code, case, later, "the second call's result")
+            message = "The second call changed what the first had returned."
+            expect(not code.run(later)["is_overwritten"], message)
+
+    # What the checks are made of. An author's own checks may use these too.
+
+    def case(self, arguments: Mapping[str, Any]) -> Case:
+        given = {name: value for name, value in arguments.items() if name != INIT}
+        name = self.name or self.default_name()
+        tried = call_in_words(name, arguments.get(INIT), given)
+        inputs = {"file": self.file, "name": name, "banned": list(self.banned)}
+        return Case(self.probe, tried, given=to_send(given), **inputs, **self.setting(arguments))
+
+    def default_name(self) -> str:
+        return self.id.replace("-", "_")
+
+    def setting(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """Give what else the probe needs."""
+        return {}
+
+    def drawn(self, code: Code, cases: Cases) -> list[Case]:
+        drawn = list(cases(code.rng) or ())
+        if not drawn or not all(isinstance(each, Mapping) for each in drawn):
+            raise Failure(f"{cases.__name__} must yield cases, each a dict of arguments by name.")
+        return [self.case(each) for each in drawn]
+
+    def worked_on(self, code: Code) -> list[Case]:
+        """Give the examples. A constant has most good properties, so it must not get past this."""
+        cases = self.drawn(code, self.examples)
+        for case in cases:
+            self.contrast(case).expect_form(self.got(code, case), self.expected(code, case))
+        if is_constant([self.got(code, case) for case in cases]):
+            if not is_constant([self.expected(code, case) for case in cases]):
+                raise Failure("The result is the same whatever the arguments are.")
+        return cases
+
+    def got(self, code: Code, case: Case) -> Any:
+        return code.run(case)["returned"]
+
+    def expected(self, code: Code, case: Case) -> Any:
+        return code.reference(case)["returned"]
+
+    def compared(self, case: Case) -> Array | None:
+        """Give a mask of the results' first axes, if some places there may hold anything."""
+        return None
+
+    def contrast(self, case: Case) -> Contrast:
+        return Contrast(self.tolerance, self.axes, self.compared(case))
+
+    def expect_values(self, code: Code, case: Case) -> None:
+        self.contrast(case).expect_equal(self.got(code, case), self.expected(code, case))
+
+    def is_right(self, code: Code, case: Case) -> bool:
+        """Ask this before a harder case, so that a slip in the plain one is charged once."""
+        return self.contrast(case).is_equal(self.got(code, case), self.expected(code, case))
+
+    def expect_same(self, code: Code, case: Case, other: Case, name: str) -> None:
+        before = self.got(code, case)
+        self.contrast(case).expect_equal(self.got(code, other), before, name)
+
+    def _expect_no_change(self, code: Code, case: Case) -> None:
+        changed = ", ".join(code.run(case)["changed"])
+        expect(not changed, f"The call changed its argument {changed}.")
+
+    def _expect_error(self, code: Code, case: Case, error: str) -> None:
+        has_raised = code.run(case.but("", raises=error))["has_raised"]
+        expect(has_raised, f"Expected the call to raise {error}, but it returned.")
