@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pa4.corpora import command, download, gdtb, standoff
-from pa4.corpora.folder import write_folder
 
+from corpora import command, download, gdtb, standoff
+from corpora.folder import write_folder
 from pa4.commands import cli
 from pa4.errors import UserError
 from solution_src import corpus

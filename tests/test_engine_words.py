@@ -9,8 +9,8 @@ COURSE_WORDS = re.compile(
     r"|learned-positions|discourse|squad|bidaf|gdtb|pdtb|\b(model|corpus|run|experiments)\.py",
     re.IGNORECASE,
 )
-# The importers of corpora, and the migrations of our course, are the course's by nature.
-EXEMPT = ("pa4/corpora/", "pa4/copies/migrations/")
+# The migrations of our course are the course's by nature.
+EXEMPT = "pa4/copies/migrations/"
 
 
 def test_the_engine_holds_no_word_of_the_course():
@@ -24,5 +24,5 @@ def test_the_engine_holds_no_word_of_the_course():
         for file in files
         if (found := COURSE_WORDS.search((ROOT / file).read_text(encoding="utf-8")))
     }
-    assert "pa4/corpora/gdtb.py" in finds
+    assert any(file.startswith(EXEMPT) for file in finds)
     assert {file: word for file, word in finds.items() if not file.startswith(EXEMPT)} == {}

@@ -132,7 +132,5 @@ def test_the_floors_grade_and_train_the_reader(oldest, tmp_path):
 
 
 def test_the_floors_load_a_tagger(oldest):
-    code = (
-        "from pa4.corpora.squad.tagging import load_pipeline as load; print(load('blank:en', []))"
-    )
+    code = "from corpora.squad.tagging import load_pipeline as load; print(load('blank:en', []))"
     assert "English" in oldest("-c", code)

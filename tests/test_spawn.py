@@ -4,9 +4,9 @@ import json
 import os
 
 import pytest
-from pa4.corpora.squad.tagging import PIECE
 from support import POINTS, ROOT, python, write
 
+from corpora.squad.tagging import PIECE
 from pa4.release import home_checks, student_files
 from pa4.spec.starter import starter_files
 

@@ -7,10 +7,10 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from pa4.corpora.squad import source, tagging
-from pa4.corpora.squad.vectors import read_vectors
 from support import ROOT, write
 
+from corpora.squad import source, tagging
+from corpora.squad.vectors import read_vectors
 from pa4.commands.cli import main
 from pa4.errors import UserError
 
@@ -84,7 +84,7 @@ def test_a_download_is_checked(prepare, tmp_path, monkeypatch, is_intact):
     served = write(tmp_path / "served", dict.fromkeys(source.CHECKSUMS, squad_file()))
     checksum = hashlib.sha256(squad_file() if is_intact else b"").hexdigest()
     monkeypatch.setattr(source, "CHECKSUMS", dict.fromkeys(source.CHECKSUMS, checksum))
-    monkeypatch.setattr("pa4.corpora.download.RETRIES", 0)
+    monkeypatch.setattr("corpora.download.RETRIES", 0)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     handler = partial(SimpleHTTPRequestHandler, directory=served)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:

@@ -875,3 +875,40 @@ def test_an_override_is_held_when_the_part_is_worth_other_points(term):
     totals = term.totals()
     assert "typed out of 100" in totals["ann"] and totals["bo"] == "0"
     assert term.settle("--keep-marks") == "90"
+
+
+def test_an_override_is_held_when_a_new_upload_comes(term):
+    term.read(canvas("ann", 100, SLIP))
+    term.give_30()
+    term.mark("ann", override=75, reason="Agreed.")
+    term.read(canvas("ann", 100, SLIP))
+    assert term.total() == "75"
+    term.read(canvas("ann", 200, work()))
+    assert term.total() == "an upload has come since the override"
+    assert term.settle("--keep-marks") == "75"
+
+
+def report_alone():
+    return {name: content for name, content in work(pdf="second").items() if name.endswith(".pdf")}
+
+
+def test_an_emailed_report_does_not_settle_which_code_counts(term):
+    term.read(canvas("ann", 100, work("dataset")))
+    term.email("ann", SLIP)
+    term.read(canvas("ann", 200, work()))
+    term.email("ann", report_alone())
+    term.give_30()
+    assert term.total() == WHICH
+    assert term.settle("--count") == "80"
+
+
+def test_an_emailed_report_does_not_reopen_a_settled_doubt(term):
+    term.read(canvas("ann", 100, work("dataset")))
+    term.email("ann", SLIP)
+    term.read(canvas("ann", 200, work()))
+    term.give_30()
+    settled = term.settle("--count")
+    term.email("ann", report_alone())
+    term.give_30()
+    term.rule("ann", "--keep-marks")
+    assert term.total() == settled

@@ -10,6 +10,7 @@ from pa4.classroom.book import Book
 from pa4.classroom.ledger.facts import Fact, Rules, Ruling
 from pa4.classroom.ledger.grading import now
 from pa4.classroom.pages.folder import write_views
+from pa4.classroom.sheets.recording import overriding
 from pa4.classroom.totals.attempts import Attempt
 from pa4.classroom.totals.holds import Why
 from pa4.classroom.totals.readings import NO_UPLOAD, Reading
@@ -166,8 +167,9 @@ def _kept_marks(
                 )
             kept.append(replace(mark, most=most, report=report if with_report else mark.report))
         is_open = row.overrides_nothing and not (with_report and row == total.marks)
-        if row.override and row == total.marks:
-            row = replace(row, override_of=book.part.course.possible(book.part.id))
+        if row.override is not None and row == total.marks:
+            now = overriding(row, total.student, book.part.course.possible(book.part.id))
+            row = now if with_report else replace(now, override_after=row.override_after)
         yield replace(row, marks=tuple(kept), overrides_nothing=is_open, run=0)
 
 

@@ -147,6 +147,7 @@ class Marks(Fact):
     reason: str = ""
     overrides_nothing: bool = False  # The override was typed when they had no upload.
     override_of: float | None = None  # the points that were possible when it was typed
+    override_after: int | None = None  # how many attempts they had then
     is_gone: bool = False  # Their row has since gone from the sheets.
 
 

@@ -10,6 +10,14 @@ from pa4.classroom.totals.readings import NO_REPORT, NO_UPLOAD, UNSURE_REPORT, R
 from pa4.classroom.totals.students import Student, Students
 from pa4.errors import UserError
 
+OF_AN_OVERRIDE = ("overrides_nothing", "override_of", "override_after")
+
+
+def overriding(marks: Marks, student: Student, possible: float) -> Marks:
+    """Tie an override to the attempts and the points that there are now. A 0 fits any points."""
+    scale = possible if marks.override else None
+    return replace(marks, override_of=scale, override_after=len(student.attempts))
+
 
 def new_marks(
     sheets: Sequence[Sheet], facts: Facts, students: Students, possible: float
@@ -32,11 +40,9 @@ def new_marks(
             )
             now = replace(typed[student], marks=tuple(marks))
             if now.override == before.override:  # It too is still for what it was typed for.
-                now = replace(
-                    now, overrides_nothing=before.overrides_nothing, override_of=before.override_of
-                )
-            elif now.override:
-                now = replace(now, override_of=possible)
+                now = replace(now, **{name: getattr(before, name) for name in OF_AN_OVERRIDE})
+            elif now.override is not None:
+                now = overriding(now, student, possible)
         else:
             now = before if before == blank else replace(before, is_gone=True, run=0)
         if now != before:

@@ -8,7 +8,7 @@ from pa4.classroom.ledger import statuses
 from pa4.classroom.ledger.facts import Choice
 from pa4.classroom.totals.attempts import Attempt
 from pa4.classroom.totals.lateness import Lateness
-from pa4.classroom.totals.readings import Reading
+from pa4.classroom.totals.readings import Reading, laid_over_all
 from pa4.grading.result import earnings
 
 
@@ -52,6 +52,12 @@ UPLOAD_AFTER_OVERRIDE = Hold(
     "Drop it from the sheet, or keep it with:",
     KEEP,
 )
+NEWER_THAN_OVERRIDE = Hold(
+    Why.OVERRIDE,
+    "an upload has come since the override",
+    "Change or drop it in the sheet, or keep it with:",
+    KEEP,
+)
 SLIP_DAYS_UNKNOWN = Hold(
     Why.SLIP_DAYS,
     "it is not known how many slip days an earlier part used",
@@ -66,6 +72,8 @@ def other_scale(before: float, now: float) -> Hold:
 
 
 def which_upload(readings: Sequence[Reading]) -> Hold:
+    depth = len(laid_over_all(readings))
+    readings = [Reading(each.layers[depth:]) for each in readings]
     rulings = []
     for reading in readings:
         is_over = len(reading.layers) > 1 and not reading.top.is_by_hand

@@ -63,16 +63,18 @@ def readings_of(
     if not (ruling and chosen):
         return _latest(attempts, deadline)
 
-    if ruling.rules is Rules.COUNT_OVER:
-        known = [each for each in attempts if each.first.run <= ruling.run and each is not chosen]
-        ruled = _over(chosen, known, deadline)[:1]
-    else:
-        ruled = [Reading((chosen,))]
-    newer = [each for each in attempts if each.first.run > ruling.run]
+    known = [each for each in attempts if each.first.run <= ruling.run]
+    laid_over = laid_over_all(_latest(known, deadline))
+    newer = [each for each in attempts if each not in known]
+    if chosen not in laid_over:
+        newer = [*laid_over[::-1], *newer]
     passed_over = [each for each in attempts if each not in (chosen, *newer)]
+    ruled = [Reading((chosen,))]
+    if ruling.rules is Rules.COUNT_OVER:
+        ruled = [max(_over(chosen, passed_over, deadline), key=lambda each: len(each.layers))]
     readings = []
     for top in last_of([chosen, *newer], deadline):
-        readings += ruled if top is chosen else _of(top, [*ruled[0].layers[::-1], *newer], deadline)
+        readings += _of(top, [*ruled[0].layers[::-1], *newer], deadline, ruled[0])
         if top in newer and _left_over(top, passed_over) - _files(chosen):
             readings += ruled
     # A later export may show an attempt that was known, as when staff activate it on Gradescope.
@@ -80,6 +82,18 @@ def readings_of(
     if shown and shown not in (chosen, *newer, _last_exported(attempts, ruling.run)):
         readings += _of(shown, attempts, deadline)
     return list(dict.fromkeys(readings))
+
+
+def laid_over_all(readings: Sequence[Reading]) -> tuple[Attempt, ...]:
+    """Give what staff added on top of every one of several readings. The doubt lies below it."""
+    if len(readings) < 2:
+        return ()
+    shared = []
+    for layer, *others in zip(*(each.layers[:-1] for each in readings), strict=False):
+        if not layer.is_by_hand or any(each is not layer for each in others):
+            break
+        shared.append(layer)
+    return tuple(shared)
 
 
 def _last_exported(attempts: Sequence[Attempt], run: float) -> Attempt | None:
@@ -94,19 +108,26 @@ def ruled_attempt(attempts: Sequence[Attempt], ruling: Ruling | None) -> Attempt
     return next(ruled, None)
 
 
-def _latest(attempts: Sequence[Attempt], deadline: Deadline) -> list[Reading]:
-    return [each for top in last_of(attempts, deadline) for each in _of(top, attempts, deadline)]
+def _latest(
+    attempts: Sequence[Attempt], deadline: Deadline, ruled: Reading | None = None
+) -> list[Reading]:
+    tops = last_of(attempts, deadline)
+    return [each for top in tops for each in _of(top, attempts, deadline, ruled)]
 
 
-def _of(top: Attempt, attempts: Sequence[Attempt], deadline: Deadline) -> list[Reading]:
+def _of(
+    top: Attempt, attempts: Sequence[Attempt], deadline: Deadline, ruled: Reading | None = None
+) -> list[Reading]:
     """What staff add lies over the rest. Part of the work from elsewhere may or may not."""
+    if ruled and top is ruled.top:
+        return [ruled]
     earlier = _not_after(top, attempts, deadline)
-    over, alone = _over(top, earlier, deadline), Reading((top,))
+    over, alone = _over(top, earlier, deadline, ruled), Reading((top,))
     if _adds_nothing(top, earlier):
-        without_it = _latest(earlier, deadline)
+        without_it = _latest(earlier, deadline, ruled)
         return without_it if top.is_by_hand else [*without_it, *over]
     if _changes_only_the_time(top, earlier, deadline):
-        return [*over, *_latest(earlier, deadline)]
+        return [*over, *_latest(earlier, deadline, ruled)]
     pieces = [each for each in earlier if _is_undone(each, top, earlier, deadline)]
     rivals = [Reading((piece, *over[0].layers)) for piece in pieces]
     # A report that staff added is not withdrawn by code that comes later.
@@ -181,17 +202,14 @@ def _not_after(top: Attempt, attempts: Sequence[Attempt], deadline: Deadline) ->
     return [each for each in attempts if each is not top and not is_before(top, each, deadline)]
 
 
-def _over(top: Attempt, others: Sequence[Attempt], deadline: Deadline) -> list[Reading]:
-    """Lay an attempt over each of the others that may be the last, if that supplies anything."""
+def _over(
+    top: Attempt, others: Sequence[Attempt], deadline: Deadline, ruled: Reading | None = None
+) -> list[Reading]:
+    """Lay an attempt over each reading of the others, so that no doubt about those is lost."""
     alone = Reading((top,))
     if not others or (alone.reports and not top.latest.lacks):
         return [alone]
-    found = []
-    for base in last_of(others, deadline):
-        earlier = _not_after(base, others, deadline)
-        is_a_piece = base.is_by_hand or not (base.latest.reports or alone.reports)
-        for below in _over(base, earlier, deadline) if is_a_piece else [Reading((base,))]:
-            both = Reading((top, *below.layers))
-            supplies = (both.work, both.reports) != (alone.work, alone.reports)
-            found.append(both if supplies else alone)
+    found = [Reading((top, *below.layers)) for below in _latest(others, deadline, ruled)]
+    if all((each.work, each.reports) == (alone.work, alone.reports) for each in found):
+        return [alone]
     return list(dict.fromkeys(found))

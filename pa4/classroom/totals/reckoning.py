@@ -14,6 +14,7 @@ from pa4.classroom.ledger.facts import Extension, Extensions, Facts, Grade, Mark
 from pa4.classroom.ledger.grading import is_kept
 from pa4.classroom.totals.attempts import Attempt
 from pa4.classroom.totals.holds import (
+    NEWER_THAN_OVERRIDE,
     ROW_GONE,
     SLIP_DAYS_UNKNOWN,
     UPLOAD_AFTER_OVERRIDE,
@@ -150,6 +151,18 @@ class Reckoning:
         deadline = self.deadline(student.attempts)
         return readings_of(student.attempts, deadline, self._rulings.get(student))
 
+    def _outdated_override(self, student: Student, marks: Marks, has_upload: bool) -> Hold | None:
+        if marks.override is None or marks.is_excused:
+            return None
+        if marks.overrides_nothing and has_upload:
+            return UPLOAD_AFTER_OVERRIDE
+        if marks.override_after is not None and marks.override_after < len(student.attempts):
+            return NEWER_THAN_OVERRIDE
+        possible = self._course.possible(self._part.id)
+        if marks.override_of is not None and marks.override_of != possible:
+            return other_scale(marks.override_of, possible)
+        return None
+
     def _total(self, student: Student, used: frozenset[int]) -> Total:
         readings, marks = self.readings(student), self.marks_of(student)
         found = [self._under(student, each, used) for each in readings]
@@ -159,11 +172,7 @@ class Reckoning:
         total = replace(total, readings=readings, ruling=ruling if is_ruled else None)
         if marks.is_gone:
             return replace(total, holds=[ROW_GONE])
-        if marks.overrides_nothing and readings and not marks.is_excused:
-            return replace(total, holds=[UPLOAD_AFTER_OVERRIDE], slip_days_used=used)
-        possible = self._course.possible(self._part.id)
-        if marks.override_of not in (None, possible) and not marks.is_excused:
-            hold = other_scale(marks.override_of or 0, possible)
+        if hold := self._outdated_override(student, marks, has_upload=bool(readings)):
             return replace(total, holds=[hold], slip_days_used=used)
         if marks.is_excused or marks.override is not None:
             steps = (("Set by staff", marks.override or 0),)
