@@ -1,4 +1,4 @@
-"""The command line of the importers. Staff run it as `pa4 data`, and students as get_data.py."""
+"""The command line of the importers, behind both `pa4 data` and get_data.py."""
 
 import argparse
 import sys

@@ -1,12 +1,19 @@
 """Catalogues that are written as text."""
 
+from pathlib import Path
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from support import write
 
+from pa4.copies.migrations.catalogue_text import as_catalogue_text
 from pa4.errors import UserError
 from pa4.kit import Task
 from pa4.spec import hints
 from pa4.spec.catalogue import load_catalogue, refuse_stale
+from pa4.spec.catalogue_file import Entries, read_entries
+from pa4.spec.entries import Mistake, RightWay
 
 REFERENCE = {"f.py": "import math\n\n\ndef f(x):\n    return 2 * x + 1\n\n\ng = f\n"}
 SOLUTION = "# A comment.\nsolution:\n    def f(a):\n        b = a * 2\n        return b + 1\n\n"
@@ -73,6 +80,18 @@ def test_a_file_that_is_not_utf_8_is_named(tmp_path):
         load(tmp_path, SOLUTION.encode("utf-16"))
 
 
-def test_a_task_cannot_have_two_catalogues(tmp_path):
-    with pytest.raises(UserError, match="Keep one"):
+def test_a_catalogue_in_python_is_not_ignored(tmp_path):
+    with pytest.raises(UserError, match="`pa4 upgrade` rewrites it"):
         load(tmp_path, SOLUTION, **{"catalogue/t.py": ""})
+
+
+PIECES = ["x", "\n", " ", "    ", "`", "\\", "n", "$", " => ", " AND ", " OR ", "#", "- ", "none"]
+CODE = st.lists(st.sampled_from(PIECES), max_size=5).map("".join)
+EDITS = st.dictionaries(CODE.filter(str.strip), CODE, min_size=1, max_size=2)
+
+
+@given(st.lists(EDITS, max_size=3), EDITS)
+def test_any_entry_of_a_python_catalogue_can_be_written_as_text(forms, edit):
+    entries = Entries([Mistake("slip", "A hint.", *forms)], [RightWay("way", edit)], "")
+    (mistake,), (way,), _ = read_entries(as_catalogue_text(entries, "t"), Path("t.txt"), {})
+    assert (list(mistake.ways), way.edit) == (forms, edit)

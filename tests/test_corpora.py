@@ -412,7 +412,7 @@ def test_the_importers_stand_apart_from_the_grader():
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Import):
                 imported |= {alias.name.split(".")[0] for alias in node.names}
-            elif isinstance(node, ast.ImportFrom):
-                imported.add("." * node.level + (node.module or "").split(".")[0])
-    assert not imported & {"pa4", "torch", "numpy"}
-    assert {name for name in imported if name.startswith("..")} == {"..errors"}
+            elif isinstance(node, ast.ImportFrom) and not node.level:
+                imported.add(node.module)
+    assert not imported & {"torch", "numpy"}
+    assert {name for name in imported if name.startswith("pa4")} == {"pa4.errors"}

@@ -61,6 +61,7 @@ def test_its_history_its_reports_and_its_files_are_kept(old):
 
 def test_its_marks_are_for_the_reports_that_it_held(old):
     write(old.folder, {"new.zip": zipped(canvas("ann", 300, work(pdf="second")))})
+    assert python("-m", "pa4", "upgrade", "--no-trial", cwd=old.folder / "course").returncode == 0
     done = python(
         "-m", "pa4", "grade-class", "../new.zip", "--out", old.out, cwd=old.folder / "course"
     )

@@ -107,10 +107,14 @@ def test_any_other_command_on_a_first_release_says_to_upgrade(course, capsys, co
 
 
 @pytest.mark.parametrize("version", ["0.2.0"])
-def test_a_course_whose_release_leaked_still_grades_but_does_not_build(course, capsys):
-    assert graded(course, "examples/all-right")["score"] == 50
-    assert main(["build"]) == 2
-    assert "`pa4 upgrade`" in capsys.readouterr().err and not (course / "build").exists()
+@pytest.mark.parametrize(
+    "command", ["grade examples/all-right", "grade-class examples --out=new", "build", "data gdtb"]
+)
+def test_a_course_with_python_catalogues_says_to_upgrade_and_writes_nothing(course, command):
+    before = sorted(course.iterdir())
+    done = python("-m", "pa4", *command.split(), cwd=course)
+    assert done.returncode == 2 and "`pa4 upgrade`" in done.stderr
+    assert sorted(course.iterdir()) == before
 
 
 def test_pytest_on_a_first_release_says_to_upgrade(course):
@@ -196,16 +200,11 @@ def test_grades_merge_to_the_same_totals_and_regrade_from_their_stored_work(cour
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("version", "upgraded"), [("0.1.0", True), ("0.2.0", False), ("0.2.0", True)]
-)
-def test_the_course_gives_the_same_scores_and_builds(course, upgraded):
-    if upgraded:
-        pa4("upgrade", cwd=course)
+@each_version
+def test_the_course_gives_the_same_scores_and_builds(course):
+    pa4("upgrade", cwd=course)
     assert {name: scores(graded(course, f"examples/{name}")) for name in SCORES} == SCORES
     assert graded(course, "solution_src", "--part=squad")["score"] == 50
-    if not upgraded:
-        pa4("upgrade", cwd=course)
     pa4("build", cwd=course)
     zips = {path.name for path in course.glob("build/*.zip")}
     assert zips == {

@@ -32,7 +32,7 @@ def encoder_course(tmp_path, monkeypatch):
 def problems(root):
     with closing(Grader(Part(load_course(root)))) as grader:
         try:
-            refuse_disagreement([grader])
+            refuse_disagreement([grader.part], lambda _: grader)
         except UserError as error:
             return str(error)
     return ""

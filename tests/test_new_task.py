@@ -190,7 +190,7 @@ def test_a_bad_or_taken_id_changes_nothing(course_copy, monkeypatch, capsys, arg
 
 def test_a_task_is_not_added_from_outside_a_course(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("pa4.commands.new_task.write_changes", None)
+    monkeypatch.setattr("pa4.commands.new_task.write_and_tell", None)
     assert main(["new-task", "fine"]) == 2
     assert "no course here" in capsys.readouterr().err
 

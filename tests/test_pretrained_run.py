@@ -15,6 +15,7 @@ from support import ROOT, keep_parts, python, write
 from tokenizers import BertWordPieceTokenizer
 
 from pa4.release import student_files
+from pa4.spec.part import Part
 from pa4.spec.settings import load_course
 from pa4.spec.starter import starter_files
 
@@ -293,7 +294,7 @@ def test_the_part_runs_alone_and_in_a_variant(tiny, reader, course_copy, tmp_pat
     """Its attention is then lent or given, and divides by another number than published ones."""
     keep_parts(course_copy, ["pretrained"])
     course = replace(load_course(course_copy), variant={"scores-scale": 4}, give=give)
-    home = write(tmp_path / "home", student_files.starter(course))
+    home = write(tmp_path / "home", student_files.starter([Part(course)]))
     assert not (home / "squad").exists() and not (home / "run.py").exists()
     assert ("4 * self.head_dim" in (home / "model.py").read_text("utf-8")) == bool(give)
     assert "not started" in (home / "pretrained/bert.py").read_text("utf-8")

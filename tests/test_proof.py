@@ -35,7 +35,8 @@ def test_an_extension_holds_on_every_sixth_entry(graders, part_id, monkeypatch):
         assert whole.mistakes
         thin = replace(whole, mistakes=whole.mistakes[::6], right_ways=whole.right_ways[::6])
         monkeypatch.setitem(grader.part.catalogues, task, thin)
-    refuse_disagreement([grader])
+    monkeypatch.setattr("pa4.proof.gate.reuse", lambda kind, inputs, work_out: work_out())
+    refuse_disagreement([grader.part], lambda _: grader)
 
 
 @pytest.mark.parametrize(("part_id", "task", "stride"), TASKS)
@@ -159,12 +160,9 @@ def test_a_right_way_s_own_values_belong_to_the_reference_s_steps(grader):
 
 def test_edits_of_the_reference_itself_are_all_listed_when_stale(course_copy):
     """This is a catalogue with no solution of its own."""
-    for path in course_copy.glob("autograder/discourse/catalogue/positions.*"):
-        path.unlink()
-    (course_copy / "autograder/discourse/catalogue/positions.py").write_text(
-        "from pa4.spec.catalogue import Mistake, RightWay\n"
-        "MISTAKES = [Mistake('half-dim-minus-one', 'Hint.', {'/ half)': '/ (half - 1))'})]\n"
-        "RIGHT_WAYS = [RightWay('from 0', {'arange(half,': 'arange(0, half,'})]\n"
+    (course_copy / "autograder/discourse/catalogue/positions.txt").write_text(
+        "wrong half-dim-minus-one: Hint.\n  - / half) => / (half - 1))\n"
+        "right from 0: arange(half, => arange(0, half,\n"
     )
     replace_in(course_copy / "course.toml", "forgive = []", 'forgive = ["half-dim-minus-one"]')
     refuse_stale(Part(load_course(course_copy)).catalogues.values())

@@ -66,7 +66,7 @@ def test_licensed_data_leaves_with_the_next_build(tmp_path, capsys, is_recorded)
 
     assert run_build(course) == 0
     found = files_in(out)
-    assert [name for name in found if "pdtb" in name] == []
+    assert [name for name in found if "data/pdtb" in name or found[name] == SECRET] == []
     assert own.items() <= found.items()
     assert "Kept your edited" in capsys.readouterr().out
     assert (course / "data/pdtb/train.json").read_bytes() == SECRET

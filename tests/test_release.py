@@ -109,12 +109,12 @@ def test_a_handout_and_a_zip_do_not_depend_on_the_time_or_the_order(built, part)
 
 
 def test_licensed_data_needs_the_flag(course_copy):
-    course = load_course(course_copy)
-    assert "get_data.py gdtb" in corpus_files.prepared(course, False)[1]
+    parts = [Part(load_course(course_copy))]
+    assert "get_data.py gdtb" in corpus_files.prepared(parts, False)[1]
     write(course_copy / "data/pdtb", {"train.json": "", "corpus.json": '{"redistributable": 0}'})
-    files, warning = corpus_files.prepared(course, False)
+    files, warning = corpus_files.prepared(parts, False)
     assert not files and "--with-licensed-data" in warning
-    assert "data/pdtb/train.json" in corpus_files.prepared(course, True)[0]
+    assert "data/pdtb/train.json" in corpus_files.prepared(parts, True)[0]
 
 
 def test_packing_says_what_is_missing_and_the_zip_grades(home, grader):
@@ -194,8 +194,8 @@ def test_an_instructor_s_changes_show_in_the_texts(own_course, monkeypatch, caps
 
 def test_a_course_can_leave_the_extension_out(own_course):
     keep_parts(own_course, ["discourse"])
-    course = load_course(own_course)
-    names = [*student_files.starter(course), *corpus_files.sample(course)]
+    parts = Part(load_course(own_course)).all_parts
+    names = [*student_files.starter(parts), *corpus_files.sample(parts)]
     assert "model.py" in names and not [name for name in names if "squad" in name]
 
 
@@ -208,7 +208,7 @@ def test_a_task_that_the_course_drops_is_given_only_if_asked_for(own_course, gra
 
     replace_in(own_course / "course.toml", "\ngive = []", f'\ngive = ["{task}"]')
     part = Part(load_course(own_course))
-    starter = student_files.starter(part.course)
+    starter = student_files.starter(part.all_parts)
     sources = {file: starter[file].decode() for file in ("corpus.py", "model.py")}
     assert grade(sources)["score"] == 15
     refuse_leaks(starter, [part])

@@ -48,7 +48,7 @@ class Later(dict):
 @pytest.fixture
 def later(monkeypatch):
     files = Later(shipped_files())
-    monkeypatch.setattr("pa4.commands.upgrade.shipped_files", lambda: files)
+    monkeypatch.setattr("pa4.commands.upgrade.shipped_files", lambda is_empty: files)
     return files
 
 

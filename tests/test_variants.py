@@ -78,7 +78,7 @@ def test_a_course_with_no_variant_flags_nobody(grade):
 def test_every_text_follows_the_variant(monkeypatch):
     part = Part(COURSE)
     monkeypatch.setattr(handouts, "can_make_pdfs", lambda: False)
-    starter = student_files.starter(COURSE)
+    starter = student_files.starter(Part(COURSE).all_parts)
     hints = (mistake.hint for each in part.catalogues.values() for mistake in each.mistakes)
     texts = {
         "starter": (starter["corpus.py"] + starter["model.py"]).decode(),

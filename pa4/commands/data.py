@@ -1,12 +1,13 @@
 """`pa4 data`: download or import a corpus, with the course's own importers."""
 
 import argparse
+import sys
+from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
 from pa4.copies.migrations.courses import refuse_outdated, refuse_outdated_release
 from pa4.errors import UserError
-from pa4.kit.runtime.importing import import_from
 from pa4.spec.layout import IMPORTERS, find_root, is_installed
 
 
@@ -26,4 +27,7 @@ def _importers() -> ModuleType:
         refuse_outdated(root)
         refuse_outdated_release(root)
         raise UserError(f"This course imports no corpus, since it has no {IMPORTERS}/command.py.")
-    return import_from(root / IMPORTERS, "command")
+    # An importer may start processes, which find its modules by their names and this path.
+    if str(root) not in sys.path:
+        sys.path.insert(0, str(root))
+    return import_module(f"{IMPORTERS}.command")

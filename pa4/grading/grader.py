@@ -42,7 +42,7 @@ class Grader:
     """Threads may share one. Graded code cannot read the course, or the paths in `private`."""
 
     def __init__(self, part: Part, private: Sequence[Path] = ()) -> None:
-        part.check_forgiven()
+        part.check_catalogues()
         self.part = part
         secrets = [part.course.root, bundled_root(), PACKAGE, cache_folder(), *private]
         self.sandbox = Sandbox(part.folder, part.course.limits, secrets)
@@ -83,9 +83,8 @@ class Grader:
         self.sandbox.close()
 
 
-GraderOf = Callable[
-    [str], Grader
-]  # Gives a part's one grader, which starts when it is first needed.
+# Gives a part's one grader, which starts when it is first needed.
+GraderOf = Callable[[str], Grader]
 
 
 class Grading:

@@ -44,9 +44,8 @@ def refuse_disagreement(parts: Sequence[Part], grader_of: GraderOf) -> None:
             with starting:
                 grader = grader_of(part.id)
             if found := list(_problems(grader, grader.part.suites[suite.task.id])):
-                raise _Disagreement(
-                    *found
-                )  # This is never kept, in case the machine was the cause.
+                # A failure is never kept, in case the machine was the cause.
+                raise _Disagreement(*found)
             return []
 
         examples = digests(part.course.root, files_below(part.course.root / RIGHT_EXAMPLE))

@@ -154,6 +154,11 @@ def load_catalogue(
 ) -> Catalogue:
     """A task may have no catalogue."""
     path = folder / "catalogue" / (module_name(task.id) + SUFFIX)
+    if path.with_suffix(".py").is_file():
+        raise UserError(
+            f"{path.with_suffix('.py')} is Python, and a catalogue is text, in {path.name}. "
+            "`pa4 upgrade` rewrites it, and keeps your entries."
+        )
     if not path.is_file():
         return Catalogue(task, reference, (), ())
     try:

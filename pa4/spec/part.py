@@ -212,8 +212,9 @@ class Part:
             for task_id, suite in self.suites.items()
         }
 
-    def check_forgiven(self) -> None:
-        """Refuse a misspelt id or a stale edit, either of which would silently forgive nothing."""
+    def check_catalogues(self) -> None:
+        """Refuse one that cannot be read, and anything that would silently forgive nothing."""
+        own = self.catalogues.values()
         if not self.course.forgive:
             return
         parts = (Part(self.course, part_id) for part_id in self.course.points)
@@ -222,7 +223,7 @@ class Part:
         for name in set(self.course.forgive) - known:
             near = "".join(f" Is it {id!r}?" for id in difflib.get_close_matches(name, known, 1))
             raise UserError(f"{COURSE_FILE} forgives {name!r}, which is no mistake's id.{near}")
-        refuse_stale(self.catalogues.values(), self.course.forgive)
+        refuse_stale(own, self.course.forgive)
 
     @cached_property
     def digest(self) -> str:

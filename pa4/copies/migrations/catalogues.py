@@ -6,8 +6,10 @@ No merge of lines can cross the two forms, so the instructor's changes are carri
 import re
 import tempfile
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
+from unittest.mock import patch
 
 from pa4.copies.contents import Files, as_text, write_changes
 from pa4.copies.merging import Merged
@@ -16,7 +18,8 @@ from pa4.copies.migrations.courses import migrated, python_catalogues
 from pa4.copies.migrations.own_solutions import your_solution
 from pa4.copies.origin import Snapshot
 from pa4.errors import UserError
-from pa4.kit.runtime.importing import import_from
+from pa4.kit.runtime.importing import SHARED, import_from
+from pa4.spec import hints
 from pa4.spec.catalogue import common_hints
 from pa4.spec.catalogue_file import SUFFIX, Entries, read_entries
 from pa4.spec.entries import Mistake, RightWay
@@ -89,7 +92,8 @@ def _evaluated(files: Files, names: Collection[str]) -> dict[str, Entries]:
         for name in names:
             path = Path(temporary, name)
             try:
-                defined = vars(import_from(path.parents[1], f"catalogue.{path.stem}"))
+                with _hints_as_they_were(Path(temporary)):
+                    defined = vars(import_from(path.parents[1], f"catalogue.{path.stem}"))
                 common = common_hints(path.parents[1])
             except Exception as error:  # It is the instructor's code, and may fail in any way.
                 cause = f"{type(error).__name__}: {error}".replace(f"{temporary}/", "")
@@ -98,6 +102,13 @@ def _evaluated(files: Files, names: Collection[str]) -> dict[str, Entries]:
             ways, solution = list(defined.get("RIGHT_WAYS", ())), defined.get("SOLUTION", "")
             found[name] = Entries(mistakes, ways, solution)
     return found
+
+
+def _hints_as_they_were(root: Path) -> AbstractContextManager[object]:
+    """In 0.1.0 the engine's module of hints also had those that the course now shares."""
+    shared = root / "autograder" / SHARED
+    moved = vars(import_from(shared, "hints")) if (shared / "hints.py").is_file() else {}
+    return patch.dict(vars(hints), {name: moved[name] for name in moved if name.isupper()})
 
 
 def _with_common_hint(mistake: Mistake, common: Mapping[str, str]) -> Mistake:

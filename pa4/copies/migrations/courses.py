@@ -35,13 +35,6 @@ def refuse_outdated(root: Path) -> None:
     """A missing part.toml, the other sign of such a course, is refused where it is read."""
     if root == bundled_root():
         return
-    names = (path.relative_to(root).as_posix() for path in root.glob("autograder/*/*/*.py"))
-    tests = (path.relative_to(root).as_posix() for path in root.glob("autograder/*/test_*.py"))
-    for name in python_catalogues({*names, *tests}):
-        raise UserError(
-            f"{root / name} is a catalogue in Python, and catalogues are now text. Run "
-            f"`pa4 upgrade` in {root}, which rewrites it and keeps your entries."
-        )
     for path in (path for pattern in WITH_IMPORTS for path in root.glob(pattern)):
         text = path.read_text(encoding="utf-8-sig", errors="replace")
         if with_new_imports(path.relative_to(root).as_posix(), text) != text:

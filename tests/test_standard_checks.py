@@ -1,0 +1,242 @@
+"""The checks that come with a task's kind, on a small homework in an empty course."""
+
+from contextlib import closing
+
+import pytest
+from support import feedback, replace_in, write
+
+from pa4.commands.cli import main
+from pa4.errors import GraderError
+from pa4.grading.grader import Grader
+from pa4.intake import Submission
+from pa4.spec.part import Part
+from pa4.spec.settings import load_course
+
+pytestmark = pytest.mark.xdist_group("standard")
+KINDS = {"pool": "function", "mixer": "module", "pairs": "text"}
+SOLUTIONS = {
+    "pool.py": """\
+import torch
+
+SEEN = []
+
+
+def pool(x, lengths):
+    # BEGIN SOLUTION pool
+    if lengths.min() < 1:
+        raise ValueError("a row is empty")
+    real = torch.arange(x.shape[1]) < lengths[:, None]
+    total = (x * real[:, :, None]).sum(dim=1)
+    return total / lengths[:, None], total
+    # END SOLUTION
+""",
+    "mixer.py": """\
+import torch
+from torch import nn
+
+
+class Mixer(nn.Module):
+    def __init__(self, size):
+        super().__init__()
+        self.linear = nn.Linear(size, size)
+        self.dropout = nn.Dropout(0.3)
+
+    def forward(self, x):
+        # BEGIN SOLUTION mixer
+        hidden = torch.tanh(self.linear(x))
+        return x + self.dropout(hidden)
+        # END SOLUTION
+""",
+    "pairs.py": """\
+def pairs(words):
+    # BEGIN SOLUTION pairs
+    counts = {}
+    for pair in zip(words, words[1:]):
+        counts[pair] = counts.get(pair, 0) + 1
+    return counts
+    # END SOLUTION
+""",
+}
+SUITES = {
+    "test_pool.py": """\
+from pa4.kit.standard import FunctionTask
+
+
+def examples(rng):
+    yield {"x": rng.normal(size=(3, 5, 4)), "lengths": rng.permutation([5, 2, 3])}
+
+
+TASK = FunctionTask(
+    "pool", "Pool", "pool.py", examples=examples, padded={"x": "lengths"}, banned=["torch.einsum"]
+)
+
+
+@TASK.cases()
+def test_one_row(rng):
+    "A batch may have one row."
+    yield {"x": rng.normal(size=(1, 9, 2)), "lengths": rng.integers(1, 9, 1)}
+
+
+@TASK.cases(weight=1, raises=ValueError)
+def test_empty_row(rng):
+    "An empty row is refused."
+    yield {"x": rng.normal(size=(2, 3, 2)), "lengths": rng.permutation([0, 2])}
+""",
+    "test_mixer.py": """\
+from pa4.kit.standard import ModuleTask
+
+
+def examples(rng):
+    yield {"init": {"size": 6}, "x": rng.normal(size=(3, 5, 6))}
+
+
+TASK = ModuleTask("mixer", "Mixer", "mixer.py", examples=examples, dropout=True)
+""",
+    "test_pairs.py": """\
+from pa4.kit.standard import TextTask
+
+
+def examples(rng):
+    yield {"words": ["a", "b", "a", "b"]}
+    yield {"words": ["c", "c"]}
+
+
+TASK = TextTask("pairs", "Pairs", "pairs.py", examples=examples, banned=["collections.Counter"])
+""",
+}
+TOTAL = "total = (x * real[:, :, None]).sum(dim=1)"
+RETURN = "return total / lengths[:, None], total"
+DROPPED = "self.dropout(hidden)"
+BY_HAND = "(hidden * (torch.rand_like(x) {}) / 0.7 if self.training else hidden)"
+
+
+def homework(root):
+    assert main(["init", str(root), "--empty"]) == 0
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(root)
+        assert main(["new-part", "work"]) == 0
+        for task, kind in KINDS.items():
+            assert main(["new-task", task, f"--kind={kind}", "--points=10"]) == 0
+    write(root / "solution_src", SOLUTIONS)
+    write(root / "autograder/work", SUITES)
+    return root
+
+
+@pytest.fixture(scope="module")
+def grader(tmp_path_factory):
+    with closing(Grader(Part(load_course(homework(tmp_path_factory.mktemp("own")))))) as grader:
+        yield grader
+
+
+def graded(grader, task, old, new):
+    """Give the results of an edited solution, and the names of the checks that it fails."""
+    file = f"{task}.py"
+    assert SOLUTIONS[file].count(old) == 1
+    results = grader.grade(Submission({**SOLUTIONS, file: SOLUTIONS[file].replace(old, new)}))
+    checks = grader.part.suites[task].checks
+    failed = {
+        check.name.removeprefix("test_")
+        for check in checks
+        for test in results["tests"]
+        if task in test["tags"] and check.title in test["name"]
+        if test["status"] == "failed"
+    }
+    return results, failed
+
+
+def test_the_solution_scores_in_full_and_the_starter_nothing(grader):
+    assert grader.grade(Submission(SOLUTIONS))["score"] == 30
+    assert grader.grade(Submission(grader.part.starter))["score"] == 0
+
+
+@pytest.mark.parametrize(
+    ("task", "old", "new"),
+    [
+        ("pool", TOTAL, "total = torch.stack([row[:n].sum(0) for row, n in zip(x, lengths)])"),
+        ("pool", TOTAL, f"{TOTAL}  # torch.einsum would do it too"),
+        ("pool", RETURN, "return [total / real.sum(1, True), total]"),
+        ("pool", 'ValueError("a row is empty")', "UnicodeError"),
+        ("mixer", DROPPED, "nn.functional.dropout(hidden, 0.3, self.training)"),
+        ("mixer", DROPPED, BY_HAND.format(">= 0.3")),
+        ("mixer", DROPPED, BY_HAND.format("< 0.7")),
+        ("mixer", DROPPED, "self.dropout(hidden.mT).mT"),
+        ("mixer", "def forward(self, x):", "def forward(self, h):\n        x = h"),
+        ("pairs", "counts = {}", "import collections\n    counts = collections.defaultdict(int)"),
+        ("pairs", "return counts", "return dict(reversed(counts.items()))"),
+    ],
+)  # fmt: skip
+def test_another_right_way_scores_in_full(grader, task, old, new):
+    results, _ = graded(grader, task, old, new)
+    assert results["score"] == 30, feedback(results)
+
+
+@pytest.mark.parametrize(
+    ("task", "old", "new", "failing"),
+    [
+        ("pool", "None], total", "None], total.double()", {"shapes"}),
+        ("pool", "None], total", "None], total.detach()", {"gradients"}),
+        ("pool", TOTAL, "total = x.mul_(real[:, :, None]).sum(dim=1)", {"arguments", "one_row"}),
+        ("pool", "< 1:", "< 0:", {"empty_row"}),
+        ("pool", "None], total", "None], total.squeeze()", {"rows", "one_row"}),
+        ("pool", TOTAL, "total = x.sum(dim=1)", {"values", "padding", "one_row"}),
+        ("mixer", DROPPED, "hidden", {"dropout"}),
+        ("mixer", f"x + {DROPPED}", "self.dropout(x + hidden)", {"dropout"}),
+        ("mixer", DROPPED, "nn.functional.dropout(hidden, 0.5, self.training)", {"dropout"}),
+        ("mixer", "torch.tanh", "torch.sigmoid", {"values"}),
+        ("pairs", "return counts", "words.pop()\n    return counts", {"arguments"}),
+        ("pairs", "counts.get(pair, 0) + 1", "1", {"values"}),
+    ],
+)
+def test_a_fault_fails_the_checks_of_its_own_kind(grader, task, old, new, failing):
+    assert graded(grader, task, old, new)[1] == failing
+
+
+def test_state_that_outlives_a_call_is_caught(grader):
+    edit = "(words):\n    # BEGIN SOLUTION pairs\n    counts = {}", "(words, counts={}):"
+    assert "second_call" in graded(grader, "pairs", *edit)[1]
+
+
+@pytest.mark.parametrize(
+    ("task", "old", "new", "name"),
+    [
+        ("pool", TOTAL, "f = torch.einsum\n    total = f('bld,bl->bd', x, real.float())", "einsum"),
+        ("pairs", "counts = {}", "import collections as c\n    counts = c.Counter()", "Counter"),
+    ],
+)  # fmt: skip
+def test_a_banned_function_costs_its_task_under_any_name(grader, task, old, new, name):
+    results, _ = graded(grader, task, old, new)
+    assert results["score"] == 20 and f"{name}. The task must be" in feedback(results, task)
+
+
+def test_a_constant_earns_only_its_shapes(grader):
+    zeros = "return 0 * total, 0 * total"
+    _, failed = graded(grader, "pool", RETURN, zeros)
+    assert len(grader.part.suites["pool"].checks) - len(failed) == 1 and "shapes" not in failed
+
+
+@pytest.mark.parametrize(
+    ("task", "old", "new", "line"),
+    [
+        ("pool", "< lengths[:, None]", "<= lengths[:, None]", 10),
+        ("mixer", "x + self", "x - self", 14),
+        ("pairs", "words[1:]", "words[2:]", 4),
+    ],
+)
+def test_the_line_is_found_with_no_catalogue(grader, task, old, new, line):
+    said = feedback(graded(grader, task, old, new)[0], task)
+    assert said.partition(f"{task}.py, line ")[2].startswith(f"{line}:"), said
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "advice"),
+    [
+        ("autograder/work/test_mixer.py", ", dropout=True", "", "dropout=True"),
+        ("solution_src/mixer.py", "x + self", "x.mean(0) + self", "rows=False"),
+        ("autograder/work/test_pairs.py", "collections.Counter", "Countr", "Countr, which is not"),
+    ],
+)
+def test_an_author_is_told_what_to_declare(tmp_path, file, old, new, advice):
+    replace_in(homework(tmp_path) / file, old, new)
+    part = Part(load_course(tmp_path))
+    with closing(Grader(part)) as grader, pytest.raises(GraderError, match=advice):
+        grader.grade(Submission(part.reference))
