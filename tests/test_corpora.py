@@ -3,6 +3,8 @@
 import ast
 import hashlib
 import json
+import shutil
+import sys
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -246,6 +248,9 @@ class TestGdtb:
         write(tmp_path / "course.toml", "")
         (tmp_path / "autograder").mkdir()
         monkeypatch.chdir(tmp_path / "autograder")
+        assert cli.main(["data", "gdtb", "--from", str(gum)]) == 2
+        shutil.copytree(Path(gdtb.__file__).parent, tmp_path / "corpora")
+        monkeypatch.setattr("sys.path", list(sys.path))
         assert cli.main(["data", "gdtb", "--from", str(gum)]) == 0
         assert set(contents(out)) == CORPUS_FILES
 

@@ -108,9 +108,9 @@ def test_any_other_command_on_a_first_release_says_to_upgrade(course, capsys, co
 
 @pytest.mark.parametrize("version", ["0.2.0"])
 @pytest.mark.parametrize(
-    "command", ["grade examples/all-right", "grade-class examples --out=new", "build", "data gdtb"]
+    "command", ["grade examples/all-right", "grade-class examples --out=../a", "build", "data gdtb"]
 )
-def test_a_course_with_python_catalogues_says_to_upgrade_and_writes_nothing(course, command):
+def test_a_course_with_python_catalogues_says_to_upgrade_and_is_left_alone(course, command):
     before = sorted(course.iterdir())
     done = python("-m", "pa4", *command.split(), cwd=course)
     assert done.returncode == 2 and "`pa4 upgrade`" in done.stderr

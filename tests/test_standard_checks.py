@@ -110,13 +110,15 @@ DROPPED = "self.dropout(hidden)"
 BY_HAND = "(hidden * (torch.rand_like(x) {}) / 0.7 if self.training else hidden)"
 
 
-def homework(root):
-    assert main(["init", str(root), "--empty"]) == 0
+def homework(folder):
+    """It is moved before it is edited, since this process remembers the suites that it has read."""
+    assert main(["init", str(folder / "new"), "--empty"]) == 0
     with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(root)
+        patch.chdir(folder / "new")
         assert main(["new-part", "work"]) == 0
         for task, kind in KINDS.items():
             assert main(["new-task", task, f"--kind={kind}", "--points=10"]) == 0
+    root = (folder / "new").rename(folder / "course")
     write(root / "solution_src", SOLUTIONS)
     write(root / "autograder/work", SUITES)
     return root
@@ -237,6 +239,6 @@ def test_the_line_is_found_with_no_catalogue(grader, task, old, new, line):
 )
 def test_an_author_is_told_what_to_declare(tmp_path, file, old, new, advice):
     replace_in(homework(tmp_path) / file, old, new)
-    part = Part(load_course(tmp_path))
+    part = Part(load_course(tmp_path / "course"))
     with closing(Grader(part)) as grader, pytest.raises(GraderError, match=advice):
         grader.grade(Submission(part.reference))

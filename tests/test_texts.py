@@ -33,7 +33,7 @@ def texts_after(course, *edits):
 
 
 def test_every_text_has_the_title_and_only_the_credit_says_pa4(course):
-    texts = texts_after(course, ("\nterm = ", '\ntitle = "Homework 2"\nterm = '))
+    texts = texts_after(course, ('title = "PA4"', 'title = "Homework 2"'))
     for name in ("handout-discourse.md", GUIDE, "README.md", "report.md", "tasks.ipynb"):
         assert "Homework 2" in texts[name]
     mentions = [found for text in texts.values() for found in re.findall(r"PA4\b.{0,20}", text)]

@@ -22,6 +22,7 @@ from pa4.classroom.pages.explanation import in_short, settling
 from pa4.classroom.pages.lines import Line
 from pa4.classroom.person import Person
 from pa4.classroom.totals.total import Total
+from pa4.errors import UserError
 from pa4.files import replacing
 from pa4.grading.terminal import render
 from pa4.spec.part import Part
@@ -181,7 +182,11 @@ def _spread(scores: Sequence[float], total: float) -> list[tuple[str, int]]:
 
 def _commonest(part: Part, lines: Sequence[Line]) -> list[tuple[str, str, int, str]]:
     """Give the commonest mistakes as task, id, count and hint. Two tasks may use the same id."""
-    hints = {(t, each.id): each.hint for t in part.suites for each in part.catalogues[t].mistakes}
+    try:
+        catalogues = part.catalogues
+    except UserError:
+        return []  # Totals need no catalogue, so one that cannot be read must not stop them.
+    hints = {(t, each.id): each.hint for t in part.suites for each in catalogues[t].mistakes}
     counts = Counter(pair for line in lines for pair in line.by_task if pair in hints)
     commonest = sorted(counts, key=lambda pair: (-counts[pair], pair))[:MISTAKES_SHOWN]
     return [(task, id, counts[task, id], hints[task, id]) for task, id in commonest]
