@@ -12,7 +12,7 @@ from pa4.kit import Task
 from pa4.kit.judge.examining import public_cases
 from pa4.proof.gate import refuse_disagreement
 from pa4.proof.mutations import mutants
-from pa4.proof.survivors import read_reasons, survivors
+from pa4.proof.survivors import fates, read_reasons
 from pa4.proof.verify import Job, plan, try_entry
 from pa4.spec.catalogue import EditError, refuse_stale
 from pa4.spec.part import Part
@@ -65,7 +65,9 @@ def test_only_mutants_with_a_reason_survive(graders, part_id, task):
     suite = graders(part_id).part.suites[task]
     every = list(mutants(part.reference[suite.task.file], suite.task))
     assert len(every) > 20
-    assert set(survivors(graders(part_id), suite, every)) == set(read_reasons(part, task))
+    found = zip(every, fates(graders(part_id), suite, every), strict=True)
+    survivors = {mutant.description for mutant, fate in found if fate.survives}
+    assert survivors == set(read_reasons(part, task))
 
 
 def test_mutants_stay_inside_their_region():

@@ -43,7 +43,9 @@ def refuse_bad_names(course: Course, kind: str, id: str, title: str) -> None:
 
 def _problems_of_id(course: Course, id: str) -> Iterator[str]:
     if not ID.fullmatch(id) or len(id) > MOST_ID_CHARS:
-        yield f"use up to {MOST_ID_CHARS} small letters, digits and hyphens, as in layer-norm"
+        like = id.lower().replace("_", "-")
+        example = like if like != id and ID.fullmatch(like) else "layer-norm"
+        yield f"use up to {MOST_ID_CHARS} small letters, digits and hyphens, as in {example}"
         return
     sources = read_sources(course.root / SOLUTION_FOLDER)
     marked = (regions(text.splitlines(True), file) for file, text in sources.items())

@@ -43,7 +43,9 @@ def refuse_disagreement(parts: Sequence[Part], grader_of: GraderOf) -> None:
         def work_out() -> list[str]:
             with starting:
                 grader = grader_of(part.id)
-            if found := list(_problems(grader, grader.part.suites[suite.task.id])):
+            with closing(Session(grader.sandbox, part.reference)) as session:
+                found = list(_problems(grader, grader.part.suites[suite.task.id], session))
+            if found:
                 # A failure is never kept, in case the machine was the cause.
                 raise _Disagreement(*found)
             return []
@@ -69,15 +71,16 @@ class _Disagreement(Exception):
     """Its arguments are one task's problems."""
 
 
-def _problems(grader: Grader, suite: Suite) -> Iterator[str]:
+def _problems(grader: Grader, suite: Suite, session: Session) -> Iterator[str]:
+    """Staff wrote all of these programs, so they can take turns in one worker."""
     part, catalogue = grader.part, grader.part.catalogues[suite.task.id]
 
     def failure(sources: Mapping[str, str], forgives: bool = False) -> Verdict | None:
         answers = grader.answers if forgives else grader.answers.strict()
-        with closing(Session(grader.sandbox, sources)) as session:
-            judge = grader.judge(session, answers, explains=False)
-            verdicts = (judge.verdict(suite, c) for each, c in part.checks if each is suite)
-            return next((verdict for verdict in verdicts if not verdict.passed), None)
+        session.switch(sources)
+        judge = grader.judge(session, answers, explains=False)
+        verdicts = (judge.verdict(suite, c) for each, c in part.checks if each is suite)
+        return next((verdict for verdict in verdicts if not verdict.passed), None)
 
     def is_wrong(sources: Mapping[str, str]) -> bool:
         verdict = failure(sources)

@@ -1,6 +1,7 @@
 """Finds the mutants that keep full marks, and the recorded reasons why they may."""
 
 import ast
+import math
 from collections.abc import Sequence
 from contextlib import closing
 from typing import NamedTuple
@@ -32,22 +33,19 @@ def read_reasons(part: Part, task: str) -> dict[str, str]:
 
 class Fate(NamedTuple):
     survives: bool
-    rank: Rank = None
+    is_traced: bool
+    rank: Rank
 
 
-def survivors(grader: Grader, suite: Suite, mutants: Sequence[Mutant]) -> list[str]:
-    pairs = zip(mutants, fates(grader, suite, mutants, trace=False), strict=True)
-    return [mutant.description for mutant, fate in pairs if fate.survives]
-
-
-def fates(grader: Grader, suite: Suite, mutants: Sequence[Mutant], trace: bool) -> list[Fate]:
-    """Grade each mutant as far as the first failure or, to `trace`, the first that shows a line."""
+def fates(grader: Grader, suite: Suite, mutants: Sequence[Mutant], traced: int = 0) -> list[Fate]:
+    """Grade each mutant as far as its first failure. About so many are `traced` to a line."""
+    sample = mutants[:: math.ceil(len(mutants) / traced)] if traced and mutants else ()
     part, file = grader.part, suite.task.file
     unchanged = ast.unparse(ast.parse(part.reference[file]))
     checks = [check for each, check in part.checks if each is suite]
 
     def fate(mutant: Mutant) -> Fate:
-        failures = []
+        failures, trace = [], mutant in sample
         with closing(Session(grader.sandbox, {**part.reference, file: mutant.text})) as session:
             judge = grader.judge(session, grader.answers.strict(), explains=trace)
             for verdict in (judge.verdict(suite, check) for check in checks):
@@ -56,7 +54,7 @@ def fates(grader: Grader, suite: Suite, mutants: Sequence[Mutant], trace: bool) 
                     not trace or (verdict.diagnosis and verdict.diagnosis.location.lines)
                 ):
                     break
-        return Fate(not failures, rank(failures, changed_lines(unchanged, mutant.text)))
+        return Fate(not failures, trace, rank(failures, changed_lines(unchanged, mutant.text)))
 
     with thread_pool(cores()) as pool:
         found = pool.map(fate, mutants)

@@ -5,9 +5,11 @@ from contextlib import ExitStack, closing
 from functools import cache
 from pathlib import Path
 
+from tqdm import tqdm
+
 from pa4.errors import UserError
 from pa4.grading.cache import reuse
-from pa4.grading.grader import Grader, GraderOf
+from pa4.grading.grader import Grader, GraderOf, cores
 from pa4.release import corpus_files, handouts, home_checks, notebooks, rubric, student_files
 from pa4.release.archive import zipped
 from pa4.release.extras import can_make_pdfs, can_release_notebooks
@@ -58,11 +60,13 @@ def build(
         if gate:
             yield "Checking that the reference, the suites and the texts agree."
             gate(parts, grader_of)
-        for part in parts:
-            yield f"Recording the public checks of part {part.id}."
-            checks, pages = _recorded(part, grader_of)
-            given |= checks
-            built[f"gradescope-{part.id}.zip"] = gradescope_zip(part, pages)
+        yield "Recording the public checks, and how known mistakes behave."
+        with thread_pool(cores()) as pool:
+            recordings = pool.map(lambda part: _recorded(part, grader_of), parts)
+            shown = tqdm(recordings, total=len(parts), unit="part", disable=None, leave=False)
+            for part, (checks, pages) in zip(parts, shown, strict=True):
+                given |= checks
+                built[f"gradescope-{part.id}.zip"] = gradescope_zip(part, pages)
 
     yield "Making the handouts and the notebooks."
     yield from [] if can_make_pdfs() else [NO_PDF]

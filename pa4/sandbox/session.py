@@ -37,6 +37,7 @@ class Session:
         self._sandbox = sandbox
         self._memory_share = memory_share
         self._worker: Worker | None = None
+        self._sent: Mapping[str, str] = {}  # the files that the worker has
         self._twin: Session | None = None
         self.switch(sources)
 
@@ -89,8 +90,7 @@ class Session:
         If it is one of those statements that does so again, leave that out too.
         """
         for attempt in range(MOST_IMPORT_TRIES):
-            whole = {"sources": self.sources, "skips": dict(self._skips)}
-            program = {} if self._imported else whole
+            program = {} if self._imported else self._new_program()
             patience = SECOND_PATIENCE if attempt else 1
             reply = self._exchange(dumps({**program, "import": file}), patience)
             if not reply.trouble:
@@ -105,6 +105,12 @@ class Session:
             name, line = statements[-1] if statements else (file, 0)
             self._skips[name] = [*self._skips[name], line] if name in self._skips else []
         self._hopeless[file] = Reply(trouble=Trouble.MISSING, error=problem)
+
+    def _new_program(self) -> dict[str, Any]:
+        """None stands for a file that the worker has, since a catalogue's programs share most."""
+        sent, self._sent = self._sent, self.sources
+        files = {n: None if sent.get(n) == text else text for n, text in self.sources.items()}
+        return {"sources": files, "skips": dict(self._skips)}
 
     def _note(self, note: object) -> None:
         text = printable(note, 700)
@@ -155,6 +161,7 @@ class Session:
         assert self._worker is not None
         worker, self._worker = self._worker, None
         self._imported.clear()
+        self._sent = {}
         exit_code, trace = worker.stop()
         latest = trace.rpartition("Current thread")[2]
         frames = reversed(FRAME.findall(latest))  # The trace has the innermost first.

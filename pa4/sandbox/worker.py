@@ -101,8 +101,12 @@ def _answer_requests(
         request = loads(wire.receive(channel))
         if "sources" in request:
             program.close()
-            _write_settings(request["sources"])
-            program = Program(request["sources"], request["skips"], is_confined=True)
+            sources = {
+                name: program.sources[name] if text is None else text
+                for name, text in request["sources"].items()
+            }
+            _write_settings(sources)
+            program = Program(sources, request["skips"], is_confined=True)
         started = time.process_time()
         _end_after(limits["call_seconds"], trace)
         if "import" in request:

@@ -1,10 +1,9 @@
 """Works out why a check failed: the line, from a trace, and the name, from the catalogue."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
 
 import numpy as np
 
@@ -14,7 +13,15 @@ from ..runtime.replies import Case, Runner
 from ..runtime.values import printable
 from ..suite import Suite
 from .answers import Answers
-from .diagnosis import Diagnosis, explanations, name_mistakes, observe, sketch_clues, tolerance_of
+from .diagnosis import (
+    Behaviour,
+    Diagnosis,
+    explanations,
+    name_mistakes,
+    observe,
+    sketch_clues,
+    tolerance_of,
+)
 from .finding import LineFinder
 from .mending import Mender
 from .tracing.locating import Location, Untraceable, take_trace
@@ -91,16 +98,16 @@ class Examiner:
         notes = self._notes[suite.task.id]
         location, is_certain = Location(), False
         with np.errstate(all="ignore"):
+            seen = self._observe(suite, notes) if is_first else None
             try:
-                with suppress(*STUMBLES):
-                    if is_first:
-                        self._study(suite, notes)
                 with suppress(*STUMBLES):
                     if self._can_trace:
                         location, is_certain = notes.finder.locate(check, failed, verdict)
             except Untraceable:
                 # Each further try would wait for the same timeout, so tracing ends here.
                 self._can_trace = False
+            if is_first:
+                self._name(suite, notes, seen)
         hints = self._answers.hints(suite.task.id)
         names = sorted({*notes.names, *notes.finder.evident})
         named = {name: hints[name] for name in names if name in hints}
@@ -124,23 +131,49 @@ class Examiner:
         mender = Mender(suite, self._runner, answers, sources, self._starter, seconds)
         return LineFinder(suite, mender, answers, sources, seconds)
 
-    def _study(self, suite: Suite, notes: _Notes) -> None:
-        """Try to name the task's mistakes. Only public cases are run, so no name leaks a case."""
+    def _observe(self, suite: Suite, notes: _Notes) -> Behaviour | None:
+        """Run the task's clues. They are public cases only, so no name leaks a hidden one."""
+        with suppress(*STUMBLES):
+            if suite.clues:
+                seen = observe(suite.clues, self._code(suite))
+                is_explained = self._match(suite, notes, seen, with_pairs=False)
+                notes.finder.has_one_mistake = is_explained and len(notes.names) == 1
+                return seen
+        return None
+
+    def _name(self, suite: Suite, notes: _Notes, seen: Behaviour | None) -> None:
+        """Pairs are slow to work out, and are not needed for code that one edit has mended."""
+        with suppress(*STUMBLES):
+            with_pairs = not notes.finder.is_mended_by_one_edit
+            is_explained = seen is not None and self._match(suite, notes, seen, with_pairs)
+            if not notes.names and suite.clues and hasattr(suite.clues, "advice"):
+                notes.advice = printable(suite.clues.advice(self._code(suite)), 1200)
+            if self._can_trace and suite.task.traced and not is_explained:
+                try:
+                    notes.names += filter(None, [self._name_by_marks(suite)])
+                except Untraceable:
+                    self._can_trace = False
+
+    def _match(self, suite: Suite, notes: _Notes, seen: Behaviour, with_pairs: bool) -> bool:
+        """Name the known mistakes that behave as `seen`, and say whether they explain it all."""
+
+        def atlas(mistakes: int) -> Sequence[Behaviour]:
+            is_wanted = mistakes == 1 or with_pairs
+            return self._answers.atlas(suite.task.id, mistakes) if is_wanted else ()
+
+        assert suite.clues is not None
+        notes.names = name_mistakes(seen, atlas, tolerance_of(suite.clues))
+        return bool(explanations(seen, atlas, tolerance_of(suite.clues)))
+
+    def _name_by_marks(self, suite: Suite) -> str | None:
         task_id, answers = suite.task.id, self._answers
-        is_explained = False
-        if suite.clues:
-            code = code_for(suite, None, self._runner, answers.reference, seconds=self._seconds)
-            seen, atlas = observe(suite.clues, code), partial(answers.atlas, task_id)
-            is_explained = bool(explanations(seen, atlas, tolerance_of(suite.clues)))
-            notes.names = name_mistakes(seen, atlas, tolerance_of(suite.clues))
-            notes.finder.has_one_mistake = is_explained and len(notes.names) == 1
-            if not notes.names and hasattr(suite.clues, "advice"):
-                notes.advice = printable(suite.clues.advice(code), 1200)
-        if self._can_trace and suite.task.traced and not is_explained:
-            for case in study_cases(suite, answers.reference):
-                forms = answers.marks(task_id, case)
-                if forms and (pool := answers.pool(task_id, case)):
-                    nodes = take_trace(self._runner, suite.task.file, case, self._sources)
-                    if name := first_on_the_path(Search(nodes, pool), forms):
-                        notes.names.append(name)
-                        return
+        for case in study_cases(suite, answers.reference):
+            forms = answers.marks(task_id, case)
+            if forms and (pool := answers.pool(task_id, case)):
+                nodes = take_trace(self._runner, suite.task.file, case, self._sources)
+                if name := first_on_the_path(Search(nodes, pool), forms):
+                    return name
+        return None
+
+    def _code(self, suite: Suite) -> Code:
+        return code_for(suite, None, self._runner, self._answers.reference, seconds=self._seconds)

@@ -77,6 +77,10 @@ class LineFinder:
         self._tried: set[object] = set()
         self._searches_left = MOST_SEARCHES
 
+    @property
+    def is_mended_by_one_edit(self) -> bool:
+        return len(self._edits) == 1
+
     def locate(self, check: Check, failed: Code, verdict: Verdict) -> tuple[Location, bool]:
         """Give the lines, and whether they are known to be why this check fails.
 

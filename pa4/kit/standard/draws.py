@@ -15,6 +15,7 @@ class FixedDraws(TorchFunctionMode):
     def __init__(self, draw: float, own_draw: float) -> None:
         super().__init__()
         self._draw, self._own_draw = draw, own_draw
+        self.count = 0  # of the numbers that would have been drawn
 
     def __torch_function__(
         self, function: Any, types: Any, args: Any = (), kwargs: Any = None
@@ -25,6 +26,7 @@ class FixedDraws(TorchFunctionMode):
             given = dict(zip(("input", "p", "training", "inplace"), args, strict=False)) | kwargs
             if given.get("training", given.get("train")):
                 x, kept = given["input"], 1 - given["p"]
+                self.count += x.numel() if name == "dropout" else x.shape[:2].numel()
                 factor = 1 / kept if self._draw < kept else 0.0
                 return x.mul_(factor) if given.get("inplace") or name != own_name else x * factor
         if name not in (*UNIFORM, "bernoulli"):
@@ -32,6 +34,7 @@ class FixedDraws(TorchFunctionMode):
         # The generator is put back, so that its state shows whether anything else has drawn.
         with torch.random.fork_rng(devices=[]):
             result = function(*args, **kwargs)
+        self.count += result.numel()
         if name in UNIFORM:
             result.data.fill_(self._own_draw)
         else:

@@ -62,21 +62,25 @@ def _exercise(
     real: Tensor | None = None,
     draws: Sequence[float] = (),
     raises: str = "",
+    repeats: int = 0,
 ) -> dict[str, Any]:
     """`earlier` are the arguments of a call to make first. `watched` asks for a backward pass."""
     if raises:
         return {"has_raised": _has_raised(callee, given, raises)}
+    if repeats:
+        return {"variances": snapshot(_variances(callee, given, repeats))}
     if watched is not None:
         return _differentiate(callee, given, watched, weights, real)
     first = None if earlier is None else _apply(callee, as_sent(earlier))
     first_as_returned, chance, own = _bytes(first), _state_of_chance(), copy.deepcopy(given)
-    with FixedDraws(*draws) if draws else nullcontext():
+    with FixedDraws(*draws) if draws else nullcontext() as fixed:
         returned = _apply(callee, own)
     return {
         "returned": snapshot(returned),
         "changed": [name for name in given if _bytes(own[name]) != _bytes(given[name])],
         "is_overwritten": _bytes(first) != first_as_returned,
         "is_random": _state_of_chance() != chance,
+        "drawn": fixed.count if fixed else 0,
     }
 
 
@@ -97,6 +101,14 @@ def _has_raised(callee: Callable[..., Any], given: Arguments, error: str) -> boo
             raise
         return True
     return False
+
+
+@torch.no_grad()
+def _variances(callee: Callable[..., Any], given: Arguments, repeats: int) -> list[Tensor]:
+    """Give how much each number of the result varies between calls, and each sum of a vector."""
+    results = [next(tensors_in(_apply(callee, copy.deepcopy(given)))) for _ in range(repeats)]
+    stacked = torch.stack([torch.atleast_1d(each).float() for each in results])
+    return [stacked.var(dim=0), stacked.sum(dim=-1).var(dim=0)]
 
 
 def _differentiate(

@@ -21,6 +21,9 @@ RESULT = "result"  # In `padded`, this stands for what is returned.
 FAINTEST_GRADIENT = 1e-4  # A smaller one may be rounding, and so 0 in another right solution.
 # Every random number of a call is one of these. They are symmetric, and none is a usual rate.
 DRAWS = (0.043, 0.157, 0.243, 0.357, 0.443, 0.557, 0.643, 0.757, 0.843, 0.957)
+REPEATS = 400  # Over so many calls, right solutions' variances differ by about a tenth.
+MOST_VARIANCE_GAP = 0.4
+SMALLEST_VARIANCE = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -197,9 +200,32 @@ class ModuleTask(FunctionTask):
         for cases in (plain, plain[::-1], mirrored, mirrored[::-1]):
             got = (self.got(code, case) for case in cases)
             if all(map(self.contrast(training).is_equal, got, expected)):
-                return
-        for case in plain:
-            self.expect_values(code, case)
+                break
+        else:
+            for case in plain:
+                self.expect_values(code, case)
+        self._expect_same_noise(code, training, plain[0])
+
+    def _expect_same_noise(self, code: Code, training: Case, fixed: Case) -> None:
+        """Keeping all or nothing gives the same before a maximum or a sum as after it.
+
+        Dropout on the wrong side draws another count of numbers. So may right code that skips the
+        padding, and so the results must also vary in another way.
+        """
+        repeated = training.but(f"{REPEATS} times", repeats=REPEATS)
+        expected = code.reference(repeated)["variances"]
+        counts = code.run(fixed)["drawn"], code.reference(fixed)["drawn"]
+        if counts[0] == counts[1]:
+            return
+        real = self.compared(training)
+        for got, wanted in zip(code.run(repeated)["variances"], expected, strict=True):
+            if real is not None and wanted.shape[:2] == real.shape:
+                got, wanted = got[real], wanted[real]
+            expect(
+                np.abs(got - wanted).sum() <= MOST_VARIANCE_GAP * wanted.sum() + SMALLEST_VARIANCE,
+                f"Your dropout decides on {counts[0]} numbers, and the task's on {counts[1]}. "
+                "The results vary in another way, so check which tensor you drop from.",
+            )
 
 
 def _building(case: Case) -> Case:

@@ -26,7 +26,7 @@ WORK_VARIABLE = "PA4_WORK"  # A notebook names in it the folder that holds its c
 DRIVE_FOLDERS = ("MyDrive", "My Drive", "Shareddrives", "Shared drives")
 NOT_FULL_MARKS = (
     "These are the public checks. Passing them does not mean full marks: the grader also has "
-    "hidden ones, for every behaviour that the docstrings state."
+    "hidden ones, which may try any behaviour that the docstrings state."
 )
 
 
