@@ -51,6 +51,7 @@ KEYWORDS = {
     "training=self.training": "dropout",
 }
 FORMS = ("{} + 1", "{} - 1", "{} * 2", "{} / 2", "{} // 2", "{} ** 0.5", "{} ** 2", "-{}")
+KEYS = ("lambda _: ({}(_), _)", "lambda _: (-{}(_), _)", "lambda _: -{}(_)")
 MOST_TERMS = 6
 AXES = ((1, 2), (-2, -1), (0, 1))
 
@@ -69,6 +70,7 @@ def other_word(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
             yield ast.Constant("inf" if text == "-inf" else "-inf")
         case ast.Constant(value=str(text)):  # The second is what a raw string would have kept.
             yield from map(ast.Constant, ("" if text else " ", text.replace("\b", "\\b")))
+            yield from map(ast.Constant, (text.lower(), text.upper()) if len(text) < 9 else ())
         case ast.Name(id=name, ctx=ast.Load()):
             yield from (with_fields(node, id=other) for other in _confused_with(name))
         case ast.Attribute(value=owner, attr="data" | "T", ctx=ast.Load()):
@@ -90,6 +92,7 @@ def other_order(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
     match node:
         case ast.BinOp(ast.BinOp(left, inner, middle), outer, right):
             yield ast.BinOp(left, inner, ast.BinOp(middle, outer, right))
+            yield ast.BinOp(ast.BinOp(left, outer, right), inner, middle)
         case ast.BinOp(left, outer, ast.BinOp(middle, inner, right)):
             yield ast.BinOp(ast.BinOp(left, outer, middle), inner, right)
         case ast.BinOp(ast.Call(function, arguments) as call, operator, right):
@@ -118,8 +121,10 @@ def python_habit(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
         case ast.AugAssign(target=ast.Name() as target, op=operator, value=value):
             whole = ast.BinOp(target, operator, value)
             yield from (ast.Assign([target], each, lineno=0) for each in (whole, value))
-        case ast.Expr(value=ast.Call(func=ast.Attribute(value=ast.Name() as owner)) as call):
-            yield ast.Assign([owner], call, lineno=0)
+        case ast.Expr(value=ast.Call() as call):
+            inputs = (getattr(call.func, "value", None), *call.args[:1])
+            kept = (each for each in inputs if getattr(each, "id", "") in scope.variables)
+            yield from (ast.Assign([each], call, lineno=0) for each in kept if each)
         case ast.Attribute(attr="lower" | "split" | "strip", ctx=ast.Load()):
             yield _from("{}()", node)
         case ast.Subscript(value=value, ctx=ast.Load()) | ast.List([value], ast.Load()):
@@ -127,6 +132,23 @@ def python_habit(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
         case ast.BinOp(ast.List([item]), ast.Mult(), count):
             loop = ast.comprehension(_from("_"), _from("range({})", count), [], 0)
             yield ast.ListComp(item, [loop])
+
+
+def other_sorting(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
+    """Items in another order, with their ties broken, or counted from 1."""
+    match node:
+        case ast.Call(func=ast.Name("sorted") | ast.Attribute(attr="sort"), keywords=keywords):
+            yield with_fields(node, keywords=[*keywords, ast.keyword("reverse", _from("True"))])
+            for key in (each for each in keywords if each.arg == "key"):
+                others = [each for each in keywords if each is not key]
+                for form in KEYS:
+                    new = ast.keyword("key", _from(form, key.value))
+                    yield with_fields(node, keywords=[new, *others])
+                    yield with_fields(node, keywords=[new])
+        case ast.Subscript(ast.Call(ast.Name("sorted")) as call, ast.Slice(None, None, ast.expr())):
+            yield from other_sorting(call, scope)
+        case ast.Call(func=ast.Name("enumerate"), args=[items], keywords=[]):
+            yield with_fields(node, args=[items, ast.Constant(1)])
 
 
 def other_form(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
@@ -161,10 +183,12 @@ def one_step_more(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
             forms = [f"self.{layer}({{}})" for layer in scope.layers]
             forms += [*FORMS, *(f"{{}}.transpose{axes}" for axes in AXES[:2])]
             forms += [f"{{}} + {name}" for name in scope.variables[:MOST_TERMS]]
+            forms += [f"{{}} {sign} {name}" for sign in "*/" for name in scope.variables]
             forms += [f"{{}} * self.{n}" for n in scope.attributes if n not in scope.layers]
             yield from (with_fields(node, value=_from(form, value)) for form in forms)
         case ast.Name(id=name, ctx=ast.Load()) if name in scope.variables:
-            yield from (_from(f"{{}}.unsqueeze({axis})", node) for axis in (1, -1))
+            methods = ("unsqueeze(1)", "unsqueeze(-1)", "lower()")
+            yield from (_from(f"{{}}.{method}", node) for method in methods)
         case ast.Call(func=ast.Name(), args=[*others, last]) if not isinstance(last, ast.Starred):
             ends = [[_from(form, last)] for form in FORMS[:2]]
             ends += [[last, _from(f"self.{n}")] for n in scope.attributes if n not in scope.layers]
@@ -172,7 +196,7 @@ def one_step_more(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
 
 
 TIERS: Sequence[Sequence[Changes]] = (
-    (other_word, changes.other_sign, other_order, python_habit),
+    (other_word, changes.other_sign, other_order, python_habit, other_sorting),
     (changes.other_attribute, changes.one_part_less, other_form),
     (other_variable,),
     (one_step_more, changes.other_arguments),
@@ -206,6 +230,8 @@ def _of_method(call: ast.Call, method: ast.Attribute) -> Iterator[ast.AST]:
     if name == "cat" and arguments:
         stacking = with_fields(method, attr="stack")
         yield ast.Call(stacking, [arguments[0], _from("-1")], [])
+    if name == "tensor" and arguments and isinstance(arguments[0], ast.ListComp):
+        yield ast.Call(with_fields(method, attr="stack"), [arguments[0].generators[0].iter], [])
     if name == "split" and arguments:
         yield with_fields(call, args=[])
     if name == "repeat" and arguments:
