@@ -1,12 +1,12 @@
 """What right and wrong code return, worked out by running the reference and the catalogue."""
 
 import copy
-import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
-from itertools import takewhile
+from itertools import cycle, takewhile
+from threading import Lock, local
 
 from pa4.errors import GraderError
 from pa4.grading.atlas import Atlas
@@ -36,14 +36,14 @@ CANNOT_COMPARE = (
 
 
 class LiveAnswers(Answers):
-    """Runs staff code in one worker of its own, which every thread of a class shares."""
+    """Runs staff code in workers of its own. A class needs one, which all its threads share."""
 
-    def __init__(self, part: Part, sandbox: Sandbox) -> None:
+    def __init__(self, part: Part, sandbox: Sandbox, workers: int = 1) -> None:
         self.seed = part.course.seed
         self.forgiven: Sequence[str] = part.course.forgive
         self._part = part
-        self._session = Session(sandbox, part.reference)
-        self._lock = threading.Lock()
+        self._sessions = [(Session(sandbox, part.reference), Lock()) for _ in range(workers)]
+        self._turns, self._thread = cycle(self._sessions), local()
         self._expected: dict[bytes, Reply] = {}
         self._vouched: set[tuple[Check, int]] = set()
         self._forgiven_programs: dict[object, list[Variant]] = {}
@@ -53,7 +53,8 @@ class LiveAnswers(Answers):
         self.pages = Atlas(part, self.runner_for, self.reference, self.pools)
 
     def close(self) -> None:
-        self._session.close()
+        for session, _ in self._sessions:
+            session.close()
 
     def work_ahead(self, is_wanted: Callable[[], bool]) -> None:
         """Run the checks on the reference, so that a grade on another core need not wait for it."""
@@ -69,10 +70,15 @@ class LiveAnswers(Answers):
 
     def runner_for(self, sources: Mapping[str, str]) -> Runner:
         def run(file: str, case: Case) -> Reply:
-            with self._lock:
-                if self._session.sources is not sources:
-                    self._session.switch(sources)
-                return self._session(file, case)
+            # A thread keeps to one worker, which then seldom has to load a program again.
+            if not hasattr(self._thread, "turn"):
+                self._thread.turn = next(self._turns)
+            session, lock = self._thread.turn
+            with lock:
+                if session.sources is not sources:
+                    session.switch(sources)
+                reply: Reply = session(file, case)
+            return reply
 
         return run
 

@@ -48,7 +48,7 @@ class Atlas:
         self._pools = pools
         self._stored: dict[tuple[str, int], Any] = {}
         self._pages: dict[tuple[str, int], list[Behaviour]] = {}
-        self._lock = threading.RLock()
+        self._locks = {task_id: threading.RLock() for task_id in part.suites}
 
     def page(self, task_id: str, mistakes: int) -> Sequence[Behaviour]:
         """Page 1 has the programs with at most one mistake, and page 2 those with two."""
@@ -78,7 +78,7 @@ class Atlas:
                 self._read(task_id, number)
 
     def _read(self, task_id: str, number: int) -> Any:
-        with self._lock:
+        with self._locks[task_id]:
             if (task_id, number) not in self._stored:
                 name = self._file_name(task_id, number)
                 page = read_packed(self._part.folder / "atlas" / name)

@@ -41,12 +41,12 @@ def cores() -> int:
 class Grader:
     """Threads may share one. Graded code cannot read the course, or the paths in `private`."""
 
-    def __init__(self, part: Part, private: Sequence[Path] = ()) -> None:
+    def __init__(self, part: Part, private: Sequence[Path] = (), staff_workers: int = 1) -> None:
         part.check_catalogues()
         self.part = part
         secrets = [part.course.root, bundled_root(), PACKAGE, cache_folder(), *private]
         self.sandbox = Sandbox(part.folder, part.course.limits, secrets)
-        self.answers = LiveAnswers(part, self.sandbox)
+        self.answers = LiveAnswers(part, self.sandbox, staff_workers)
         self.other_variants = OtherVariants(part, self.answers)
 
     def grade(self, submission: Submission) -> ResultsObject:

@@ -38,11 +38,11 @@ class Pools:
         self._part = part
         self._runner_for = runner_for
         self._pools: dict[bytes, Pool | None] = {}
-        self._lock = threading.Lock()
+        self._locks = {task_id: threading.Lock() for task_id in part.suites}
         self._digest = cache(self._digest_of)
 
     def pool(self, task_id: str, case: Case) -> Pool | None:
-        with self._lock:
+        with self._locks[task_id]:
             if case.encoded not in self._pools:
                 (data,) = self.as_data(task_id, [case]).values()
                 self._pools[case.encoded] = Pool(**data) if data else None

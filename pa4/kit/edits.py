@@ -107,6 +107,8 @@ class Line:
         recent = sorted(set_on, key=lambda name: (name not in used, -set_on[name], name))
         attributes, layers = _attributes_of(self.owner) if self.owner else ([], [])
         variables = recent[: MOST_NAMES + len(used & {*set_on})]
+        arguments = [name for name in recent if not set_on[name] and name not in variables]
+        variables += arguments[:MOST_NAMES]
         return Scope(attributes[: 2 * MOST_NAMES], variables, layers[:MOST_NAMES])
 
 

@@ -5,8 +5,6 @@ from contextlib import ExitStack, closing
 from functools import cache
 from pathlib import Path
 
-from tqdm import tqdm
-
 from pa4.errors import UserError
 from pa4.grading.cache import reuse
 from pa4.grading.grader import Grader, GraderOf, cores
@@ -17,7 +15,7 @@ from pa4.release.gradescope_zip import atlas_pages, gradescope_zip
 from pa4.release.handed_out import withdraw_leaks
 from pa4.release.leaks import refuse_leaks
 from pa4.release.publishing import publish
-from pa4.release.recording import describe
+from pa4.release.recording import describe, work_ahead
 from pa4.release.texts import release_name
 from pa4.spec.inputs import inputs_of
 from pa4.spec.layout import COURSE_FILE
@@ -55,33 +53,36 @@ def build(
     given = student_files.tools(parts, is_alone) | home_checks.importers(course.root)
     sources = {part.id: notebooks.sources(part, is_alone) for part in parts}
     built: dict[str, bytes] = {}
-    with ExitStack() as stack:
-        grader_of = cache(lambda id: stack.enter_context(closing(Grader(Part(course, id)))))
+    documents: dict[str, bytes] = {}
+    with ExitStack() as stack, thread_pool(len(parts) + 1) as pool:
+
+        @cache
+        def grader_of(part_id: str) -> Grader:
+            grader = Grader(Part(course, part_id), staff_workers=cores())
+            return stack.enter_context(closing(grader))
+
+        to_release = sources if can_release_notebooks() else {}
+        releasing = pool.submit(notebooks.release, course, to_release)
         if gate:
             yield "Checking that the reference, the suites and the texts agree."
             gate(parts, grader_of)
-        yield "Recording the public checks, and how known mistakes behave."
-        with thread_pool(cores()) as pool:
-            recordings = pool.map(lambda part: _recorded(part, grader_of), parts)
-            shown = tqdm(recordings, total=len(parts), unit="part", disable=None, leave=False)
-            for part, (checks, pages) in zip(parts, shown, strict=True):
-                given |= checks
-                built[f"gradescope-{part.id}.zip"] = gradescope_zip(part, pages)
+        recordings = [pool.submit(_recorded, part, grader_of) for part in parts]
 
-    yield "Making the handouts and the notebooks."
-    yield from [] if can_make_pdfs() else [NO_PDF]
-    yield from [] if can_release_notebooks() else [NO_NOTEBOOKS]
-    documents: dict[str, bytes] = {}
-    with thread_pool(1) as pool:
-        releasing = pool.submit(
-            notebooks.release, course, sources if can_release_notebooks() else {}
-        )
+        yield "Making the handouts and the notebooks."
+        yield from [] if can_make_pdfs() else [NO_PDF]
+        yield from [] if can_release_notebooks() else [NO_NOTEBOOKS]
         for part in parts:
             yield from missing_texts(part)
             refuse_leaks(handout := handouts.sources(part, is_alone), every_part)
             documents |= handouts.typeset(handout)
         built |= _below("staff", handouts.for_staff(Part(course)))
         released = releasing.result()
+
+        for part, recording in zip(parts, recordings, strict=True):
+            yield f"Recording the public checks of part {part.id}."
+            checks, pages = recording.result()
+            given |= checks
+            built[f"gradescope-{part.id}.zip"] = gradescope_zip(part, pages)
 
     corpus, warning = corpus_files.prepared(parts, with_licensed_data)
     data = corpus_files.sample(parts) | corpus
@@ -122,6 +123,7 @@ def _recorded(part: Part, grader_of: GraderOf) -> tuple[dict[str, bytes], dict[s
 
     def record() -> list[dict[str, bytes]]:
         grader = grader_of(part.id)
+        work_ahead(grader)
         return [home_checks.part_files(grader), atlas_pages(grader)]
 
     checks, pages = reuse("recorded", [inputs_of(part), describe(part)], record)

@@ -5,8 +5,10 @@ import io
 import zipfile
 from typing import Any
 
+from tqdm import tqdm
+
 from pa4.errors import GraderError
-from pa4.grading.grader import Grader
+from pa4.grading.grader import Grader, cores
 from pa4.kit.code import code_for
 from pa4.kit.judge.diagnosis import observe
 from pa4.kit.judge.examining import public_cases, study_cases
@@ -18,6 +20,7 @@ from pa4.kit.runtime.values import dumps
 from pa4.kit.suite import Suite
 from pa4.spec.catalogue import Variant
 from pa4.spec.part import Part
+from pa4.threads import thread_pool
 
 
 def describe(part: Part) -> dict[str, Any]:
@@ -32,6 +35,25 @@ def describe(part: Part) -> dict[str, Any]:
         "hand_in": part.report.HAND_IN if part.report else {},
         "least_epochs": getattr(part.report, "LEAST_EPOCHS", 2),
     }
+
+
+def work_ahead(grader: Grader) -> None:
+    """Fill the cache with each task's pools and atlas, on every core."""
+    part, answers = grader.part, grader.answers
+
+    def store(task: str) -> None:
+        answers.pools.as_data(task, _traced_cases(grader, task))
+        answers.pages.store(task)
+
+    largest_first = sorted(part.suites, key=lambda task: -len(part.catalogues[task].mistakes))
+    with thread_pool(cores()) as pool:
+        done = pool.map(store, largest_first)
+        list(tqdm(done, part.id, len(part.suites), False, unit="task", disable=None, delay=2))
+
+
+def _traced_cases(grader: Grader, task: str) -> list[Case]:
+    suite, reference = grader.part.suites[task], grader.answers.reference
+    return [*public_cases(suite, reference), *study_cases(suite, reference)]
 
 
 def record(grader: Grader) -> bytes:
@@ -58,7 +80,8 @@ def record(grader: Grader) -> bytes:
             if not verdict.passed
         }
 
-    for task, suite in part.suites.items():
+    def record_task(task: str) -> None:
+        suite = part.suites[task]
         if failed := failures(suite, answers.reference):
             raise GraderError(f"The reference fails {min(failed)}.")
         for case in public_cases(suite, answers.reference):  # A student may ask to see any one.
@@ -74,12 +97,15 @@ def record(grader: Grader) -> bytes:
             for name, failing in failures(suite, answers.runner_for(form.sources)).items():
                 forgiven.setdefault(name, []).append([form.mistakes, failing.tried, failing.words])
 
+    with thread_pool(cores()) as pool:
+        list(pool.map(record_task, part.suites))
+
     diagnosed = [task for task, suite in part.suites.items() if suite.clues]
     recording = {
         "format": FORMAT,
         **describe(part),
         "values": dict(sorted(values.items())),
-        "forgiven": forgiven,
+        "forgiven": dict(sorted(forgiven.items())),
         "shows_lines": answers.shows_lines,
         "hints": {task: answers.hints(task) for task in part.suites},
         "marks": {
@@ -99,10 +125,9 @@ def record_pools(grader: Grader) -> bytes:
     """Give a zip of what right solutions compute on each public case: numbers, and no code."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        for task, suite in grader.part.suites.items():
-            reference = grader.answers.reference
-            cases = [*public_cases(suite, reference), *study_cases(suite, reference)]
-            for key, pool in grader.answers.pools.as_data(task, cases).items():
+        for task in grader.part.suites:
+            pools = grader.answers.pools.as_data(task, _traced_cases(grader, task))
+            for key, pool in pools.items():
                 if pool and key not in archive.namelist():
                     content = dumps(without_operations(pool))
                     archive.writestr(zipfile.ZipInfo(key), content, zipfile.ZIP_DEFLATED)

@@ -142,13 +142,15 @@ class Examiner:
         return None
 
     def _name(self, suite: Suite, notes: _Notes, seen: Behaviour | None) -> None:
-        """Pairs are slow to work out, and are not needed for code that one edit has mended."""
+        """Pairs and marks are for code with two faults, which one edit would not have mended."""
         with suppress(*STUMBLES):
             with_pairs = not notes.finder.is_mended_by_one_edit
             is_explained = seen is not None and self._match(suite, notes, seen, with_pairs)
             if not notes.names and suite.clues and hasattr(suite.clues, "advice"):
                 notes.advice = printable(suite.clues.advice(self._code(suite)), 1200)
-            if self._can_trace and suite.task.traced and not is_explained:
+            has_values = seen is not None and seen.sketches[0] is not None
+            is_settled = is_explained or (has_values and not with_pairs)
+            if self._can_trace and suite.task.traced and not is_settled:
                 try:
                     notes.names += filter(None, [self._name_by_marks(suite)])
                 except Untraceable:

@@ -10,7 +10,7 @@ import sys
 import traceback
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import PurePosixPath
 from types import CodeType, ModuleType
 from typing import Any
@@ -31,6 +31,12 @@ MOST_FAILURES_NOTED = 3
 NAMESAKES = "namesakes"  # the folder of a file whose own name has gone to the file that is graded
 
 _program_numbers = itertools.count()
+
+
+@lru_cache(maxsize=16)
+def _compiled(text: str, file: str) -> CodeType:
+    """A catalogue's programs take turns in one worker, and differ in only one file."""
+    return compile(text, file, "exec", dont_inherit=True)
 
 
 class NotDefined(Exception):
@@ -104,7 +110,7 @@ class Program:
     def _compile(self, file: str) -> tuple[str, CodeType]:
         """Give a file's text without its broken statements, and the code of that."""
         text = self.sources.get(file, "")
-        compile_text = partial(compile, filename=file, mode="exec", dont_inherit=True)
+        compile_text = partial(_compiled, file=file)
         with suppress(*UNPARSED):
             return text, compile_text(text)
         mended = mend(text, partial(describe_place, self.sources, file), parse=compile_text)
