@@ -107,7 +107,7 @@ class Atlas:
             *(PACKAGE / f"kit/{name}.py" for name in SKETCHING),
             *PACKAGE.glob("kit/standard/*.py"),
             *(PACKAGE / f"kit/judge/tracing/{name}.py" for name in MARKING if mistakes == MARKS),
-            *([] if suite.clues else [suite.path]),
+            *([] if hasattr(suite.clues, "__file__") else [suite.path]),
         ]
         inputs = [
             self._part.reference[catalogue.task.file],

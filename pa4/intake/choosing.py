@@ -241,7 +241,11 @@ class Chooser:
                     self._reader.text(file),
                     plain_name(file) == PurePosixPath(name).name,
                 )
-                defines = not names.isdisjoint(DEFINITION.findall(text))
+                # A given file beside it may have a function of the same name, for another job.
+                neighbour = str(PurePosixPath(name).with_name(plain_name(file) or "_"))
+                given = "" if is_named else self._part.starter_of(neighbour)
+                own = set(DEFINITION.findall(text)) - set(DEFINITION.findall(given))
+                defines = not names.isdisjoint(own)
                 if defines or (is_named and mention.search(text)):
                     copies.append(file)
         return copies

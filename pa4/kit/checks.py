@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .code import Code
@@ -24,6 +24,10 @@ class Task:
     def standard_checks(self) -> Iterable["Check"]:
         """Give the checks that come with this kind of task. A plain one has only its file's."""
         return ()
+
+    def standard_clues(self) -> Callable[["Code"], list[Any]] | None:
+        """Give what tells its mistakes apart, if it has no file in clues/."""
+        return None
 
 
 @dataclass(frozen=True)

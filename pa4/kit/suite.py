@@ -72,4 +72,7 @@ def _load_suite(folder: Path, task_id: str, importer: Importer) -> Suite:
             f"{clues.__file__} must define clues(code), which gives a list of the values that "
             "tell one mistake from another. A task can also do without this file."
         )
+    if clues is None and (standard := task.standard_clues()):
+        clues = ModuleType("clues")
+        vars(clues)["clues"] = standard
     return Suite(task, checks, clues, path)

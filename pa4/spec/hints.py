@@ -18,3 +18,7 @@ DETACHED = """
     Look for a step that leaves the graph: detach, .data, no_grad, NumPy, or a new tensor made
     from an old one.
 """
+CHANGES_INPUT = """
+    You change a tensor that you were given, so your caller's copy changes too. Look for a step in
+    place: an operator such as +=, a method that ends in _, or an assignment to a slice.
+"""

@@ -3,24 +3,22 @@
 import math
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import torch
-from huggingface_hub import errors, hf_hub_download
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
 from toolbox.errors import RunError
+from toolbox.hub import model_file
 from toolbox.json_files import read_json
 
 from .bert import PAD_ID, Architecture, Bert
 from .borrowed import SCORES_SCALE, lend_attention
 from .families import FAMILIES, Family
 
-FILES = "config.json, tokenizer.json and model.safetensors"
 MOST_WEIGHTS = 10**9
 MOST_LAYERS = 100
 
@@ -30,7 +28,7 @@ class Published:
 
     def __init__(self, name: str) -> None:
         self.name = name
-        config = read_json(self._file("config.json"))
+        config = read_json(model_file(self.name, "config.json"))
         self.kind = str(config.get("model_type")) if isinstance(config, dict) else "None"
         if self.kind not in FAMILIES:
             known = " and ".join(FAMILIES)
@@ -42,7 +40,7 @@ class Published:
             raise RunError(f"{name} does not fit your code: in config.json, {error}.") from None
 
     def tokenizer(self) -> Tokenizer:
-        path = self._file("tokenizer.json")
+        path = model_file(self.name, "tokenizer.json")
         try:
             tokenizer = Tokenizer.from_file(str(path))
         except Exception as error:  # The library raises nothing narrower.
@@ -86,7 +84,7 @@ class Published:
     @cached_property
     def weights(self) -> dict[str, Tensor]:
         """Only safetensors are read: the older format is a pickle, which can run any code."""
-        path = self._file("model.safetensors")
+        path = model_file(self.name, "model.safetensors")
         try:
             stored = load_file(path)
         except SafetensorError as error:
@@ -97,27 +95,6 @@ class Published:
         """A model with a head starts its names with its kind, and the first BERTs used Greek."""
         name = name.removeprefix(f"{self.kind}.")
         return name.replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias")
-
-    def _file(self, file: str) -> Path:
-        lacking = f"{self.name} has no {file}. A model needs {FILES}."
-        if (folder := Path(self.name).expanduser()).is_dir():
-            if not (folder / file).is_file():
-                raise RunError(lacking)
-            return folder / file
-        try:
-            return Path(hf_hub_download(self.name, file))
-        except (errors.RepositoryNotFoundError, errors.HFValidationError):
-            raise RunError(
-                f"{self.name} is no folder, and no open model on Hugging Face."
-            ) from None
-        except errors.RemoteEntryNotFoundError:
-            raise RunError(lacking) from None
-        except Exception as error:  # A network fails in many ways, which share no class.
-            raise RunError(
-                f"Could not download {file} of {self.name} from Hugging Face "
-                f"({type(error).__name__}). Check the name and your network, or pass --model a "
-                f"folder that holds {FILES}."
-            ) from None
 
 
 def randomise(layer: nn.Module) -> None:

@@ -6,6 +6,7 @@ import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from fnmatch import fnmatchcase
 from types import FrameType
 from typing import Any
 
@@ -23,8 +24,11 @@ def banning(names: Sequence[str], program: Program) -> Iterator[None]:
         yield
         return
     watch, earlier = _Watch(names, program), sys.getprofile()
-    threading.setprofile(watch.on_call)
-    sys.setprofile(watch.on_call)
+    unloaded = watch.packages - sys.modules.keys()
+    # Watching every call is slow, and a library that is not loaded has none.
+    if watch.bans_calls or unloaded != watch.packages:
+        threading.setprofile(watch.on_call)
+        sys.setprofile(watch.on_call)
     try:
         with watch:
             yield
@@ -33,6 +37,8 @@ def banning(names: Sequence[str], program: Program) -> Iterator[None]:
         threading.setprofile(None)
         if watch.reached and not isinstance(sys.exc_info()[1], Forbidden):
             raise watch.reached
+    for package in sorted(unloaded & sys.modules.keys()):
+        watch.watch_package(package)  # The block itself has imported it.
 
 
 class _Watch(TorchFunctionMode):
@@ -45,8 +51,19 @@ class _Watch(TorchFunctionMode):
         self._operations: dict[str, str] = {}
         self._classes: dict[type, str] = {}
         self._functions: dict[object, str] = {}  # by their code or, if written in C, their name
+        self.packages: set[str] = set()
+        self._patterns: list[str] = []  # of torch's operations
         for name in names:
-            self._ban(name, _named(name))
+            if name.startswith("torch.") and "*" in name:
+                self._patterns.append(name.rpartition(".")[2])
+            elif name.endswith(".*"):
+                self.packages.add(name.removesuffix(".*"))
+            else:
+                self._ban(name, _named(name))
+
+    @property
+    def bans_calls(self) -> bool:
+        return bool(self._classes or self._functions)
 
     def _ban(self, name: str, banned: Any) -> None:
         if name.startswith("torch.") and not inspect.isclass(banned):
@@ -63,16 +80,25 @@ class _Watch(TorchFunctionMode):
     def __torch_function__(
         self, function: Any, types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
-        self._report(self._operations.get(_operation(getattr(function, "__name__", ""))))
+        operation = _operation(getattr(function, "__name__", ""))
+        self._report(self._operations.get(operation))
+        if any(fnmatchcase(operation, pattern) for pattern in self._patterns):
+            self._report(f"torch's {operation}")
         return function(*args, **(kwargs or {}))
 
     def on_call(self, frame: FrameType, event: str, callee: Any) -> None:
         if event == "c_call" and frame.f_code.co_filename in self._sources:
             self._report(self._functions.get(_in_c(callee)))
+            self.watch_package(_in_c(callee)[0] or type(callee.__self__).__module__)
         elif event == "call" and frame.f_back and frame.f_back.f_code.co_filename in self._sources:
             self._report(self._functions.get(frame.f_code))
+            self.watch_package(frame.f_globals.get("__name__", ""))
             owner = frame.f_locals.get("self")
             self._report(next((n for c, n in self._classes.items() if isinstance(owner, c)), None))
+
+    def watch_package(self, module: str) -> None:
+        if (package := module.partition(".")[0]) in self.packages:
+            self._report(f"the library {package}")
 
     def _report(self, name: str | None) -> None:
         if name:

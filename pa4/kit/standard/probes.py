@@ -5,7 +5,7 @@ import inspect
 import random
 import zlib
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ..modules import rebound, standing_in
 from ..probing import Program, Unusable, snapshot
 from ..runtime.contents import tensors_in
 from ..runtime.importing import load_probes
@@ -38,19 +39,40 @@ def call(
     banned: Sequence[str] = (),
     init: Arguments | None = None,
     training: bool = False,
+    stand_ins: Arguments | None = None,
+    supplied: Arguments | None = None,
     **how: Any,
 ) -> dict[str, Any]:
-    """With `init`, the name is a module's class. With nothing `given`, it is only built."""
+    """With `init`, the name is a module's class. With nothing `given`, it is only built.
+
+    An author's own probe may add `stand_ins`, which take the place of those names in the student's
+    file, and `supplied`, which are last arguments that are not plain data, such as functions.
+    """
     callee = program.find(file, name)
     weights: dict[str, Tensor] = {}
-    with banning(banned, program):
+    with banning(banned, program), _standing_in(callee, stand_ins or {}):
         if init is not None:
             callee = _apply(callee, as_sent(init))
             if not isinstance(callee, nn.Module):
                 raise Unusable(f"{name} must be a subclass of nn.Module.")
             weights = _set_weights(callee.train(training))
+        if supplied:
+            callee = _with_arguments(callee, supplied)
         reply = {} if given is None else _exercise(callee, as_sent(given), weights, **how)
     return reply | {"weights": {key: list(each.shape) for key, each in weights.items()}}
+
+
+def _standing_in(callee: Any, stand_ins: Arguments) -> AbstractContextManager[None]:
+    if inspect.isclass(callee):
+        return standing_in(callee, stand_ins)
+    return rebound(getattr(inspect.unwrap(callee), "__globals__", {}), stand_ins)
+
+
+def _with_arguments(callee: Callable[..., Any], supplied: Arguments) -> Callable[..., Any]:
+    def with_the_rest(**given: Any) -> Any:
+        return _apply(callee, {**given, **supplied})
+
+    return with_the_rest
 
 
 def _exercise(
@@ -87,7 +109,8 @@ def _exercise(
 def _apply(callee: Callable[..., Any], arguments: Arguments) -> Any:
     """Pass the arguments by name, or in their order if the student has renamed one."""
     signature = inspect.signature(callee.forward if isinstance(callee, nn.Module) else callee)
-    if signature.parameters.keys() >= arguments.keys():
+    kinds = {parameter.kind for parameter in signature.parameters.values()}
+    if signature.parameters.keys() >= arguments.keys() or kinds == {inspect.Parameter.VAR_KEYWORD}:
         return callee(**arguments)
     return callee(*arguments.values())
 
@@ -128,7 +151,8 @@ def _differentiate(
             signal = _noise(f"result {number}", result.shape) * result.isfinite()
             if real is not None and result.shape[:2] == real.shape:
                 signal[~real] = 0
-            result.backward(signal.to(result.dtype), retain_graph=True)
+            # Passing the signal to `backward` would import much of torch, which is slow.
+            (result * signal).sum().backward(retain_graph=True)
     leaves |= {f"self.{name}": weight for name, weight in weights.items()}
     gradients = {
         name: torch.zeros_like(leaf) if leaf.grad is None else leaf.grad.to_dense()

@@ -125,3 +125,9 @@ def is_constant(results: Sequence[Any]) -> bool:
     if tensors := tensors_of(list(results)):
         return len(np.unique(np.concatenate([each.ravel() for each in tensors]))) <= 1
     return len(set(map(dumps, results))) == 1
+
+
+def as_clue(result: Any) -> Any:
+    """Give all of a result's tensors as one, or else the plain data as it is."""
+    tensors = [each.astype(float).ravel() for each in tensors_of(result)]
+    return np.concatenate(tensors) if tensors else result

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 from numpy.random import Generator
@@ -11,9 +11,9 @@ from ..checks import Check, Failure, Task, expect
 from ..code import Code
 from ..compare import TOLERANCE
 from ..runtime.replies import Case
-from ..runtime.values import Array
+from ..runtime.values import Array, dumps
 from .arguments import call_in_words, to_send
-from .results import Contrast, is_constant
+from .results import Contrast, as_clue, is_constant, tensors_of
 
 PROBE = "standard.call"
 INIT = "init"  # the key of a case that holds the constructor's arguments
@@ -31,6 +31,7 @@ class StandardTask(Task):
     tolerance: float = TOLERANCE
     axes: Sequence[str] = ()  # what a failure calls the result's axes
     probe: str = PROBE
+    more_examples: list[Cases] = field(default_factory=list, init=False)  # of public checks
 
     def standard_checks(self) -> Iterator[Check]:
         yield Check(self.test_values, weight=3, public=True)
@@ -55,6 +56,8 @@ class StandardTask(Task):
                         self.expect_values(code, case)
                         self._expect_no_change(code, case)
 
+            if public and not raises:
+                self.more_examples.append(cases)
             return Check(run, weight, public)
 
         return decorate
@@ -80,6 +83,18 @@ class StandardTask(Task):
             message = "The second call changed what the first had returned."
             expect(not code.run(later)["is_overwritten"], message)
 
+    def standard_clues(self) -> Callable[[Code], list[Any]]:
+        return self.clues
+
+    def clues(self, code: Code) -> list[Any]:
+        """Known mistakes are told apart by their results, and by what a probe has "noted"."""
+        found: list[Any] = []
+        for cases in (self.examples, *self.more_examples):
+            for reply in map(code.attempt, self.drawn(code, cases)):
+                keys = ("returned", "changed", "noted")
+                found.append(None if reply.trouble else as_clue([*map(reply.value.get, keys)]))
+        return found
+
     # What the checks are made of. An author's own checks may use these too.
 
     def case(self, arguments: Mapping[str, Any]) -> Case:
@@ -103,13 +118,16 @@ class StandardTask(Task):
         return [self.case(each) for each in drawn]
 
     def worked_on(self, code: Code) -> list[Case]:
-        """Give the examples. A constant has most good properties, so it must not get past this."""
+        """Give the examples. Code that does nothing has most good properties, so it stops here."""
         cases = self.drawn(code, self.examples)
         for case in cases:
             self.contrast(case).expect_form(self.got(code, case), self.expected(code, case))
         if is_constant([self.got(code, case) for case in cases]):
             if not is_constant([self.expected(code, case) for case in cases]):
                 raise Failure("The result is the same whatever the arguments are.")
+        if all(_is_argument(self.got(code, case), case) for case in cases):
+            if not all(_is_argument(self.expected(code, case), case) for case in cases):
+                raise Failure("The result is an argument, handed back as it came.")
         return cases
 
     def got(self, code: Code, case: Case) -> Any:
@@ -143,3 +161,9 @@ class StandardTask(Task):
     def _expect_error(self, code: Code, case: Case, error: str) -> None:
         has_raised = code.run(case.but("", raises=error))["has_raised"]
         expect(has_raised, f"Expected the call to raise {error}, but it returned.")
+
+
+def _is_argument(result: Any, case: Case) -> bool:
+    """Of several results, the first is the one that counts."""
+    main = next(iter(tensors_of(result)), result)
+    return dumps(main) in map(dumps, case["given"].values())

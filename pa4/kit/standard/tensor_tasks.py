@@ -14,7 +14,7 @@ from ..runtime.replies import Case
 from ..runtime.values import Array
 from ..tensors import expect_gradients
 from .arguments import to_send
-from .results import Contrast, each_tensor, tensors_of
+from .results import Contrast, as_clue, each_tensor, tensors_of
 from .task import INIT, StandardTask
 
 RESULT = "result"  # In `padded`, this stands for what is returned.
@@ -53,9 +53,7 @@ class FunctionTask(StandardTask):
     def test_gradients(self, code: Code) -> None:
         """The right gradients flow back."""
         case = self.worked_on(code)[0]
-        names = case["given"] if isinstance(self.gradients, bool) else self.gradients
-        watched = [name for name in names if name not in self.padded.values()]
-        backward = case.but("then backward", watched=watched, real=self.compared(case))
+        backward = self._backward(case)
         expected = code.reference(backward)["gradients"]
         needed = [name for name, each in expected.items() if abs(each).max() > FAINTEST_GRADIENT]
         expect(needed, "No gradient flows back. If none should, give the task gradients=False.")
@@ -65,6 +63,18 @@ class FunctionTask(StandardTask):
             for name, gradient in expected.items():
                 is_close = close(got[name], gradient, tolerance=10 * self.tolerance)
                 expect(is_close, f"The gradient of {name} is wrong.")
+
+    def _backward(self, case: Case) -> Case:
+        names = case["given"] if isinstance(self.gradients, bool) else self.gradients
+        watched = [name for name in names if name not in self.padded.values()]
+        return case.but("then backward", watched=watched, real=self.compared(case))
+
+    def clues(self, code: Code) -> list[Any]:
+        found = super().clues(code)
+        if self.gradients:
+            reply = code.attempt(self._backward(self.drawn(code, self.examples)[0]))
+            found.append(None if reply.trouble else as_clue(reply.value["gradients"]))
+        return found
 
     def test_rows(self, code: Code) -> None:
         """A row gives the same by itself as in a batch."""
@@ -102,7 +112,7 @@ class FunctionTask(StandardTask):
     def _expect_same_where_real(self, code: Code, case: Case, other: Case) -> None:
         before, after = self.got(code, case), self.got(code, other)
         for old, new in zip(tensors_of(before), tensors_of(after), strict=True):
-            shortened = new[tuple(map(slice, old.shape))] if new.ndim == old.ndim else new
+            shortened = new[tuple(map(slice, old.shape))] if new.ndim == old.ndim > 0 else new
             self.contrast(case).expect_equal(shortened, old)
 
     def _with_other_padding(self, code: Code, case: Case, more: int) -> Case:

@@ -265,7 +265,7 @@ class Pool:
         if (
             node.is_float
             and source is not None
-            and (source % 1).any()
+            and (source != source.round()).any()
             and "new" not in node.operation
         ):
             # A whole tensor was reduced to one number that no right solution has.

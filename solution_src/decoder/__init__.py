@@ -1,0 +1,1 @@
+"""A language model of the Llama family, from its tokenizer to a chat."""
