@@ -50,7 +50,9 @@ def build(
     # A part that is handed out later has its secrets too.
     every_part = first.all_parts if is_alone else parts
     starter = student_files.starter(parts)
-    given = student_files.tools(parts, is_alone) | home_checks.importers(course.root)
+    given = student_files.tools(parts, is_alone)
+    if corpus_files.needs_data(parts):
+        given |= home_checks.importers(course.root)
     sources = {part.id: notebooks.sources(part, is_alone) for part in parts}
     built: dict[str, bytes] = {}
     documents: dict[str, bytes] = {}

@@ -24,9 +24,17 @@ def _may_be_shared(folder: Path) -> bool:
         return False
 
 
+def needs_data(parts: Sequence[Part]) -> bool:
+    """Whether a release gets the samples and the importers. They may be only for other parts."""
+    with_corpus = {part.id for part in parts[0].all_parts if part.declared.corpus}
+    return not with_corpus or any(part.id in with_corpus for part in parts)
+
+
 def sample(parts: Sequence[Part]) -> dict[str, bytes]:
     """A part may have a sample of its own, in a folder named after it."""
-    folders = ("sample", *(f"sample/{part.id}" for part in parts))
+    folders = [f"sample/{part.id}" for part in parts]
+    if needs_data(parts):
+        folders.append("sample")
     found = (_files(parts[0].course, folder) for folder in folders)
     return {name: data for each in found for name, data in each.items()}
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from pa4.release import start
+from pa4.release.corpus_files import needs_data
 from pa4.release.texts import fill_in
 from pa4.spec.declaration import declared_parts
 from pa4.spec.layout import IMPORTERS
@@ -67,7 +68,7 @@ def tools(parts: Sequence[Part], is_alone: bool) -> dict[str, bytes]:
         "requirements.txt": (root / "handouts/requirements.txt").read_bytes(),
         "pack.py": PACK.encode(),
     }
-    if (root / IMPORTERS / "command.py").is_file():
+    if needs_data(parts) and (root / IMPORTERS / "command.py").is_file():
         files["get_data.py"] = GET_DATA.encode()
     return files
 

@@ -9,7 +9,7 @@ from toolbox.speed import choose_device
 
 from . import measuring, talking
 from .published import Published
-from .reading import Reader, use_every_core
+from .reading import Reader, speed_up
 from .tokenizer import as_text
 from .trial import try_tasks
 
@@ -26,7 +26,7 @@ def open_reader(published: Published, device: str) -> Reader:
     place = choose_device(device)
     decoder = published.decoder().to(place)
     if place.type == "cpu":
-        use_every_core(decoder)
+        speed_up(decoder)
     return Reader(decoder)
 
 

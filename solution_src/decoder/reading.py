@@ -8,7 +8,9 @@ from torch import Tensor, nn
 
 from .llama import Cache, Decoder
 
-PIECE = 256  # A long text is read in pieces, since the scores grow as the square of its length.
+# A long text is read in pieces, since one head has a score for each new token and each key.
+MOST_SCORES = 2**18
+LONGEST_PIECE = 256
 Read = tuple[int, ...]  # To `generate`, the ids that have been read stand for the caches.
 
 
@@ -42,10 +44,10 @@ class Reader:
                 del self.caches[layer]
             elif keys.shape[2] > start:
                 self.caches[layer] = keys[:, :, :start], values[:, :, :start]
-        for first in range(start, len(text), PIECE):
-            ids = torch.tensor([text[first : first + PIECE]], device=self.device)
-            vectors = self.decoder(ids, self.caches)
-            self._read = text[: first + PIECE]
+        while (done := len(self._read)) < len(text):
+            piece = text[done : done + min(LONGEST_PIECE, MOST_SCORES // (done + 1) + 1)]
+            vectors = self.decoder(torch.tensor([piece], device=self.device), self.caches)
+            self._read += piece
             yield vectors
 
     @property
@@ -69,8 +71,11 @@ class SharedLinear(nn.Linear):
         return torch.bmm(copies, self._shares).view(*x.shape[:-1], -1)
 
 
-def use_every_core(decoder: Decoder) -> None:
+def speed_up(decoder: Decoder) -> None:
     """For a decoder on the CPU. Your own code still makes every call."""
+    # Once it has freed a block this large, Linux's allocator reuses the smaller ones. Until then it
+    # asks the system for each anew, which takes a quarter of the time of reading a long prompt.
+    torch.empty(30 * 2**20, dtype=torch.uint8)
     for owner in list(decoder.modules()):
         for name, layer in list(owner.named_children()):
             if type(layer) is nn.Linear and layer.bias is None:
