@@ -25,7 +25,7 @@ def spell_turn(turn: Any) -> list[str]:
     if type(turn) is not int or turn not in (1, -1):
         raise ValueError(f"must be 1 or -1, not {turn!r}")
     sign = "-" if turn < 0 else ""
-    return [f"t = {sign}p /", f"outer({sign}positions", f"ROPE_TURN = {turn}"]
+    return [f"t = {sign}p /", f"torch.outer({sign}positions", f"ROPE_TURN = {turn}"]
 
 
 SETTINGS = [

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from pa4.spec.declaration import Corpus
+from pa4.spec.declaration import Corpus, declared_parts
 from pa4.spec.part import Part
 from pa4.spec.settings import Course
 
@@ -26,8 +26,8 @@ def _may_be_shared(folder: Path) -> bool:
 
 def needs_data(parts: Sequence[Part]) -> bool:
     """Whether a release gets the samples and the importers. They may be only for other parts."""
-    with_corpus = {part.id for part in parts[0].all_parts if part.declared.corpus}
-    return not with_corpus or any(part.id in with_corpus for part in parts)
+    every = declared_parts(parts[0].course.root).values()
+    return any(part.declared.corpus for part in parts) or not any(each.corpus for each in every)
 
 
 def sample(parts: Sequence[Part]) -> dict[str, bytes]:

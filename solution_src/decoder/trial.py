@@ -50,12 +50,14 @@ def _merged() -> str:
     return " ".join("-".join(bpe.apply_merges(list(word), ranks)) for word in words)
 
 
-def _normalised() -> float:
-    return _sum_up(_filled(llama.RmsNorm(6, 0.1))(_numbers(1, 3, 6)))
+def _on(call: Callable[[Tensor], Tensor], *shape: int) -> float:
+    """A change to the input counts too, since it would spoil the task that passes it in."""
+    x = _numbers(*shape)
+    return _sum_up(call(x), x - _numbers(*shape))
 
 
-def _turned() -> float:
-    return _sum_up(llama.rope(_numbers(1, 2, 3, 8), ROPE_TURN * torch.arange(4, 7), 50.0))
+def _turned(x: Tensor) -> Tensor:
+    return llama.rope(x, ROPE_TURN * torch.arange(4, 7), 50.0)
 
 
 def _loss() -> float:
@@ -65,8 +67,8 @@ def _loss() -> float:
 
 
 def _probabilities() -> float:
-    settings = (0.0, 0.5), (0.6, 0.7), (2.0, 1.0), (1.0, 0.01)
-    logits = _numbers(1, 7, start=3)
+    settings = (0.0, 0.5), (0.25, 0.7), (2.0, 1.0), (1.0, 0.01)
+    logits = _numbers(1, 7, start=3) + 50
     return _sum_up(*(predicting.next_token_probabilities(logits.clone(), *s) for s in settings))
 
 
@@ -75,24 +77,26 @@ def _generated() -> list[list[int]]:
         text = (*(cache or ()), *ids)
         if len(text) > 99:
             raise ValueError("it does not stop")
-        return torch.eye(7)[(sum(text) + len(text)) % 7], text
+        return -torch.eye(7)[(sum(text) + len(text)) % 7], text
 
     def choose(logits: Tensor) -> int:
-        return int(logits.argmax())
+        drawn.append(int(logits.argmin()))
+        return drawn[-1]
 
-    return [predicting.generate([3, 0, 2], limit, 0, model, choose) for limit in (1, 9)]
+    drawn: list[int] = []
+    return [*(predicting.generate([3, 0, 2], limit, 0, model, choose) for limit in (1, 9)), drawn]
 
 
 # Each task comes after those that it uses, and with what right code gives.
 TRIALS: dict[str, tuple[Callable[[], Any], Any]] = {
     "bpe": (_merged, "aabc aa-ab a-bc-a-bc c-ab a aa-aa-a"),
-    "rms-norm": (_normalised, 0.9087),
-    "rope": (_turned, 0.1835),
+    "rms-norm": (lambda: _on(_filled(llama.RmsNorm(6, 0.1)), 1, 3, 6), 0.9087),
+    "rope": (lambda: _on(_turned, 1, 2, 3, 8), 0.1835),
     "causal-attention": (lambda: _in_pieces(llama.CausalAttention(24, 6, 2, 50.0)), 3.9366),
     "decoder-block": (lambda: _in_pieces(llama.DecoderBlock(24, 9, 6, 2, 50.0, 0.1)), 8.2819),
     "next-token-loss": (_loss, 1.1249),
-    "sampling": (_probabilities, -1.7673),
-    "generate": (_generated, [[1], [1, 3]]),
+    "sampling": (_probabilities, -1.6567),
+    "generate": (_generated, [[1], [1, 3], [1, 1, 3, 0]]),
 }
 
 

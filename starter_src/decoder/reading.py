@@ -68,7 +68,7 @@ class SharedLinear(nn.Linear):
         if x.numel() != self.in_features:
             return nn.functional.linear(x, self.weight)
         copies = x.reshape(1, 1, -1).expand(len(self._shares), 1, -1)
-        return torch.bmm(copies, self._shares).view(*x.shape[:-1], -1)
+        return (copies @ self._shares).view(*x.shape[:-1], -1)
 
 
 def speed_up(decoder: Decoder) -> None:
