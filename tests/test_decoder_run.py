@@ -175,17 +175,15 @@ def test_a_seed_gives_the_same_text_again(command):
     assert first == again != other and first.startswith("A river")
 
 
-@pytest.mark.parametrize(
-    "saved", [str.encode, lambda t: t.replace("\n", "\r\n").encode("utf-8-sig")]
-)
-def test_the_perplexity_is_that_of_transformers(tiny, command, tmp_path, saved):
-    text = f"{PASSAGE}\n{PASSAGE}\n"
-    ids = torch.tensor(
-        [tokenizers.Tokenizer.from_file(str(tiny / "tokenizer.json")).encode(text).ids]
-    )
+@pytest.mark.parametrize(("line_end", "encoding"), [("\n", "utf-8"), ("\r\n", "utf-8-sig")])
+def test_the_perplexity_is_that_of_transformers(tiny, command, tmp_path, line_end, encoding):
+    text = f"{PASSAGE}\n" * 3
+    (tmp_path / "a.txt").write_text(text, encoding, newline=line_end)
+    library = tokenizers.Tokenizer.from_file(str(tiny / "tokenizer.json"))
+    ids = torch.tensor([library.encode(text).ids])
     assert reading.LONGEST_PIECE < ids.shape[1] < 400
     expected = math.exp(theirs(tiny)(ids, labels=ids).loss)
-    said = command("perplexity", write(tmp_path, {"a.txt": saved(text)}) / "a.txt")
+    said = command("perplexity", tmp_path / "a.txt")
     assert float(said.split()[1].rstrip(",")) == pytest.approx(expected, rel=1e-4)
 
 
@@ -265,7 +263,7 @@ def test_an_unwritten_or_wrong_task_is_named_and_a_right_one_is_not(task):
 # With these the model says the same, so only the checks find them.
 HARMLESS_TO_TALK = {
     *("detached", "changes-input", "changes-symbols", "changes-prompt", "text-read-again"),
-    "renormalised-over-batch",
+    *("renormalised-over-batch", "log-of-softmax"),
 }
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from pa4.kit import Code, check
+from pa4.kit import Code, check, expect
 from pa4.kit.standard import ModuleTask
 
 from .cases.common import LAYERS, READY_MADE, Cases
@@ -42,6 +42,18 @@ def test_later_token(code: Code) -> None:
     loud = case.but("again with a huge last token", given={**case["given"], "x": x})
     before, after = (TASK.got(code, each)[0][:, :-1] for each in (case, loud))
     TASK.contrast(case).expect_equal(after, before, "the earlier tokens' output")
+
+
+@check(weight=1, public=True)
+def test_large_scores(code: Code) -> None:
+    """The output is right where scores are very high, and very low."""
+    case, factor = TASK.worked_on(code)[0], 400
+    given = {**case["given"], "x": factor * case["given"]["x"]}
+    large = case.but(f"again with x {factor} times as large", given=given)
+    expected, got = TASK.expected(code, large)[0] / factor, TASK.got(code, large)[0] / factor
+    expect(np.isfinite(got).all(), "The output has NaN or infinity.")
+    if TASK.is_right(code, case):
+        TASK.contrast(case).expect_equal(got, expected, f"the output, divided by {factor}")
 
 
 @check(weight=2.5)

@@ -195,11 +195,41 @@ def one_step_more(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
             yield from (with_fields(node, args=[*others, *end]) for end in ends)
 
 
+def with_a_variable(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
+    """A variable brought in: as an offset, as a key, or in the place of a whole expression."""
+    forms: Sequence[str] = ()
+    match node:
+        case ast.Constant(value=int()):
+            forms = ("{} + NAME",)
+        case ast.Call(func=ast.Name("min" | "max" | "sorted"), keywords=[]):
+            keys = (ast.keyword("key", _from(f"{name}.get")) for name in scope.variables)
+            yield from (with_fields(node, keywords=[key]) for key in keys)
+        case ast.Call(args=[]) | ast.BinOp():
+            forms = ("NAME", "[NAME]")
+        case ast.Name(id="_", ctx=ast.Store()):
+            forms = ("NAME",)
+    for form in forms:
+        assert isinstance(node, ast.expr)
+        yield from (_from(form.replace("NAME", name), node) for name in scope.variables)
+
+
+def more_exact(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
+    """A test that lets 0 through, a dict in the order of its values, or an index on axis 1."""
+    match node:
+        case ast.Name(id=name, ctx=ast.Load()) if name in scope.variables:
+            yield from map(_from, (f"{name} is not None", f"sorted({name}, key={name}.get)"))
+        case ast.Call(func=ast.Attribute(attr="get")):
+            yield _from("{} is not None", node)
+        case ast.Subscript(slice=ast.Constant() | ast.Name() | ast.UnaryOp() as index):
+            yield with_fields(node, slice=ast.Tuple([ast.Slice(), index], ast.Load()))
+
+
 TIERS: Sequence[Sequence[Changes]] = (
     (other_word, changes.other_sign, other_order, python_habit, other_sorting),
     (changes.other_attribute, changes.one_part_less, other_form),
     (other_variable,),
     (one_step_more, changes.other_arguments),
+    (more_exact, with_a_variable),
 )
 
 

@@ -172,5 +172,5 @@ class Decoder(nn.Module):
         x: Tensor = self.words(ids)
         for layer in range(self.sizes.layers):
             x, caches[layer] = self.get_submodule(f"block{layer}")(x, caches.get(layer))
-        x = self.final_norm(x)
-        return x
+        vectors: Tensor = self.final_norm(x)
+        return vectors

@@ -51,7 +51,7 @@ def next_token_probabilities(logits: Tensor, temperature: float, top_p: float) -
     Args:
         logits: (B, V). They may be as large as 1,000, and no two in a row are equal.
         temperature: 0, or else at least 0.01.
-        top_p: Above 0, and at most 1.
+        top_p: Above 0, and at most 1. Where a sum is within rounding of it, either cut is right.
 
     Returns:
         (B, V), with each token's probability in that token's own column.

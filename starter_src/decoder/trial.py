@@ -30,7 +30,7 @@ def _filled(module: nn.Module) -> nn.Module:
     for name, weight in module.named_parameters():
         weight.copy_(_numbers(*weight.shape, start=sum(name.encode())) / 2)
         if name.endswith("gain"):
-            weight += 1 - GAIN_OFFSET
+            weight.add_(1 - GAIN_OFFSET)
         elif name.endswith(("queries.weight", "keys.weight")):
             weight.view(-1, 2, 2, weight.shape[1])[:, 1] *= ROPE_TURN
     return module
@@ -67,7 +67,7 @@ def _loss() -> float:
 
 
 def _probabilities() -> float:
-    settings = (0.0, 0.5), (0.25, 0.7), (2.0, 1.0), (1.0, 0.01)
+    settings = (0.0, 0.5), (0.25, 0.7), (0.6, 0.7), (2.0, 1.0), (1.0, 0.01)
     logits = _numbers(1, 7, start=3) + 50
     return _sum_up(*(predicting.next_token_probabilities(logits.clone(), *s) for s in settings))
 
@@ -95,7 +95,7 @@ TRIALS: dict[str, tuple[Callable[[], Any], Any]] = {
     "causal-attention": (lambda: _in_pieces(llama.CausalAttention(24, 6, 2, 50.0)), 3.9366),
     "decoder-block": (lambda: _in_pieces(llama.DecoderBlock(24, 9, 6, 2, 50.0, 0.1)), 8.2819),
     "next-token-loss": (_loss, 1.1249),
-    "sampling": (_probabilities, -1.6567),
+    "sampling": (_probabilities, -2.3347),
     "generate": (_generated, [[1], [1, 3], [1, 1, 3, 0]]),
 }
 

@@ -38,6 +38,8 @@ class StandIn:
         self._refuse_endless()
         read = [*(cache.ids if cache else ()), *ids]
         token = 3 + zlib.crc32(repr(read).encode()) % (VOCAB_SIZE - 3)
+        if len(read) % 8 == 6 and self._end_id:
+            token = 0  # It is a token like any other.
         logits = torch.linspace(0, 1, VOCAB_SIZE)
         logits[token if len(read) % 8 else self._end_id] = -1
         return logits, Memory(read)

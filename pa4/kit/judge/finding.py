@@ -27,7 +27,8 @@ MOST_SEARCHES = 4  # of one task's failed cases
 # For one fault, for another behind it, and for one that no trace has narrowed down. Nearly every
 # edit that mends a suspect line is found within these.
 FIRST_CALLS, SECOND_CALLS, BLIND_CALLS = 130, 80, 500
-# With no catalogue the trace knows one right solution, and so suspects any other style.
+# A task with no catalogue, or with only the standard clues, knows few right solutions. Its trace
+# then suspects any other style, so every line is tried.
 UNAIDED_CALLS = 1100
 MOST_FIRST_STEPS = 2  # edits that mend only some, from which a second is looked for
 MOST_WEIGHED = 3
@@ -172,10 +173,11 @@ class LineFinder:
         mender, base = self._mender, self._edits
         near: list[Mend] = []
         calls = BLIND_CALLS if suspects.is_vague else FIRST_CALLS
-        if not self._answers.hints(self._suite.task.id):
-            calls = UNAIDED_CALLS
         if suspects.is_vague and self.has_one_mistake:
             calls //= 2  # The student has the lesson already.
+        task = self._suite.task
+        if task.standard_clues() or not self._answers.hints(task.id):
+            calls = UNAIDED_CALLS
         if mend := mender.first_mend(check, self._tries(suspects, lines_run), base, calls, near):
             return self._confirmed(check, [(mend, suspects)])
         if self.has_one_mistake:
@@ -252,7 +254,7 @@ class LineFinder:
         next_ones += feeding[:MOST_FEEDING]
         rounds = [(first, (0, 1, 2)), (next_ones, (0,)), (next_ones, (1, 2)), (first, (3,))]
         rounds += [(others, (0,)), (others, (1,)), (next_ones, (3,)), (others, (2,))]
-        rounds += [(others, (3,))]
+        rounds += [(named, (4,)), (others, (3, 4))]
         if suspects.is_vague:
             rounds = [([*named, *others], (tier,)) for tier in range(len(TIERS))]
         seen = set()
