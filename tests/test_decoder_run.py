@@ -26,6 +26,7 @@ from decoder.commands import PASSAGE, open_reader
 from decoder.predicting import generate
 from decoder.published import Published
 from decoder.tokenizer import Printer
+from toolbox import libraries
 
 pytestmark = pytest.mark.xdist_group("decoder-run")
 transformers = pytest.importorskip("transformers")
@@ -202,7 +203,7 @@ def test_the_cache_s_size_is_tabled_and_drawn(command, tmp_path):
         (["generate", "x", "--top-p=0"], "--top-p: must be above 0"),
         (["generate", "x", "--temperature=nan"], "--temperature: must be 0, or"),
         (["chat", "--tokens=many"], "--tokens: must be a whole number"),
-        (["chat", "--colour"], "unrecognized arguments"),
+        (["chat", "--colour"], "`python -m decoder.run chat --help` lists the flags"),
         (["perplexity", "nowhere.txt"], "No such file"),
         (["cache", "--tokens=401"], "at most 400"),
     ],
@@ -275,3 +276,11 @@ def test_the_model_says_the_same_in_a_variant(tiny, command, tmp_path):
     flags = ("generate", "A river", "--temperature=0", "--tokens=20")
     done = python("-X", "utf8", "-m", "decoder.run", *flags, "--model", tiny, cwd=home)
     assert done.stdout == command(*flags), done.stderr
+
+
+def test_a_version_of_tokenizers_with_another_interface_gets_one_line(monkeypatch, capsys):
+    monkeypatch.setattr(libraries, "version", lambda name: "1.0.1")
+    assert run.main(["generate", "A river"]) == 1
+    assert (
+        capsys.readouterr().err == f"This cannot use tokenizers 1.0.1. Run: {libraries.INSTALL}\n"
+    )

@@ -52,7 +52,7 @@ def test_a_mess_gives_the_clean_files(upload, mess, as_zip):
 
 def test_the_student_is_told_which_copy_was_graded(upload):
     notes = upload(MESSES["a deeper second copy"]).notes
-    assert "Graded model.py as model.py, not scratch/model.py." in notes
+    assert "Graded model.py as model.py, and not the upload's scratch/model.py." in notes
     assert upload(RIGHT).notes == []
 
 
@@ -147,8 +147,8 @@ def test_a_notebook_wins_over_the_starter_and_its_training_is_not_run(upload, gr
     results = grader.grade(upload({**STARTER, "mine.ipynb": notebook_of(*cells)}))
     assert results["score"] == 50
     assert results["extra_data"]["notes"] == [
-        "Graded mine.ipynb as corpus.py, not corpus.py.",
-        "Graded mine.ipynb as model.py, not model.py.",
+        "Graded mine.ipynb as corpus.py, and not the upload's corpus.py.",
+        "Graded mine.ipynb as model.py, and not the upload's model.py.",
     ]
 
 

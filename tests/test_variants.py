@@ -13,6 +13,7 @@ from pa4.errors import UserError
 from pa4.grading.grader import Grader
 from pa4.intake import Submission, read_submission
 from pa4.release import handouts, home_checks, notebooks, student_files
+from pa4.release.texts import variant_note
 from pa4.spec.part import Part
 from pa4.spec.settings import load_course
 
@@ -88,6 +89,10 @@ def test_every_text_follows_the_variant(monkeypatch):
         ),
         "checks and hints": " ".join([*hints, *(check.title for _, check in part.checks)]),
     }
+    # Only the note on the measured figures speaks of the default.
+    before, note, after = texts["handout"].partition(variant_note(COURSE, part.id))
+    assert "`10000`, and not `5000`" in note
+    texts["handout"] = before + after.replace(note, "")
     for name, text in texts.items():
         assert "5000" in text and "[SOS] Connective [SEP] Arg1 [SEP] Arg2 [EOS]" in text, name
         assert "√(2·head_dim)" in text or r"\sqrt{2d}" in text, name
@@ -103,7 +108,7 @@ def test_every_text_follows_the_variant(monkeypatch):
         ({"positions-base": 1}, "positions-base must be a whole number from 100"),
         ({"scores-scale": "two"}, "scores-scale must be a number"),
         ({"item-layout": "arg1 arg2"}, "in any order"),
-        ({"base": 5000}, "base is not a setting. Here they are: positions-base"),
+        ({"base": 5000}, "base is not a setting. Here they are: gain-offset, .*positions-base"),
     ],
 )
 def test_a_bad_setting_is_refused_with_its_line(course_copy, variant, said):

@@ -53,6 +53,6 @@ def test_limits(rng: Generator) -> Cases:
 @TASK.cases(weight=2)
 def test_endings(rng: Generator) -> Cases:
     """It stops at any end token, even if that comes first, and not at one in the prompt."""
-    for length, end_id in ((8, 2), (5, 0), (10, 1)):
+    for length, end_id in ((8, 2), (5, 0), (10, 1), (4, 299)):
         yield {"prompt": rng.integers(3, 50, length).tolist(), "limit": 30, "end_id": end_id}
     yield {"prompt": [4, 1, 6, 1], "limit": 30, "end_id": 1}

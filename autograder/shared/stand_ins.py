@@ -3,6 +3,7 @@
 from functools import cache
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 
 from pa4.kit.probing import Unusable, snapshot
@@ -43,7 +44,9 @@ class StandInAttention(nn.Module):
 
 @cache
 def _unused_layers(width: int) -> list[nn.Linear]:
-    return [nn.Linear(width, width) for _ in range(4)]
+    """Only the first call builds them, so it must not change what the student's code draws."""
+    with torch.random.fork_rng(devices=[]):
+        return [nn.Linear(width, width) for _ in range(4)]
 
 
 def _masked(weights: Tensor, mask: Tensor, keys: Tensor) -> Tensor:

@@ -372,7 +372,7 @@ class Chooser:
         others = [file for file in (*self._copies(name), *books) if file is not graded]
         if others or str(graded.path) != name:
             passed_over = ", ".join(str(each.path) for each in others[:4])
-            ending = f", not {passed_over}." if others else "."
+            ending = f", and not the upload's {passed_over}." if others else "."
             self.notes.append(f"Graded {graded.path} as {name}{ending}")
         if self._may_be_newer(graded, text):
             self.doubts.append(

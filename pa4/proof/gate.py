@@ -15,8 +15,9 @@ from pa4.errors import UserError
 from pa4.grading.cache import reuse
 from pa4.grading.grader import Grader, GraderOf, cores
 from pa4.intake import read_submission
+from pa4.kit.judge.judging import Judge
 from pa4.kit.judge.verdicts import Verdict
-from pa4.kit.runtime.replies import Trouble
+from pa4.kit.runtime.replies import RESEEDED, Case, Reply, Trouble
 from pa4.kit.suite import Suite
 from pa4.sandbox.session import Session
 from pa4.spec.catalogue import refuse_stale
@@ -75,10 +76,16 @@ def _problems(grader: Grader, suite: Suite, session: Session) -> Iterator[str]:
     """Staff wrote all of these programs, so they can take turns in one worker."""
     part, catalogue = grader.part, grader.part.catalogues[suite.task.id]
 
+    def reseeded(file: str, case: Case) -> Reply:
+        """A student with a forgiven mistake need not draw the numbers that our program does."""
+        return session(file, case.but("", RESEEDED + case.probe))
+
     def failure(sources: Mapping[str, str], forgives: bool = False) -> Verdict | None:
-        answers = grader.answers if forgives else grader.answers.strict()
         session.switch(sources)
-        judge = grader.judge(session, answers, explains=False)
+        if forgives:
+            judge = Judge(part.suites, reseeded, grader.answers, part.course.limits.task_seconds)
+        else:
+            judge = grader.judge(session, grader.answers.strict(), explains=False)
         verdicts = (judge.verdict(suite, c) for each, c in part.checks if each is suite)
         return next((verdict for verdict in verdicts if not verdict.passed), None)
 

@@ -82,7 +82,7 @@ def _changes(course: Course) -> Iterator[tuple[Setting, Mapping[str, str]]]:
     for name, value in course.variant.items():
         try:
             if name not in known:
-                here = ", ".join(known) or "none. `pa4 upgrade` brings them"
+                here = ", ".join(sorted(known)) or "none. `pa4 upgrade` brings them"
                 raise ValueError(f"is not a setting. Here they are: {here}")
             old, new = map(known[name].spell, (known[name].default, value))
         except ValueError as error:

@@ -3,7 +3,6 @@
 import math
 import time
 from pathlib import Path
-from statistics import median
 from typing import NamedTuple
 
 import torch
@@ -49,9 +48,11 @@ def cache_costs(reader: Reader, longest: int) -> list[Cost]:
     lengths = sorted({max(2, longest * eighths // 8) for eighths in (0, 1, 2, 4, 6, 8)})
     costs = []
     for length in tqdm(lengths, unit="length", disable=None, leave=False):
+        # Other programs can only slow a step down, so the quickest of a few is the truest.
+        without = min(_seconds(Reader(reader.decoder), text[:length]) for _ in range(REPEATS))
         fresh = Reader(reader.decoder)
-        without = _seconds(fresh, text[:length])
-        with_cache = median(_seconds(fresh, text[:length]) for _ in range(REPEATS))
+        fresh(text[:length], None)
+        with_cache = min(_seconds(fresh, text[:length]) for _ in range(REPEATS))
         costs.append(Cost(length, with_cache, without, fresh.cache_bytes / 1e6))
     return costs
 

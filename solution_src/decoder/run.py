@@ -2,7 +2,7 @@
 
 python -m decoder.run generate "The longest river is" --tokens 24 --temperature 0.8 --seed 1
 python -m decoder.run chat
-python -m decoder.run perplexity README.md
+python -m decoder.run perplexity my-text.txt
 python -m decoder.run cache
 """
 
@@ -10,16 +10,15 @@ import argparse
 import io
 import sys
 from collections.abc import Callable, Sequence
-from importlib.util import find_spec
 from pathlib import Path
 from typing import NoReturn
 
 from toolbox.errors import RunError, plain_errors
+from toolbox.libraries import require_libraries
 from toolbox.speed import DEVICES
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SYSTEM = "You are a helpful assistant."
-LIBRARIES = ("huggingface_hub", "safetensors", "tokenizers")
 
 
 class Parser(argparse.ArgumentParser):
@@ -85,9 +84,13 @@ def make_parser() -> Parser:
 
 @plain_errors(if_stopped="Stopped.")
 def main(argv: Sequence[str] | None = None) -> None:
-    args = make_parser().parse_args(argv)
-    if not all(map(find_spec, LIBRARIES)):
-        raise RunError(f"This needs three libraries: pip install {' '.join(LIBRARIES)}")
+    args, unknown = make_parser().parse_known_args(argv)
+    if unknown:
+        raise RunError(
+            f"{' '.join(unknown)!r} is not understood. A text with spaces goes in quotes, and "
+            f"`python -m decoder.run {args.command} --help` lists the flags."
+        )
+    require_libraries()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # The model knows more scripts than a console.
     from .commands import COMMANDS  # Only these import the libraries.

@@ -8,16 +8,14 @@ python -m pretrained.run discourse
 import argparse
 import sys
 from collections.abc import Sequence
-from importlib.util import find_spec
 from pathlib import Path
 
 from toolbox.errors import RunError, plain_errors
+from toolbox.libraries import require_libraries
 from toolbox.settings import add_flags
 from toolbox.speed import DEVICES, PRECISIONS
 
 from .settings import READER, Config
-
-LIBRARIES = ("huggingface_hub", "safetensors", "tokenizers")
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -65,8 +63,7 @@ def count(text: str) -> int:
 @plain_errors(if_stopped="Interrupted before the run was saved.")
 def main(argv: Sequence[str] | None = None) -> None:
     args = make_parser().parse_args(argv)
-    if not all(map(find_spec, LIBRARIES)):
-        raise RunError(f"This needs three libraries: pip install {' '.join(LIBRARIES)}")
+    require_libraries()
     from . import commands  # Only these import the libraries.
 
     try:

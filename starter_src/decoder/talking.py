@@ -93,6 +93,8 @@ def questions(given: Sequence[str]) -> Iterator[str]:
         print("Ctrl-C ends an answer. To leave, type /quit or press Ctrl-D.")
         try:
             while (question := input("\nYou: ").strip()) != "/quit":
+                if not sys.stdin.isatty():  # Only a terminal shows what is typed.
+                    print(as_text(question))
                 yield question
         except (EOFError, KeyboardInterrupt):
             print()

@@ -73,18 +73,22 @@ def _probabilities() -> float:
 
 
 def _generated() -> list[list[int]]:
+    end_id = 301
+
     def model(ids: list[int], cache: tuple[int, ...] | None) -> tuple[Tensor, tuple[int, ...]]:
         text = (*(cache or ()), *ids)
         if len(text) > 99:
             raise ValueError("it does not stop")
-        return -torch.eye(7)[(sum(text) + len(text)) % 7], text
+        token = (1, 2, 3, end_id, 0, 4, 5)[(sum(text) + len(text)) % 7]
+        return -torch.eye(end_id + 1)[token], text
 
     def choose(logits: Tensor) -> int:
         drawn.append(int(logits.argmin()))
         return drawn[-1]
 
     drawn: list[int] = []
-    return [*(predicting.generate([3, 0, 2], limit, 0, model, choose) for limit in (1, 9)), drawn]
+    texts = [predicting.generate([3, end_id, 2], limit, end_id, model, choose) for limit in (1, 9)]
+    return [*texts, drawn]
 
 
 # Each task comes after those that it uses, and with what right code gives.
@@ -96,7 +100,7 @@ TRIALS: dict[str, tuple[Callable[[], Any], Any]] = {
     "decoder-block": (lambda: _in_pieces(llama.DecoderBlock(24, 9, 6, 2, 50.0, 0.1)), 8.2819),
     "next-token-loss": (_loss, 1.1249),
     "sampling": (_probabilities, -2.3347),
-    "generate": (_generated, [[1], [1, 3], [1, 1, 3, 0]]),
+    "generate": (_generated, [[2], [2, 0, 4], [2, 2, 0, 4, 301]]),
 }
 
 

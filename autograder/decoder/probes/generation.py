@@ -10,7 +10,8 @@ from torch import Tensor
 from pa4.kit.probing import Program, Unusable
 from pa4.kit.standard import probes
 
-VOCAB_SIZE = 50
+VOCAB_SIZE = 300  # Up to 256, equal ints are one object, so `is` would pass for `==`.
+COMMON_TOKENS = 47
 MOST_CALLS = 200
 
 
@@ -37,7 +38,7 @@ class StandIn:
         self.fed.append(list(ids))
         self._refuse_endless()
         read = [*(cache.ids if cache else ()), *ids]
-        token = 3 + zlib.crc32(repr(read).encode()) % (VOCAB_SIZE - 3)
+        token = 3 + zlib.crc32(repr(read).encode()) % COMMON_TOKENS
         if len(read) % 8 == 6 and self._end_id:
             token = 0  # It is a token like any other.
         logits = torch.linspace(0, 1, VOCAB_SIZE)

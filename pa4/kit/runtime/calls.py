@@ -19,7 +19,18 @@ from .limits import explain_refusal, is_refusal
 from .loader import NotDefined, Program, Unavailable
 from .one_process import stay_in_one_process
 from .recorder import record
-from .replies import EDITED, LISTED, PEEKED, TRACED, WATCHED, Forbidden, Reply, Trouble, Unusable
+from .replies import (
+    EDITED,
+    LISTED,
+    PEEKED,
+    RESEEDED,
+    TRACED,
+    WATCHED,
+    Forbidden,
+    Reply,
+    Trouble,
+    Unusable,
+)
 from .source import line_of
 
 
@@ -57,7 +68,11 @@ def prepare_probes(probes: dict[str, Callable[..., Any]]) -> dict[str, Callable[
     for name, probe in probes.items():
         if name.endswith(".warm_up"):
             probe()
-    watchers = {TRACED: record, WATCHED: watch_devices}
+    watchers: dict[str, Callable[..., Any]] = {
+        TRACED: record,
+        WATCHED: watch_devices,
+        RESEEDED: _reseeded,
+    }
     probes |= {
         prefix + name: partial(watcher, probe)
         for prefix, watcher in watchers.items()
@@ -75,10 +90,19 @@ def call_bare(program: Program, probe: Callable[..., Any], inputs: dict[str, Any
     # removed.
     if torch._C._len_torch_function_stack():
         torch.set_default_device(None)
-    torch.default_generator.manual_seed(0)
-    np.random.seed(0)
-    random.seed(0)
+    _seed(0)
     return probe(program, **as_tensors(inputs))
+
+
+def _seed(number: int) -> None:
+    torch.default_generator.manual_seed(number)
+    np.random.seed(number)
+    random.seed(number)
+
+
+def _reseeded(probe: Callable[..., Any], program: Program, **inputs: Any) -> Any:
+    _seed(1)
+    return probe(program, **inputs)
 
 
 def call(program: Program, probe: Callable[..., Any], inputs: dict[str, Any], limit: int) -> Reply:

@@ -3,6 +3,7 @@
 import ast
 import inspect
 import traceback
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import lru_cache
@@ -39,7 +40,8 @@ def call_edited(
     has_loops = any(_has_loop(program.sources[Edit(*each).file]) for each in edits)
     watching = Stepper(program.sources, MOST_LINES_RUN).stepping() if has_loops else nullcontext()
     try:
-        with edited(program, edits), watching:
+        with edited(program, edits), watching, warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # The student did not write what causes them.
             return function(*arguments)
     except Stopped:
         raise Unusable("It ran too many lines.") from None

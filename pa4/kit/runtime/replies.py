@@ -11,6 +11,7 @@ from .values import dumps
 # A case whose probe's name begins with one of these asks for something in place of the result: the
 # trace of the call, or a note about its devices.
 TRACED, WATCHED = "trace:", "devices:"
+RESEEDED = "reseeded:"  # before a probe's name, to run it with other random numbers
 # These run another probe on the code with some edits. They give its result, the lines that run, or
 # the values that one line makes.
 EDITED, LISTED, PEEKED = "edited:", "lines:", "peek:"

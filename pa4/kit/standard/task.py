@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
+import numpy as np
 from numpy.random import Generator
 
 from ..checks import Check, Failure, Task, expect
@@ -150,8 +151,17 @@ class StandardTask(Task):
         """Ask this before a harder case, so that a slip in the plain one is charged once."""
         return self.contrast(case).is_equal(self.got(code, case), self.expected(code, case))
 
+    def got_without_nan(self, code: Code, case: Case) -> Any:
+        """Give a result that is to be compared with another of the student's own."""
+        result = self.got(code, case)
+        has_nan = any(np.isnan(each).any() for each in tensors_of(result))
+        expect(
+            not has_nan, "Your result has a NaN, so this cannot be checked until that is mended."
+        )
+        return result
+
     def expect_same(self, code: Code, case: Case, other: Case, name: str) -> None:
-        before = self.got(code, case)
+        before = self.got_without_nan(code, case)
         self.contrast(case).expect_equal(self.got(code, other), before, name)
 
     def _expect_no_change(self, code: Code, case: Case) -> None:

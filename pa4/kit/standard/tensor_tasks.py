@@ -84,7 +84,7 @@ class FunctionTask(StandardTask):
         self._expect_rows_apart(code, case)
 
     def _expect_rows_apart(self, code: Code, case: Case) -> None:
-        whole, given = self.got(code, case), case["given"]
+        whole, given = self.got_without_nan(code, case), case["given"]
         counts = {each.shape[:1] for each in tensors_of(whole)}
         batch = min(counts, default=())
         expect(len(counts) == 1 and batch > (1,), "The first example has no batch of two or more.")

@@ -217,7 +217,8 @@ class _Explanation:
         if not node.shape:
             return f"{node.name} is {float(node.values):.6g}." if node.name else ""
         mine = levelled(node.values).squeeze()
-        for known in neighbours:
+        # Right values may be multiples of one another. The nearest in size is the likeliest meant.
+        for known in sorted(neighbours, key=lambda each: abs(_size(each.numbers) - _size(mine))):
             if known.numbers.shape == mine.shape and (said := _contrast(mine, known)):
                 return f"{subject} gave {node.shape}. {said}"
         is_odd = node.is_tensor and not any(known.is_shaped_as(node) for known in self._pool.known)
@@ -274,6 +275,10 @@ def _not_finite(node: Node) -> str:
         if test(node.values).any() and not had_it:
             return f"{_subject(node)} gave the first {what}."
     return ""
+
+
+def _size(numbers: np.ndarray) -> float:
+    return float(np.log(np.abs(numbers).max(initial=0) + 1e-30))
 
 
 def _contrast(mine: np.ndarray, known: Known) -> str:
