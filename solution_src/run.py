@@ -7,6 +7,7 @@ import argparse
 import math
 import sys
 import time
+import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -27,7 +28,7 @@ from model import MiniTransformerEncoder
 from toolbox import shortcuts, speed
 from toolbox.building import NoPositions, seed_everything, try_tasks
 from toolbox.errors import RunError, plain_errors
-from toolbox.records import RECORD_VERSION, default_out, save_run
+from toolbox.records import RECORD_VERSION, code_digest, default_out, predictions_of, save_run
 from toolbox.relations import print_scores
 from toolbox.settings import add_flags, check_limits, setting, settings_in
 from toolbox.splits import Data, Split, open_data, score_baselines
@@ -94,6 +95,7 @@ class Trainer:
         # With a generator of its own, every model of one seed sees the same batches.
         self.shuffler = torch.Generator().manual_seed(config.seed)
         self.chunk_rows, self.precision = shortcuts.take(self.model, classify, data, config)
+        self.dev_logits: dict[float, Tensor] = {}  # by epoch
 
     def step(self, rows: Tensor) -> Tensor:
         """Learn from one batch: these rows of train."""
@@ -127,7 +129,8 @@ class Trainer:
         batches = tqdm(order.split(config.batch_size), f"Epoch {epoch}", leave=False, disable=None)
         train_loss = float(sum(self.step(rows) * len(rows) for rows in batches)) / len(order)
 
-        dev = score(self.predict(self.data.dev), self.data.dev.labels)
+        self.dev_logits[epoch] = self.predict(self.data.dev)
+        dev = score(self.dev_logits[epoch], self.data.dev.labels)
         if not math.isfinite(train_loss + dev["loss"]):
             raise RunError(f"The loss is not finite in epoch {epoch}. Check your mask, and --lr.")
         return {
@@ -183,8 +186,10 @@ def run(config: Config, data: Data, out: Path, **extra: Any) -> dict[str, Any]:
     parameters = sum(weight.numel() for weight in trainer.model.parameters())
     print(f"Model: {parameters:,} parameters, on {trainer.device} in {trainer.precision}")
     curves, best = trainer.fit()
+    test_logits = trainer.predict(data.test)
     record = {
         "version": RECORD_VERSION,
+        "id": uuid.uuid4().hex,
         "settings": asdict(config),
         "data": data.source,
         "device": trainer.device.type,
@@ -194,9 +199,10 @@ def run(config: Config, data: Data, out: Path, **extra: Any) -> dict[str, Any]:
         "seconds": sum(point["seconds"] for point in curves),
         "best_epoch": best["epoch"],
         "dev": {"loss": best["dev_loss"], "accuracy": best["dev_accuracy"]},
-        "test": score(trainer.predict(data.test), data.test.labels),
+        "test": score(test_logits, data.test.labels),
         "baselines": score_baselines(data),
         "curves": curves,
+        "predictions": predictions_of(data, trainer.dev_logits[best["epoch"]], test_logits),
         **extra,
     }
     save_run(out, record, trainer.model, data)
@@ -217,7 +223,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     config = Config(**settings_in(args, Config))
     data = open_data(args.data, config)
     out = args.out or default_out(config, data)
-    print_scores(run(config, data, out))
+    print_scores(run(config, data, out, code=code_digest()))
     print(f"Saved best.pt and record.json in {out}")
 
 

@@ -9,8 +9,6 @@ code or the data has changed, so you can stop at any time and start again.
 """
 
 import argparse
-import ast
-import hashlib
 import json
 import sys
 import time
@@ -25,14 +23,12 @@ from figures import draw_figures
 from tables import write_tables
 from toolbox.errors import RunError
 from toolbox.files import write_atomically
-from toolbox.records import default_out
-from toolbox.relations import HERE
+from toolbox.records import code_digest, default_out
 from toolbox.splits import Data, open_data
 
 EXPERIMENTS = (1, 2, 3)
 HEAD_COUNTS = (1, 2, 4, 8)
 QUICK_EPOCHS = 3
-CODE_FILES = ("corpus.py", "model.py", "run.py")
 
 
 def settings_of(experiment: int, base: run.Config, head_counts: Sequence[int]) -> list[run.Config]:
@@ -41,12 +37,6 @@ def settings_of(experiment: int, base: run.Config, head_counts: Sequence[int]) -
     if experiment == 3:
         return [replace(with_positions, heads=heads) for heads in head_counts]
     return [without] if experiment == 1 else [without, with_positions]
-
-
-def code_digest() -> str:
-    """Changes with your code, but not with its comments or layout."""
-    trees = (ast.dump(ast.parse((HERE / name).read_bytes())) for name in CODE_FILES)
-    return hashlib.sha256("".join(trees).encode()).hexdigest()
 
 
 class Shelf:

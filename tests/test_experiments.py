@@ -79,7 +79,8 @@ def test_grading_notes_what_the_records_show_and_takes_no_points(done, grader, p
     results = grader.grade(read_submission(done, part, with_script=True))
     report = results["extra_data"]["report"]
     assert results["score"] == 50
-    assert report["records"] == "Found 10 run records."
+    assert report["records"] == "Found 10 run records. Scores worked out again, and the same: 10."
+    assert results["extra_data"]["review"] == []
     assert report["script"] == "Tried run.py for one epoch: it ran"
     assert re.match(r"Heads 1: .*; 2: .*; 4: .*; 8: .* 3 epochs, 2 seeds", report["head-count"])
     assert "Trained on the sample" in report["with-positions"]
@@ -98,7 +99,7 @@ def test_records_that_disagree_with_the_rubric_are_pointed_out(done, part, tmp_p
     report = read_submission(tmp_path, part).report
     assert "Only 3 of 4 counts have all else equal" in report["head-count"]
     assert report["no-positions"] == "No run without positions."
-    assert "3 more are unreadable, or disagree" in report["records"]
+    assert "do not support their scores: 2. 1 more are unreadable" in report["records"]
     assert report["pdf"] == "Found no PDF."
 
 

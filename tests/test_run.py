@@ -125,7 +125,7 @@ def test_a_run_learns_and_is_recorded(load, corpus, capsys):
     record = train(load(), epochs=40)
     # Every seed learns the two connectives, 5 in 6. Only some learn what having none means.
     assert record["dev"]["accuracy"] > 0.8
-    assert record["version"] == 1
+    assert record["version"] == 2
     assert record["settings"].items() >= SMALL.items()
     assert record["data"].items() >= {"sample": False, "train": 90, "dev": 36, "test": 12}.items()
     assert [point["epoch"] for point in record["curves"]] == list(range(1, 41))

@@ -61,7 +61,7 @@ def in_the_course(monkeypatch):
 
 
 def test_names_order_comments_and_layout_change_no_shape_but_an_axis_does():
-    reader = Reader(STARTER)
+    reader = Reader(STARTER, {})
     own, disguised, other = (
         set(reader.shapes(adding(code, STARTER)))
         for code in (OWN, DISGUISED, OWN.replace("(2, 3)", "(2, 1)"))

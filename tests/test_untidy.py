@@ -231,7 +231,7 @@ def test_the_latest_upload_from_canvas_counts(tmp_path, grader, later):
     write(tmp_path, {"ann_7_100_model.py": WRONG, "ann_7_101_corpus.py": CORPUS, **later})
     with ExitStack() as opened:
         (upload,) = find_uploads(tmp_path, tmp_path / "out", opened, grader.part).uploads
-        results = grader.grade(take_in(lambda: upload.list_files(opened), grader.part))
+        results = grader.grade(take_in(lambda: upload.list_files(opened), grader.part).submission)
     assert (results["score"], results["extra_data"]["review"]) == (50, [])
 
 

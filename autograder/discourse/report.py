@@ -9,6 +9,11 @@ from typing import Any
 
 from pa4.kit import Case
 
+from .records.checking import check
+from .records.figures import conditions_of, figures
+
+__all__ = ["HAND_IN", "SCRIPT", "check", "evidence", "figures", "read_run", "trial"]
+
 SCRIPT = "run.py"
 # What pack.py looks for beside the code.
 HAND_IN = {
@@ -18,7 +23,6 @@ HAND_IN = {
 }
 LEAST_HEAD_COUNTS = 4
 LEAST_EPOCHS = 25
-VARIED = ("heads", "positions", "seed", "device", "precision")
 
 
 @dataclass(frozen=True)
@@ -30,26 +34,24 @@ class Run:
     dev: float
     test: float
     is_sample: bool
-    conditions: str  # the data, and every setting that a comparison must hold equal
+    conditions: str
 
 
 def read_run(record: Any) -> Run:
     """Anything but a run record raises one of Python's usual errors."""
     settings, data = record["settings"], record["data"]
-    held = {name: value for name, value in settings.items() if name not in VARIED}
     dev, test = (float(record[split]["accuracy"]) for split in ("dev", "test"))
-    best = max(float(point["dev_accuracy"]) for point in record["curves"])
-    if len(record["curves"]) != settings["epochs"] or abs(best - dev) > 1e-6 or not 0 <= test <= 1:
-        raise ValueError("its scores do not agree with its curves")
+    if not (0 <= dev <= 1 and 0 <= test <= 1):
+        raise ValueError("an accuracy is a share from 0 to 1")
     return Run(
         heads=int(settings["heads"]),
         positions=bool(settings["positions"]),
         seed=int(settings["seed"]),
-        epochs=int(settings["epochs"]),
+        epochs=len(record["curves"]),
         dev=dev,
         test=test,
         is_sample=bool(data["sample"]),
-        conditions=json.dumps([data["sha256"], held], sort_keys=True),
+        conditions=conditions_of(record),
     )
 
 

@@ -8,10 +8,12 @@ from pathlib import Path
 from pa4.classroom.ledger.adopting import adopt
 from pa4.classroom.ledger.course_link import course_root, setup_for
 from pa4.classroom.ledger.digests import content_digest
-from pa4.classroom.ledger.facts import Change, Inputs
+from pa4.classroom.ledger.facts import Change, Comments, Inputs
 from pa4.classroom.ledger.grading import now
 from pa4.classroom.ledger.receiving import half_read_sources
 from pa4.classroom.ledger.store import Ledger
+from pa4.classroom.sheets.comments import FILE as COMMENTS_FILE
+from pa4.classroom.sheets.comments import CommentList, comments_in, read_comments, write_comments
 from pa4.classroom.sheets.recording import new_marks
 from pa4.classroom.sheets.sheet import Sheet, sheets_in
 from pa4.classroom.totals.changes import changes, outcome_of
@@ -52,7 +54,10 @@ class Book:
         if not part_id and (folder / LISTING).exists():
             raise UserError(f"{folder} has lost its ledger. Put it back from a backup.")
         if not part_id and new_part is None:
-            raise UserError(f"{folder} holds no grades. Run `pa4 grade-class` first.")
+            advice = "Run `pa4 grade-class` first."
+            if sheets_in(folder):
+                advice = "If it is a marker's folder, give it after --sheet."
+            raise UserError(f"{folder} holds no grades. {advice}")
         if part_id and new_part and new_part != part_id:
             raise UserError(f"{folder} holds grades of part {part_id}. Choose another --out.")
         root = course_root(ledger, old, course)
@@ -84,12 +89,33 @@ class Book:
         more = {Path(each) for each in self.inputs.more_sheets} - {path.resolve() for path in own}
         return [*own, *sorted(filter(Path.is_file, more))]
 
+    @cached_property
+    def comments(self) -> CommentList:
+        """The folder's list or, if its file is gone, the list as it was last read."""
+        if self.rubric and (path := comments_in(self.folder)):
+            self.ledger.add_if_new(Comments(tuple(read_comments(path, self.rubric))))
+        return CommentList((self.facts.latest(Comments) or Comments(())).rows)
+
+    def offer_comments(self) -> None:
+        """Write the list if the folder has none. The first one is the course's."""
+        if comments_in(self.folder) or not self.rubric:
+            return
+        comments, starting = self.comments.comments, comments_in(self.part.folder)
+        if starting and not self.facts.latest(Comments):
+            every = read_comments(starting, self.rubric)
+            comments = [each for each in every if each.line in ("", *self.rubric)]
+        write_comments(self.folder / COMMENTS_FILE, comments)
+        del self.comments
+
+    def sheet(self, path: Path) -> Sheet:
+        return Sheet(path, self.rubric, self.students, self.comments)
+
     def read_sheets(self, is_strict: bool) -> None:
         """Unless it `is_strict`, let pass what `pa4 sheet` mends or keeps."""
         paths = self.sheet_paths()
         if missing := [path for path in paths if not path.exists()]:
             raise UserError(f"There is no {missing[0]}.")
-        sheets = [Sheet(path, self.rubric, self.students) for path in paths]
+        sheets = [self.sheet(path) for path in paths]
         problems = [text for sheet in sheets for text in sheet.unknown]
         for sheet in sheets:
             problems += (

@@ -18,6 +18,7 @@ MOST_LINES_ABOVE_HEADER = 10
 # A spreadsheet takes these for the start of a formula. Ours get an apostrophe in front.
 FORMULA = re.compile(r"'*(\s*[=+\-@＝＋－＠]|[\t\r])")
 NEGATIVE = re.compile(r"-\d+([.,]\d+)?")
+NUMBER = re.compile(r"[-+]?(\d+|\d*[.,]\d\d?|\d+\.\d\d0*)")
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,18 @@ class Row:
 def heading(name: str) -> str:
     """Make "SIS User ID" and "sis_user_id" the same."""
     return "_".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", name).casefold()))
+
+
+def read_number(name: str, text: str, least: float, most: float) -> float | None:
+    """Give None for an empty cell. The message of a ValueError begins with `name`."""
+    text = text.replace("−", "-")
+    if not text:
+        return None
+    if not NUMBER.fullmatch(text):
+        raise ValueError(f"{name} is {text!r}, not a number with up to two decimals")
+    if not least <= (number := float(text.replace(",", "."))) <= most:
+        raise ValueError(f"{name} is {text}, which is not from {least:g} to {most:g}")
+    return number
 
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -22,9 +22,7 @@ def run(args: argparse.Namespace) -> int:
     with ExitStack() as opened:
         term = gradebook.open_term([args.folder], opened, args.course)
         (book,), course = term.named, term.course
-        term.name_inputs(args.sheet, args.extensions)
-        term.read_inputs()
-        term.work_out()
+        gradebook.read_marks(term, args)
         book.refuse_stale()
         gradebook.tell_changes(book, book.close(), "feedback")
         write_views(book)

@@ -1,6 +1,7 @@
 """What the commands that work on a folder of grades share."""
 
 import argparse
+import re
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -8,7 +9,9 @@ from pathlib import Path
 
 from pa4.classroom.book import MOST_LISTED, Book
 from pa4.classroom.ledger.facts import Change
+from pa4.classroom.marking import Marking, comes_from_elsewhere
 from pa4.classroom.pages.explanation import in_short
+from pa4.classroom.sheets.sheet import sheets_in
 from pa4.classroom.term import Term
 from pa4.classroom.totals.holds import Why
 from pa4.classroom.totals.students import Student
@@ -28,12 +31,39 @@ def add_course_argument(parser: argparse.ArgumentParser) -> None:
 
 def add_marks_arguments(parser: argparse.ArgumentParser, sheets: int | str) -> None:
     """`sheets` is how many files one `--sheet` takes, as argparse's `nargs` says it."""
-    about = "marking sheets of the first DIR; several combine (default: its marks*.csv)"
+    about = (
+        "for the first DIR: a marker's folder or Gradescope's scores, to take in; or other sheets, "
+        "to read in place of its marks*.csv"
+    )
     parser.add_argument(
-        "--sheet", type=Path, action="extend", nargs=sheets, default=[], metavar="CSV", help=about
+        "--sheet", type=Path, action="extend", nargs=sheets, default=[], metavar="PATH", help=about
+    )
+    about = "the rubric's line for a question on Gradescope, such as 2=analysis, or 3=none"
+    parser.add_argument(
+        "--question", type=_question, action="append", default=[], metavar="N=LINE", help=about
     )
     about = "default: the one that was last given, or else extensions.csv in a DIR"
     parser.add_argument("--extensions", type=Path, metavar="CSV", help=about)
+
+
+def _question(text: str) -> tuple[str, str]:
+    number, _, line = (piece.strip() for piece in text.partition("="))
+    if not (re.fullmatch(r"\d+(\.\d+)*", number) and line):
+        raise argparse.ArgumentTypeError(f"{text!r} should be a question's number, = and a line")
+    return number, line
+
+
+def read_marks(term: Term, args: argparse.Namespace) -> None:
+    """Read all that `add_marks_arguments` can name, and work out the totals."""
+    returned = [path for path in args.sheet if comes_from_elsewhere(path)]
+    sheets = [path for path in args.sheet if path not in returned]
+    term.name_inputs([] if returned else sheets, args.extensions)
+    for book in term.named:
+        Marking(term, book).take_in(returned if book is term.named[0] else [], dict(args.question))
+    if returned and sheets:
+        term.name_inputs([*sheets_in(term.named[0].folder), *sheets], args.extensions)
+    term.read_inputs()
+    term.work_out()
 
 
 def open_term(

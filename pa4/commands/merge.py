@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from pa4.classroom.book import MOST_LISTED
+from pa4.classroom.book import MOST_LISTED, Book
 from pa4.classroom.ledger.facts import Roster
 from pa4.classroom.lms.gradebooks import EXCUSED, Gradebooks, Line, remove_gradebooks
 from pa4.classroom.pages.csv_files import is_outdated, write_final
 from pa4.classroom.pages.folder import write_views
 from pa4.classroom.sheets.sheet import FILE
+from pa4.classroom.totals.drift import marker_means
 from pa4.classroom.totals.identity import number_people
 from pa4.classroom.totals.total import Total
 from pa4.commands import gradebook
@@ -31,9 +32,7 @@ def run(args: argparse.Namespace) -> int:
     out = args.out or args.folders[0]
     with ExitStack() as opened:
         term = gradebook.open_term(args.folders, opened, args.course)
-        term.name_inputs(args.sheet, args.extensions)
-        term.read_inputs()
-        term.work_out()
+        gradebook.read_marks(term, args)
         books = [book for book in term.books.values() if book in term.named]
         for book in books:
             book.refuse_stale()
@@ -75,6 +74,7 @@ def run(args: argparse.Namespace) -> int:
         say(f"  {total.student.person.name[:60]}, {total.part}: {total.pending}")
     for book in books:
         gradebook.tell_how_to_settle(book)
+        _tell_means(book)
     if flagged := sum(each.is_flagged for each in totals):
         print(f"Totals whose upload needs a look: {flagged}. See `review` in grades.csv.")
     for note in exports.notes():
@@ -82,6 +82,14 @@ def run(args: argparse.Namespace) -> int:
     if unknown := sum(not total.student.person.identifiers() for total in totals):
         print(f"{unknown} have no id for Canvas to match. Grade again with --roster.")
     return 0
+
+
+def _tell_means(book: Book) -> None:
+    if table := marker_means(book.totals, book.rubric):
+        print(f"Each marker's mean in {book.part.id}. Look for a gap before grades go out.")
+        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+        for row in table:
+            gradebook.say("  " + "  ".join(map(str.ljust, row, widths)).rstrip())
 
 
 def _by_person(totals: Sequence[Total]) -> list[Line]:

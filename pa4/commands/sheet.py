@@ -4,8 +4,9 @@ import argparse
 from contextlib import ExitStack
 from pathlib import Path
 
+from pa4.classroom.marking import Marking
 from pa4.classroom.pages.folder import write_views
-from pa4.classroom.sheets.markers import Sheets
+from pa4.classroom.sheets.comments import comments_in
 from pa4.commands import gradebook
 
 
@@ -19,21 +20,25 @@ def run(args: argparse.Namespace) -> int:
     with ExitStack() as opened:
         term = gradebook.open_term([args.folder], opened, args.course)
         (book,) = term.named
+        marking = Marking(term, book)
         term.name_inputs([], None)
-        # Each mark must be tied to what its row shows, before the row shows anything else.
-        book.read_sheets(is_strict=False)
+        book.offer_comments()
         problems = term.try_inputs()
-        book.ledger.commit()
-        term.work_out()
-        sheets = Sheets(book.ledger, book.rubric, book.totals)
-        paths = sheets.share_out(book.students, args.markers or [])
+        marking.take_in([], {})  # A marker's folder is about to be written again.
+        paths = marking.refresh(args.markers or [])
         book.read_sheets(is_strict=False)
         term.work_out()
+        folders = marking.send_out()
         changes = book.close()
         write_views(book)
     gradebook.tell_changes(book, changes)
     gradebook.tell_problems(problems)
     print(f"Fill in {', '.join(map(str, paths))}, then run `pa4 merge {args.folder}`.")
+    if folders:
+        print(f"Or send each marker their folder: {', '.join(map(str, folders))}.")
+        print(f"When one comes back, run `pa4 merge {args.folder} --sheet FOLDER`.")
     if book.rubric:
-        print("Run records can be forged: take what they show as a prompt, not as proof.")
+        print(f"A mark is a number, or codes from {comments_in(args.folder)}.")
+    if flagged := sum(bool(total.record_flags()) for total in book.totals):
+        print(f"Students whose run records need a look: {flagged}. See `review` in grades.csv.")
     return 0

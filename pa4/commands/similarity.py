@@ -8,7 +8,7 @@ from pa4.classroom.similarity.export import write_code
 from pa4.classroom.similarity.ranking import Comparison
 from pa4.classroom.similarity.report import write_page, write_pairs
 from pa4.classroom.similarity.shapes import Reader
-from pa4.classroom.similarity.works import earlier_works, graded_works, without_given
+from pa4.classroom.similarity.works import earlier_works, graded_works, tasks_of, without_given
 from pa4.commands import gradebook
 from pa4.errors import UserError
 from pa4.kit.runtime.values import printable
@@ -45,7 +45,8 @@ def run(args: argparse.Namespace) -> int:
         for path in terms.values():
             works += earlier_works(path, part, args.folder)
         works = without_given(works, part)
-        comparison = Comparison([work for work in works if work.sources], Reader(part.starter))
+        reader = Reader(part.starter, tasks_of(part))
+        comparison = Comparison([work for work in works if work.sources], reader)
         pairs = comparison.top(args.top)
         write_code(out / "code", part.starter, comparison.works)
         write_pairs(out / "pairs.csv", pairs)

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 
 from pa4.errors import UserError
 from pa4.intake.choosing import Chooser
 from pa4.intake.listing import File, Refused, list_path
+from pa4.intake.records import Records, read_records
 from pa4.intake.report import inspect_report, other_documents, reports_in
 from pa4.intake.rivals import swaps
 from pa4.kit.runtime.values import printable
@@ -38,23 +38,26 @@ class Submission:
     is_tie: bool = False  # whether this rival may as well be what the student meant
 
 
+@dataclass(frozen=True)
+class Intake:
+    """A submission, and the rest of its upload that a marker needs."""
+
+    submission: Submission
+    reports: Sequence[File] = ()  # the files that may be the report, the likeliest first
+    records: Records = field(default_factory=Records)
+
+
 def read_submission(path: Path, part: Part, with_script: bool = False) -> Submission:
     if not path.exists():
         raise UserError(f"There is no folder or file at {path}.")
     with ExitStack() as opened:
-        return take_in(lambda: list_path(path.resolve(), opened), part, with_script)
+        return take_in(lambda: list_path(path.resolve(), opened), part, with_script).submission
 
 
 def take_in(
-    list_files: Callable[[], Sequence[File]],
-    part: Part,
-    with_script: bool = False,
-    reports: list[File] | None = None,
-) -> Submission:
-    """An upload that is refused gives a submission too, which is empty and says why.
-
-    `reports` gains the files that may be the report, the likeliest first.
-    """
+    list_files: Callable[[], Sequence[File]], part: Part, with_script: bool = False
+) -> Intake:
+    """An upload that is refused gives a submission too, which is empty and says why."""
     script = part.report.SCRIPT if with_script and part.report else None
     try:
         chooser = Chooser(list_files(), part)
@@ -64,10 +67,13 @@ def take_in(
         advice = "Upload only your code, as UTF-8 files or in a plain zip, and your report."
         if refusal.other_part:
             advice = f"Hand it in there. Staff grade it with --part {refusal.other_part}."
-        return Submission({}, [f"{reason} {advice}"], [reason], is_unread=True)
-    if reports is not None:
-        reports += reports_in(chooser.files) or other_documents(chooser.files)
-    shared = partial(replace, tries_script=with_script, report=inspect_report(chooser.files, part))
+        return Intake(Submission({}, [f"{reason} {advice}"], [reason], is_unread=True))
+    records = read_records(chooser.files, part)
+    report = inspect_report(chooser.files, records, part)
+
+    def finished(submission: Submission) -> Submission:
+        review = [*submission.review, *records.flags()]
+        return replace(submission, review=review, tries_script=with_script, report=report)
 
     def choice_of(each: Chooser) -> list[str]:
         contested = {rival.name for rival in chooser.rivals}
@@ -84,8 +90,9 @@ def take_in(
         except Refused as refusal:
             doubts.append(printable(f"Another copy was not read: {refusal}.", 400))
         else:
-            rivals.append(shared(rival, choice=choice_of(other), is_tie=is_tie))
-    return shared(first, doubts=doubts, choice=choice_of(chooser), rivals=rivals)
+            rivals.append(replace(finished(rival), choice=choice_of(other), is_tie=is_tie))
+    submission = replace(finished(first), doubts=doubts, choice=choice_of(chooser), rivals=rivals)
+    return Intake(submission, reports_in(chooser.files) or other_documents(chooser.files), records)
 
 
 def _submission(chooser: Chooser, sources: Mapping[str, str]) -> Submission:

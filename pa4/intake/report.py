@@ -1,24 +1,18 @@
 """Notes whether an upload has its report and run records, and what those show."""
 
-import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from itertools import islice
-from typing import Any
 
 from pa4.intake.listing import DOCUMENTS, File, Refused
 from pa4.intake.packing import PROMPT
+from pa4.intake.records import Records
 from pa4.kit.runtime.values import printable
 from pa4.spec.part import Part
 
-RECORDS = re.compile(r"records?\b[^/]{0,20}\.json", re.IGNORECASE)
-MOST_FILES = 100
-MOST_RECORDS = 500
 MOST_MB = 2
 # What an instructor hands out comes back in many uploads.
 NOT_REPORTS = re.compile(r"handout|rubric", re.IGNORECASE)
-MALFORMED = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 
 def reports_in(files: Sequence[File]) -> list[File]:
@@ -39,30 +33,15 @@ def _likeliest_first(file: File) -> tuple[int, ...]:
     return -file.attempt, "report" not in file.path.name.lower(), -file.uploaded, -file.size
 
 
-def inspect_report(files: Sequence[File], part: Part) -> dict[str, str]:
+def inspect_report(files: Sequence[File], records: Records, part: Part) -> dict[str, str]:
     """Give a text for "pdf", for "records", and for each line of the rubric."""
     if part.report is None:
         return {}
     pdfs = [str(file.path) for file in reports_in(files)]
-    runs, unusable = set(), 0
-    for record in islice(_records(files), MOST_RECORDS):
-        try:
-            runs.add(part.report.read_run(record))
-        except MALFORMED:
-            unusable += 1
+    runs = sorted({run.summary for run in records.sound}, key=repr)
     texts = {
         "pdf": f"Found {', '.join(pdfs[:3])}." if pdfs else "Found no PDF.",
-        "records": f"Found {len(runs) or 'no'} run records."
-        + f" {unusable} more are unreadable, or disagree with their own curves." * bool(unusable),
-        **(part.report.evidence(sorted(runs, key=repr)) if runs else {}),
+        "records": records.in_words(),
+        **(part.report.evidence(runs) if runs else {}),
     }
     return {name: printable(text, 500) for name, text in texts.items()}
-
-
-def _records(files: Sequence[File]) -> Iterator[Any]:
-    for file in islice((file for file in files if RECORDS.fullmatch(file.path.name)), MOST_FILES):
-        try:
-            content = json.loads(file.read(MOST_MB))
-        except (Refused, ValueError, RecursionError):
-            content = None
-        yield from content if isinstance(content, list) else [content]

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from pa4.grading.grader import Grader
+from pa4.release import corpus_files
 from pa4.release.archive import zipped
 from pa4.spec.catalogue_file import SUFFIX
 from pa4.spec.layout import COURSE_FILE, PACKAGE, bundled_root
@@ -34,6 +35,9 @@ def gradescope_zip(part: Part, pages: Mapping[str, bytes]) -> bytes:
         *root.glob("solution_src/**/*.py"),
     ]
     files |= {path.relative_to(root).as_posix(): path.read_bytes() for path in course}
+    if part.report:  # Its labels check the run records. A licensed corpus stays at home.
+        corpus, _ = corpus_files.prepared([part], with_licensed=False)
+        files |= corpus_files.sample([part]) | corpus
     files |= {f"autograder/{part.id}/atlas/{name}": page for name, page in pages.items()}
 
     for name in (*SCRIPTS, "requirements.txt"):

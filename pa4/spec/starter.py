@@ -65,13 +65,21 @@ def starter_files(root: Path, keep: Collection[str] = ()) -> dict[str, str]:
 
 def written_names(text: str, file: str) -> set[str]:
     """The classes and functions in a file of the reference that hold a solution region."""
-    lines = [region.begin for region in regions(text.splitlines(True), file) if region.task]
-    return {
-        node.name
-        for node in ast.parse(text).body
-        if isinstance(node, ast.ClassDef | ast.FunctionDef)
-        and any(node.lineno < line < (node.end_lineno or 0) for line in lines)
-    }
+    return set(tasks_by_name(text, file))
+
+
+def tasks_by_name(text: str, file: str) -> dict[str, list[str]]:
+    """Give each class and function that holds a solution region, with the tasks of those."""
+    solutions = [region for region in regions(text.splitlines(True), file) if region.task]
+    found = {}
+    for node in ast.parse(text).body:
+        if isinstance(node, ast.ClassDef | ast.FunctionDef):
+            inside = [
+                each for each in solutions if node.lineno < each.begin < (node.end_lineno or 0)
+            ]
+            if inside:
+                found[node.name] = list(dict.fromkeys(str(each.task) for each in inside))
+    return found
 
 
 def read_sources(folder: Path) -> dict[str, str]:

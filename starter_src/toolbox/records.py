@@ -1,5 +1,7 @@
 """The folder of a run of run.py: best.pt to answer with, and record.json to hand in."""
 
+import ast
+import hashlib
 import io
 import json
 import pickle
@@ -7,13 +9,34 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from .errors import RunError
 from .files import run_folder, write_atomically
+from .relations import HERE
 from .splits import Data
 
-RECORD_VERSION = 1
+RECORD_VERSION = 2
+CODE_FILES = ("corpus.py", "model.py", "run.py")
+
+
+def code_digest() -> str:
+    """Changes with your code, but not with its comments or layout."""
+    paths = [HERE / name for name in CODE_FILES]
+    trees = [ast.dump(ast.parse(path.read_bytes())) for path in paths if path.is_file()]
+    return hashlib.sha256("".join(trees).encode()).hexdigest()
+
+
+def predictions_of(data: Data, dev_logits: Tensor, test_logits: Tensor) -> dict[str, Any]:
+    """Give what a marker needs to work out the accuracies again."""
+    predictions: dict[str, Any] = {"senses": data.senses}
+    for name, split, logits in (("dev", data.dev, dev_logits), ("test", data.test, test_logits)):
+        guesses = logits.argmax(dim=1)
+        predictions[name] = {
+            "ids": " ".join(map(str, guesses.tolist())),  # As a list, each would take a line.
+            "correct": int((guesses == split.labels).sum()),
+        }
+    return predictions
 
 
 def default_out(config: Any, data: Data) -> Path:

@@ -59,6 +59,14 @@ class Report:
 
 
 @dataclass(frozen=True)
+class Run:
+    """A training run whose record is in an upload."""
+
+    name: str
+    fingerprints: tuple[str, ...]  # digests of what no other run has
+
+
+@dataclass(frozen=True)
 class Sighting(Fact):
     """One upload, as one export or folder showed it."""
 
@@ -78,6 +86,9 @@ class Sighting(Fact):
     wants: tuple[str, ...] = ()  # the names of the helpers and settings that its code uses
     spare: tuple[str, ...] = ()  # and of those that it has, and does not use
     is_adopted: bool = False  # An earlier pa4 took it in, and kept at most one report.
+    runs: tuple[Run, ...] = ()
+    record_flags: tuple[str, ...] = ()  # for each run record that does not support its score
+    figures: str = ""  # the file of the numbers that its run records support
 
 
 @dataclass(frozen=True)
@@ -126,11 +137,31 @@ class EarlierGrade(Fact):
 
 
 @dataclass(frozen=True)
+class Comment:
+    """A remark that markers give by typing its code."""
+
+    code: str
+    line: str  # of the rubric; empty for any
+    points: float
+    text: str
+
+
+@dataclass(frozen=True)
+class Comments(Fact):
+    """The shared list, as it was last read."""
+
+    rows: tuple[Comment, ...]
+
+
+@dataclass(frozen=True)
 class Mark:
     line: str
     points: float
     most: float  # what the line was worth when it was marked
     report: str  # the id of the report that the marker was shown
+    typed: str = ""  # the cell, if it held codes and not a number
+    comments: tuple[Comment, ...] = ()  # what those codes stood for
+    marker: str = ""  # the name of its sheet
 
 
 @dataclass(frozen=True)
@@ -149,6 +180,16 @@ class Marks(Fact):
     override_of: float | None = None  # the points that were possible when it was typed
     override_after: int | None = None  # how many attempts they had then
     is_gone: bool = False  # Their row has since gone from the sheets.
+
+
+@dataclass(frozen=True)
+class CopiedRow(Fact):
+    """What was typed in a student's row away from this folder: as it was sent, or as it came."""
+
+    copy: str  # the id of a marker's copy of the row, or the name of another system
+    student: str
+    cells: tuple[tuple[str, str], ...]  # those that are filled, by their column
+    file: str = ""  # that it came in; empty for the row as it was sent
 
 
 @dataclass(frozen=True)
@@ -212,6 +253,7 @@ class Outcome(Fact):
     total: float | None = None
     last_total: float | None = None  # the latest that was given, while this one is held
     steps: tuple[tuple[str, float], ...] = ()
+    codes: tuple[tuple[str, float], ...] = ()  # of the comments in their marks
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,14 @@ from dataclasses import dataclass, replace
 from tqdm import tqdm
 
 from pa4.classroom.ledger.digests import digest
-from pa4.classroom.ledger.facts import Dropped, Facts, Report, Sighting, Source
+from pa4.classroom.ledger.facts import Dropped, Facts, Report, Run, Sighting, Source
 from pa4.classroom.ledger.store import Ledger
 from pa4.classroom.lms.items import Found, Upload
 from pa4.classroom.person import BY_HAND
 from pa4.intake import Submission, names, take_in
 from pa4.intake.listing import File, Refused
+from pa4.intake.records import Records
+from pa4.kit.runtime.values import printable
 from pa4.spec.part import Part
 
 MOST_REPORTS, MOST_REPORT_MB = 10, 50
@@ -37,6 +39,11 @@ def _own_files(submission: Submission, part: Part) -> Iterator[tuple[str, str]]:
     for path, text in {**submission.spare, **submission.sources}.items():
         if text != part.starter_of(path):
             yield names.plain(path), digest(text)
+
+
+def _runs_in(records: Records) -> Iterator[Run]:
+    for checked in (run.checked for run in records.runs if run.checked.fingerprints):
+        yield Run(printable(checked.name, 100), tuple(map(digest, checked.fingerprints)))
 
 
 @dataclass(frozen=True)
@@ -68,16 +75,17 @@ class Receiver:
 
     def _take_in(self, upload: Upload, made_at: float) -> Sighting:
         files: list[File] = []
-        documents: list[File] = []
         with ExitStack() as opened:
 
             def list_files() -> Sequence[File]:
                 files[:] = upload.list_files(opened)
                 return files
 
-            plain = take_in(list_files, self.part, False, documents)
-            submission = take_in(list_files, self.part, True) if self.with_script else plain
-            reports = tuple(self._keep(documents[:MOST_REPORTS]))
+            intake = take_in(list_files, self.part)
+            plain = submission = intake.submission
+            if self.with_script:
+                submission = take_in(list_files, self.part, with_script=True).submission
+            reports = tuple(self._keep(intake.reports[:MOST_REPORTS]))
         others = [plain.spare, *(each.sources for each in plain.rivals)]
         return Sighting(
             0,
@@ -95,6 +103,9 @@ class Receiver:
             files=tuple(_own_files(plain, self.part)),
             wants=tuple(dict.fromkeys(map(names.plain, plain.wants))),
             spare=tuple(plain.spare),
+            runs=tuple(_runs_in(intake.records)),
+            record_flags=tuple(intake.records.flags()),
+            figures=self.ledger.keep_figures(intake.records.figures(self.part)),
         )
 
     def _keep(self, documents: Sequence[File]) -> Iterator[Report]:

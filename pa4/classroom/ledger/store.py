@@ -5,10 +5,11 @@ ledger-copy.sqlite  the same, as the last command to finish left them
 files/              code, reports and results, each under the digest of its content
 """
 
+import gzip
 import hashlib
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -22,6 +23,7 @@ from pa4.files import write_whole
 from pa4.grading.result import Result
 from pa4.grading.results_object import from_object
 from pa4.intake import Submission
+from pa4.kit.records import Figure
 
 FORMAT = 3
 LEDGER, COPY, FILES = "ledger.sqlite", "ledger-copy.sqlite", "files"
@@ -108,6 +110,15 @@ class Ledger:
         fields = json.loads(self.content(name))
         rivals = [Submission(**each) for each in fields.pop("rivals", ())]
         return Submission(**fields, rivals=rivals)
+
+    def keep_figures(self, figures: Sequence[Figure]) -> str:
+        """Give the name of their file, which is empty if there are none."""
+        rows = [(each.value, each.name, each.near) for each in figures]
+        return self.keep(gzip.compress(json.dumps(rows).encode(), mtime=0), ".gz") if rows else ""
+
+    def figures(self, name: str) -> list[Figure]:
+        rows = json.loads(gzip.decompress(self.content(name))) if name else []
+        return [Figure(*row) for row in rows]
 
     def result(self, name: str) -> Result:
         return from_object(json.loads(self.content(name)))

@@ -21,6 +21,7 @@ from pa4.classroom.ledger.store import Ledger
 from pa4.classroom.pages.explanation import in_short, settling
 from pa4.classroom.pages.lines import Line
 from pa4.classroom.person import Person
+from pa4.classroom.totals.drift import marker_means
 from pa4.classroom.totals.total import Total
 from pa4.errors import UserError
 from pa4.files import replacing
@@ -47,6 +48,7 @@ class Overview:
     changed: Sequence[Remark] = ()  # the latest first
     extended: Sequence[Remark] = ()
     totals: Mapping[Person, Total] = field(default_factory=dict)
+    means: Sequence[Sequence[str]] = ()  # each marker's, below a header
 
 
 def overview_of(book: Book) -> Overview:
@@ -62,7 +64,8 @@ def overview_of(book: Book) -> Overview:
     extended = [
         Remark(each.student.person, each.extension) for each in book.totals if each.extension
     ]
-    return Overview(held, changed, extended, {each.student.person: each for each in book.totals})
+    totals = {each.student.person: each for each in book.totals}
+    return Overview(held, changed, extended, totals, marker_means(book.totals, book.rubric))
 
 
 @dataclass(frozen=True)

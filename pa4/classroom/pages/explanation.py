@@ -110,7 +110,8 @@ def _what_counts(total: Total, deadline: Deadline) -> Iterator[str]:
         yield f"{names[0]}, since staff added it after the others."
     else:
         yield f"{names[0]}, since it is the latest."
-    yield from (f"Flag: {flag}" for flag in (total.grade.review if total.grade else ()))
+    flags = [*(total.grade.review if total.grade else ()), *total.record_flags()]
+    yield from (f"Flag: {flag}" for flag in dict.fromkeys(flags))
 
 
 def _marks(book: Book, total: Total, reckoning: Reckoning) -> Iterator[str]:
@@ -120,7 +121,9 @@ def _marks(book: Book, total: Total, reckoning: Reckoning) -> Iterator[str]:
         for mark in row.marks:
             is_other = total.reading and mark.report != total.reading.report_id
             which = ", for another report" if is_other else ""
-            yield f"{mark.line}: {mark.points:g} of {mark.most:g}{where}{which}"
+            codes = f", by the codes {mark.typed}" if mark.typed else ""
+            marker = f", on the sheet of {mark.marker}" if mark.marker else ""
+            yield f"{mark.line}: {mark.points:g} of {mark.most:g}{codes}{marker}{where}{which}"
     yield from (
         f"Comment on {line or 'the whole'}: {text}" for line, text in total.comments.items()
     )

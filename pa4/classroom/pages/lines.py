@@ -66,12 +66,15 @@ def _lines(total: Total, reckoning: Reckoning) -> Iterator[Line]:
         status = grade.status if reading in total.readings else statuses.REPLACED
         owners = reckoning.students.owners[attempt]
         times = reckoning.deadline([attempt]).times_of(attempt)
+        flags = [*attempt.entry.review, *attempt.flags, *grade.review]
+        if counts:
+            flags += [*total.record_flags(), *holds]
         yield Line(
             student.person,
             total.status if counts else status,
             attempt.entry.key,
             grade,
-            [*attempt.entry.review, *attempt.flags, *grade.review, *(holds if counts else ())],
+            list(dict.fromkeys(flags)),
             str(reckoning.lateness_of(student, reading)[0]),
             total.handed_in if counts else "".join(time.isoformat() for time in times[:1]),
             attempt.latest.source,

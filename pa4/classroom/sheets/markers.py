@@ -1,34 +1,50 @@
 """Shares a class out among the sheets of its markers, and brings those up to date."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
+from pa4.classroom.figures.checking import CheckedReports
 from pa4.classroom.ledger.facts import Marks
 from pa4.classroom.ledger.store import Ledger
 from pa4.classroom.sheets import sheet as layout
+from pa4.classroom.sheets.returns import Copies, Returned
 from pa4.classroom.sheets.sheet import FILE, Sheet, basis, by_column, column, sheets_in
 from pa4.classroom.tables import heading, write_table
 from pa4.classroom.totals.holds import ROW_GONE
 from pa4.classroom.totals.readings import NO_UPLOAD
-from pa4.classroom.totals.students import Student, Students
+from pa4.classroom.totals.students import Student
 from pa4.classroom.totals.total import Total
+from pa4.errors import UserError
 from pa4.spec.settings import BONUS
 
 
 class Sheets:
+    """The folder's own sheets."""
+
     def __init__(
-        self, ledger: Ledger, rubric: Mapping[str, float], totals: Sequence[Total]
+        self,
+        ledger: Ledger,
+        rubric: Mapping[str, float],
+        totals: Sequence[Total],
+        reports: CheckedReports,
+        read: Callable[[Path], Sheet],
     ) -> None:
         self._ledger, self._rubric, self._totals = ledger, rubric, totals
+        self._reports, self._read = reports, read
 
-    def share_out(self, students: Students, markers: Sequence[str]) -> list[Path]:
-        """A row that is typed in never moves, and a group stays whole."""
+    def share_out(self, markers: Sequence[str]) -> list[Path]:
+        """A row that is typed in never moves, and a group stays whole.
+
+        The other rows move only when the markers change, since someone may be marking them.
+        """
         folder = self._ledger.folder
         named = [folder / f"marks-{heading(marker)}.csv" for marker in markers]
         paths = list(dict.fromkeys([*sheets_in(folder), *named])) or [folder / FILE]
-        sheets = {path: Sheet(path, self._rubric, students) for path in paths}
+        sheets = {path: self._read(path) for path in paths}
+        in_use = {path for path, sheet in sheets.items() if sheet.placed}
+        may_move = named and set(named) != in_use
         shares = {
-            path: {who for who, row in sheet.placed.items() if sheet.is_typed(row) or not markers}
+            path: {who for who, row in sheet.placed.items() if sheet.is_typed(row) or not may_move}
             for path, sheet in sheets.items()
         }
         takers = named or [path for path in paths if path.name.lower() != FILE] or paths
@@ -45,6 +61,44 @@ class Sheets:
             self._refresh(sheet, shares[path])
         return [path for path in paths if shares[path]]
 
+    def take_in(self, rows: Sequence[Returned], copies: Copies) -> int:
+        """Write rows from elsewhere into the sheets, or none of them. Count the changed ones."""
+        sheets = [self._read(path) for path in sheets_in(self._ledger.folder)]
+        tables = {
+            sheet: {who: by_column(row) for who, row in sheet.placed.items()} for sheet in sheets
+        }
+        changed, problems = set(), []
+        for row in rows:
+            for sheet in (each for each in sheets if row.student in each.placed):
+                cells = tables[sheet][row.student]
+                try:
+                    if changes := copies.changes(row, cells, sheet.path):
+                        # The next reading ties the new marks to the report that their marker saw.
+                        cells |= {**changes, **row.shown}
+                        changed.add(row.student)
+                except UserError as error:
+                    problems.append(str(error))
+        if problems:
+            raise UserError("\n".join(problems))
+        for sheet, table in tables.items():
+            if changed & table.keys():
+                self._write(sheet.path, sheet, [*table.values(), *map(by_column, sheet.strays)])
+        for row in rows:
+            copies.receive(row)
+        return len(changed)
+
+    def write_copy(
+        self, sheet: Sheet, path: Path, copies: Copies, links: Callable[[Total], Sequence[str]]
+    ) -> None:
+        """Write a sheet for a marker to take away. It names nobody else's students."""
+        table = []
+        for total in (each for each in self._totals if each.student in sheet.placed):
+            typed = sheet.typed_in(sheet.placed[total.student])
+            cells = {**typed, **self._our_cells(total, links(total), with_names=False)}
+            table.append(cells | {column(layout.COPY_ID): copies.send(total.student, typed)})
+        self._ledger.commit()  # A copy that the ledger does not know could never come back.
+        self._write(path, sheet, table, last=[layout.COPY_ID, layout.REPORT_ID])
+
     def _refresh(self, sheet: Sheet, students: Collection[Student]) -> None:
         """Whatever a person has typed stays, and a row that was lost comes back."""
         table: list[Mapping[str, object]] = []
@@ -54,15 +108,31 @@ class Sheets:
                 typed[column(layout.ADJUSTED_AT)] = basis(cells) if cells.get("adjustment") else ""
             else:
                 typed = _as_typed(total.marks)
-            table.append(typed | self._our_cells(total))
-        table += map(by_column, sheet.strays)
+            files = (each.file for each in total.reading.reports) if total.reading else ()
+            links = [self._ledger.path_of(file).resolve().as_uri() for file in files if file]
+            table.append(typed | self._our_cells(total, links, with_names=True))
+        self._write(sheet.path, sheet, [*table, *map(by_column, sheet.strays)])
 
+    def _write(
+        self,
+        path: Path,
+        sheet: Sheet,
+        table: Sequence[Mapping[str, object]],
+        last: Sequence[str] = (layout.REPORT_ID,),
+    ) -> None:
+        """A column that a person has added is kept."""
         header = self._header()
-        for name in (name for row in sheet.rows[:1] for name in row.written):
-            if name and column(name) not in map(column, [*header, layout.REPORT_ID]):
+        known = {column(name) for name in (*header, layout.COPY_ID, layout.REPORT_ID)}
+        as_written = [name for row in sheet.rows[:1] for name in row.written]
+        for name in (
+            *as_written,
+            *dict.fromkeys(name for row in table for name in row if row[name]),
+        ):
+            if name and column(name) not in known:
+                known.add(column(name))
                 header.append(name)
-        header.append(layout.REPORT_ID)
-        write_table(sheet.path, header, ([row.get(column(n)) for n in header] for row in table))
+        header += last
+        write_table(path, header, ([row.get(column(name)) for name in header] for row in table))
 
     def _header(self) -> list[str]:
         header = list(layout.OURS if self._rubric else layout.OURS[:5])
@@ -72,29 +142,35 @@ class Sheets:
         header += ["comment", layout.ADJUSTMENT, layout.OVERRIDE, layout.EXCUSED]
         return [*header, "reason", layout.ADJUSTED_AT]
 
-    def _our_cells(self, total: Total) -> dict[str, object]:
+    def _our_cells(self, total: Total, links: Sequence[str], with_names: bool) -> dict[str, object]:
         reading = total.reading
-        evidence = reading.evidence if reading else {}
-        files = [report.file for report in reading.reports if report.file] if reading else []
-        links = [self._ledger.path_of(file).resolve().as_uri() for file in files]
         holds = (hold.words for hold in total.holds if not (hold.is_routine or hold is ROW_GONE))
         status = dict.fromkeys(filter(None, (total.status, total.lateness, *holds)))
-        return {
+        cells: dict[str, object] = {
             "student": total.student.label,
             "name": total.student.person.name,
             "status": ", ".join(status),
             "upload": total.upload,
             "autograded": total.autograded,
+            column(layout.REPORT_ID): reading.report_id if reading else NO_UPLOAD,
+        }
+        if not self._rubric:
+            return cells
+        evidence = reading.evidence if reading else {}
+        return cells | {
             "report": "".join(links[:1]),
             "more_reports": " ".join(links[1:]),
-            column(layout.REPORT_ID): reading.report_id if reading else NO_UPLOAD,
+            "record_flags": " ".join(total.record_flags(with_names)),
+            "figures_in_the_pdf": self._reports.in_words(total),
             **{name: evidence.get(name) for name in ("pdf", "records")},
             **{heading(f"{line}: records show"): evidence.get(line) for line in self._rubric},
         }
 
 
 def _as_typed(marks: Marks) -> dict[str, object]:
-    cells: dict[str, object] = {heading(mark.line): mark.points for mark in marks.marks}
+    cells: dict[str, object] = {
+        heading(mark.line): mark.typed or mark.points for mark in marks.marks
+    }
     for line, text in marks.comments:
         name = heading(f"{line}: comment")
         cells[name] = f"{cells.get(name, '')} {text}".strip()

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from pa4.classroom.ledger.facts import Facts, Mark, Marks
+from pa4.classroom.sheets.comments import WORD
 from pa4.classroom.sheets.sheet import ADJUSTMENT, OVERRIDE, Sheet
 from pa4.classroom.totals.readings import NO_REPORT, NO_UPLOAD, UNSURE_REPORT, Reading
 from pa4.classroom.totals.students import Student, Students
@@ -52,14 +53,23 @@ def new_marks(
 
 def _bound(mark: Mark, before: Mark | None, student: Student) -> Mark:
     """A mark that nobody has changed is still for what it was typed for, whatever its row shows."""
-    if before and before.points == mark.points:
-        return before
+    if before and _as_typed(before) == _as_typed(mark):
+        return replace(mark, most=before.most, report=before.report)
     if mark.report:
         return mark
-    # This sheet does not say which report it showed. That is known if there has been only one.
+    return replace(mark, report=only_report(student))
+
+
+def _as_typed(mark: Mark) -> object:
+    """A code's points may change with nobody looking at the report again."""
+    return sorted(WORD.findall(mark.typed.casefold())) if mark.typed else mark.points
+
+
+def only_report(student: Student) -> str:
+    """Where nothing says which report was marked, that is known if there has been only one."""
     reports = {Reading((attempt,)).report_id for attempt in student.attempts}
     reports = reports - {NO_REPORT} or reports or {NO_UPLOAD}
-    return replace(mark, report=reports.pop() if len(reports) == 1 else UNSURE_REPORT)
+    return reports.pop() if len(reports) == 1 else UNSURE_REPORT
 
 
 def _combined(sheets: Sequence[Sheet]) -> dict[Student, Marks]:

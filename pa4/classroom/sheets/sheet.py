@@ -5,7 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from pa4.classroom.ledger.facts import Mark, Marks
-from pa4.classroom.tables import Row, heading, read_table
+from pa4.classroom.sheets.comments import CommentList, has_codes
+from pa4.classroom.tables import Row, heading, read_number, read_table
 from pa4.classroom.totals.readings import NO_UPLOAD
 from pa4.classroom.totals.students import Student, Students
 from pa4.errors import UserError
@@ -13,6 +14,7 @@ from pa4.errors import UserError
 FILE = "marks.csv"
 ADJUSTMENT, OVERRIDE, EXCUSED = "adjustment", "override", "excused"
 ADJUSTED_AT, REPORT_ID = "adjusted at", "report id"
+COPY_ID = "copy id"  # Only the sheet in a marker's own folder has this column.
 OURS = (
     "student",
     "name",
@@ -23,10 +25,11 @@ OURS = (
     "more reports",
     "pdf",
     "records",
+    "record flags",
+    "figures in the pdf",
 )
 YES, NO = ("yes", "y", "x", "true", "1", "ex", EXCUSED), ("", "no", "n", "false", "0")
 MOST_ADJUSTMENT = 1000
-NUMBER = re.compile(r"[-+]?(\d+|\d*[.,]\d\d?|\d+\.\d\d0*)")
 OUT_OF = re.compile(r"_of((?:_\d+)+)$")
 WHOLE_REPORT_ID = re.compile(r"r-([0-9a-f]{10}|none|no-upload|unknown)")
 
@@ -37,12 +40,19 @@ def sheets_in(folder: Path) -> list[Path]:
     return [path for path in paths if re.fullmatch(r"marks(-.*)?\.csv", path.name, re.IGNORECASE)]
 
 
+def marker_of(path: Path) -> str:
+    """Give "ann" for marks-ann.csv, and nothing for the sheet of the whole class."""
+    return re.sub(r"^marks-?", "", path.stem, flags=re.IGNORECASE)
+
+
 class Sheet:
     """One file, with its rows given to their students. Every problem is named by its line."""
 
-    def __init__(self, path: Path, rubric: Mapping[str, float], students: Students) -> None:
+    def __init__(
+        self, path: Path, rubric: Mapping[str, float], students: Students, comments: CommentList
+    ) -> None:
         self.path = path
-        self._rubric = rubric
+        self._rubric, self._comments = rubric, comments
         self.rows = self._read() if path.exists() else []
         self.placed: dict[Student, Row] = {}
         self.strays: list[Row] = []  # rows that are nobody's
@@ -62,9 +72,13 @@ class Sheet:
                 self.unknown.append(f"{where}: {label!r} is not a student of this class.")
 
     def is_typed(self, row: Row) -> bool:
-        shown = (*OURS, REPORT_ID, *(f"{line}: records show" for line in self._rubric))
+        return bool(self.typed_in(row))
+
+    def typed_in(self, row: Row) -> dict[str, str]:
+        """Give the cells that a person has filled, by their column."""
+        shown = (*OURS, REPORT_ID, COPY_ID, *(f"{line}: records show" for line in self._rubric))
         ours = set(map(heading, shown))
-        return any(cell for name, cell in by_column(row).items() if name not in ours)
+        return {name: cell for name, cell in by_column(row).items() if cell and name not in ours}
 
     def marks(self) -> dict[Student, Marks]:
         """A mark's `report` is empty if its row does not say which report it showed."""
@@ -112,13 +126,13 @@ class Sheet:
             raise ValueError(f"{cells['student']!r} is {student.person.name!r}, not {name!r}")
         if heading(ADJUSTMENT) not in cells:
             raise ValueError(f"there is no column {ADJUSTMENT}")
-        marks = []
-        for line, most in self._shown_rubric(row).items():
-            points = _number(line, cells.get(heading(line), ""), 0, most)
-            if points is not None:
-                marks.append(Mark(line, points, most, cells.get(heading(REPORT_ID), "")))
-        adjustment = _number(ADJUSTMENT, cells[ADJUSTMENT], -MOST_ADJUSTMENT, MOST_ADJUSTMENT)
-        override = _number(OVERRIDE, cells.get(OVERRIDE, ""), 0, MOST_ADJUSTMENT)
+        marks = [
+            self._mark(cell, line, most, cells.get(heading(REPORT_ID), ""))
+            for line, most in self.shown_rubric(row).items()
+            if (cell := cells.get(heading(line)))
+        ]
+        adjustment = read_number(ADJUSTMENT, cells[ADJUSTMENT], -MOST_ADJUSTMENT, MOST_ADJUSTMENT)
+        override = read_number(OVERRIDE, cells.get(OVERRIDE, ""), 0, MOST_ADJUSTMENT)
         excused = cells.get(EXCUSED, "").casefold()
         if excused not in (*YES, *NO):
             raise ValueError(f"excused is {excused!r}, not yes or no")
@@ -127,19 +141,29 @@ class Sheet:
             if is_there and not cells.get("reason"):
                 raise ValueError(f"{what} needs a reason")
         texts = {line: cells.get(heading(f"{line}: comment")) for line in ("", *self._rubric)}
+        for line, text in texts.items():
+            self._comments.refuse_codes_in(text or "", f"the comment on {line or 'the whole'}")
         return Marks(
             student.label,
             tuple(marks),
             tuple((line, text) for line, text in texts.items() if text),
             adjustment,
-            _number(ADJUSTED_AT, basis(cells) if adjustment else "", 0, MOST_ADJUSTMENT),
+            read_number(ADJUSTED_AT, basis(cells) if adjustment else "", 0, MOST_ADJUSTMENT),
             override,
             excused in YES,
             cells.get("reason", ""),
             overrides_nothing=override is not None and cells.get(heading(REPORT_ID)) == NO_UPLOAD,
         )
 
-    def _shown_rubric(self, row: Row) -> dict[str, float]:
+    def _mark(self, cell: str, line: str, shown_most: float, report: str) -> Mark:
+        marker = marker_of(self.path)
+        if has_codes(cell):
+            points, comments = self._comments.mark_for(cell, line, self._rubric[line])
+            return Mark(line, points, shown_most, report, cell, comments, marker)
+        points = read_number(line, cell, 0, shown_most) or 0
+        return Mark(line, points, shown_most, report, marker=marker)
+
+    def shown_rubric(self, row: Row) -> dict[str, float]:
         """Give each line's points as the marker saw them, in its heading."""
         shown = {column(name): OUT_OF.search(name) for name in row.cells}
         rubric = dict(self._rubric)
@@ -157,17 +181,6 @@ def basis(cells: Mapping[str, str]) -> str:
     """The autograded points that a row showed when its adjustment was typed."""
     shown = cells.get("autograded")
     return cells.get(column(ADJUSTED_AT)) or ("" if shown is None else shown or "0")
-
-
-def _number(name: str, text: str, least: float, most: float) -> float | None:
-    text = text.replace("−", "-")
-    if not text:
-        return None
-    if not NUMBER.fullmatch(text):
-        raise ValueError(f"{name} is {text!r}, not a number with up to two decimals")
-    if not least <= (number := float(text.replace(",", "."))) <= most:
-        raise ValueError(f"{name} is {text}, which is not from {least:g} to {most:g}")
-    return number
 
 
 def column(name: str) -> str:

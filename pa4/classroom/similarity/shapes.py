@@ -24,12 +24,15 @@ ANY_NAME = hash("a name")
 class Reader:
     """Finds the shapes of the code that students added to one starter."""
 
-    def __init__(self, starter: Mapping[str, str]) -> None:
+    def __init__(self, starter: Mapping[str, str], tasks: Mapping[tuple[str, str], str]) -> None:
+        """`tasks` has the task of each class and function that students write, by file and name."""
+        self._tasks = tasks
         self._texts: Sequence[str] = ()
         self._given: frozenset[Shape] = frozenset()
         trees = [ast.parse(text) for text in starter.values()]
         nodes = [node for tree in trees for node in ast.walk(tree)]
         self._attributes = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+        self._given_names = {node.name for node in nodes if isinstance(node, DEFINITIONS)}
         self._lines = {line.strip() for text in starter.values() for line in text.split("\n")}
         self._given = frozenset(self.shapes(starter))
         self._texts = list(starter.values())
@@ -43,6 +46,20 @@ class Reader:
                 if shape not in self._given:
                     places[shape].append((file, first, last))
         return places
+
+    def by_task(self, sources: Mapping[str, str]) -> dict[str, list[Shape]]:
+        """Give the shapes of each task's answer, with those of the helpers that it names."""
+        found: defaultdict[str, dict[Shape, None]] = defaultdict(dict)
+        for file, text in sources.items():
+            lines, statements = text.split("\n"), _parse(text, self._lines)
+            definitions = {n.name: n for n in statements if isinstance(n, DEFINITIONS)}
+            helpers = {name: n for name, n in definitions.items() if name not in self._given_names}
+            for name in (each for each in definitions if (file, each) in self._tasks):
+                block = _with_helpers(definitions[name], helpers)
+                for shape, _, _ in self._in_block(block, lines, {}):
+                    if shape not in self._given:
+                        found[self._tasks[file, name]][shape] = None
+        return {task: list(shapes) for task, shapes in found.items()}
 
     def outline(self, line: str) -> tuple[Shape, ...]:
         """What one line looks like, with nothing known of the lines around it."""
@@ -106,6 +123,17 @@ class Reader:
             case ast.Attribute(value=ast.Name(id="self"), attr=name):
                 return name not in self._attributes
         return False
+
+
+def _with_helpers(definition: ast.stmt, helpers: Mapping[str, ast.stmt]) -> list[ast.stmt]:
+    block, unused = [definition], dict(helpers)
+    for node in block:  # It grows, since helpers use helpers.
+        for name in (each.id for each in ast.walk(node) if isinstance(each, ast.Name)):
+            if name in unused:
+                block.append(unused.pop(name))
+        if not unused:
+            break
+    return block
 
 
 def _parameters(node: ast.stmt) -> dict[str, Shape]:

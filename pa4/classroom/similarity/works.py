@@ -20,6 +20,7 @@ from pa4.grading.result import Result
 from pa4.grading.results_object import from_object
 from pa4.intake import take_in
 from pa4.spec.part import Part
+from pa4.spec.starter import tasks_by_name
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ def earlier_works(path: Path, part: Part, out: Path) -> list[Work]:
     with ExitStack() as archive:
         for upload in find_uploads(path, out, archive, part).uploads:
             with ExitStack() as opened:
-                sources = take_in(partial(upload.list_files, opened), part).sources
+                sources = take_in(partial(upload.list_files, opened), part).submission.sources
             works.append(Work(upload.entry.key, upload.entry.people, _code(sources), (), str(path)))
     return works
 
@@ -109,6 +110,15 @@ def without_given(works: Sequence[Work], part: Part) -> list[Work]:
         replace(work, sources={f: text for f, text in work.sources.items() if text != given(f)})
         for work in works
     ]
+
+
+def tasks_of(part: Part) -> dict[tuple[str, str], str]:
+    """Name the task of each class and function that students write, by its file and its name."""
+    return {
+        (file, name): " and ".join(tasks)
+        for file in part.files
+        for name, tasks in tasks_by_name(part.reference[file], file).items()
+    }
 
 
 def _code(sources: Mapping[str, str]) -> dict[str, str]:

@@ -43,7 +43,8 @@ def changes(
 
 
 def outcome_of(total: Total) -> Outcome:
-    outcome = Outcome(total.student.label, total=total.total, steps=total.steps)
+    codes = tuple((each.code, each.points) for each in total.coded)
+    outcome = Outcome(total.student.label, total=total.total, steps=total.steps, codes=codes)
     if not (total.reading and (grade := total.grade)):
         return outcome
     return replace(
@@ -73,6 +74,7 @@ def _why(old: Outcome, new: Outcome, total: Total) -> str:
         reasons.append("staff set the total")
     elif old.last_total is not None:
         reasons += filter(None, [_differences(_named(old.steps[1:]), _named(new.steps[1:]))])
+        reasons += _repriced(old, new)
     return "; ".join(reasons) or "staff changed it, or a time in the course"
 
 
@@ -85,6 +87,13 @@ def _why_other_work(old: Outcome, total: Total) -> str:
     if total.reading is None:
         return "the upload no longer counts for them"
     return "a new upload" if total.reading.top.first.run > old.run else "an earlier upload counts"
+
+
+def _repriced(old: Outcome, new: Outcome) -> Iterator[str]:
+    before = dict(old.codes)
+    for code, points in dict(new.codes).items():
+        if before.get(code, points) != points:
+            yield f"the code {code} went from {before[code]:g} to {points:g} points"
 
 
 def _named(steps: Steps) -> Steps:

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from pa4.classroom.ledger.facts import Mark, Marks
+from pa4.classroom.ledger.facts import Comment, Mark, Marks
 from pa4.classroom.totals.holds import KEEP, Hold, Why
 from pa4.classroom.totals.readings import NO_UPLOAD
 from pa4.spec.settings import BONUS
@@ -41,10 +41,20 @@ class Marked:
         return {line: marks[0].points for line, marks in self._by_line().items()}
 
     @property
+    def coded(self) -> list[Comment]:
+        """The comments that were given by their codes, each with the line that it was given for."""
+        return [
+            replace(comment, line=line)
+            for line, marks in self._by_line().items()
+            for comment in marks[0].comments
+        ]
+
+    @property
     def comments(self) -> dict[str, str]:
         """A remark on the whole is for one student, and one on a line for the group."""
         counted = self._by_line()
-        pairs = [pair for pair in self.own.comments if not pair[0]]
+        pairs = [(each.line, _in_words(each)) for each in self.coded]
+        pairs += (pair for pair in self.own.comments if not pair[0])
         for row in (self.own, *self.shared):
             outdated = {m.line for m in row.marks if m not in counted.get(m.line, ())}
             pairs += (pair for pair in row.comments if pair[0] and pair[0] not in outdated)
@@ -76,3 +86,7 @@ class Marked:
             )
             advice = "Drop it from the sheet, or type the new points under `adjusted at`."
             yield Hold(Why.ADJUSTMENT, words, advice)
+
+
+def _in_words(comment: Comment) -> str:
+    return f"{comment.text} ({comment.points:+g})" if comment.points else comment.text

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pa4.classroom.ledger.digests import digest
-from pa4.classroom.ledger.facts import Report, Rules, Ruling
+from pa4.classroom.ledger.facts import Report, Rules, Ruling, Sighting
 from pa4.classroom.totals.attempts import Attempt, is_same_work, recency
 from pa4.classroom.totals.lateness import Deadline
 from pa4.classroom.totals.order import is_before, last_of
@@ -48,11 +48,18 @@ class Reading:
         return f"r-{digest(files)[:10]}" if files else NO_REPORT
 
     @property
-    def evidence(self) -> dict[str, str]:
+    def with_records(self) -> Sighting:
         """Run records show more than that they were looked for, so the fullest account has some."""
-        accounts = [dict(each.latest.evidence) for each in self.layers]
+        sightings = [each.latest for each in self.layers]
+        return max(sightings, key=lambda each: (bool(each.runs), len(each.evidence)))
+
+    @property
+    def evidence(self) -> dict[str, str]:
+        evidence = dict(self.with_records.evidence)
         with_pdf = next((dict(a.latest.evidence) for a in self.layers if a.latest.reports), {})
-        return max(accounts, key=len) | {key: with_pdf[key] for key in with_pdf.keys() & {"pdf"}}
+        if "pdf" in with_pdf:
+            evidence["pdf"] = with_pdf["pdf"]
+        return evidence
 
 
 def readings_of(

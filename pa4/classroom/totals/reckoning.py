@@ -38,6 +38,7 @@ from pa4.classroom.totals.readings import (
     readings_of,
     ruled_attempt,
 )
+from pa4.classroom.totals.shared_runs import shared_runs
 from pa4.classroom.totals.students import Student, Students
 from pa4.classroom.totals.total import Steps, Total, sum_of
 from pa4.spec.part import Part
@@ -64,7 +65,9 @@ class Reckoning:
         self.readings = cache(self._readings)
 
     def totals(self, slip_days: SlipDays = lambda student: NONE_USED) -> list[Total]:
-        return [self._total(student, slip_days(student)) for student in self.students.all]
+        shared = shared_runs(self.students.all)
+        totals = [self._total(student, slip_days(student)) for student in self.students.all]
+        return [replace(total, shared_runs=shared.get(total.student)) for total in totals]
 
     def grade_of(self, reading: Reading) -> Grade | None:
         """Give its grade under today's course or, if it has none, its latest."""
@@ -238,6 +241,7 @@ class Reckoning:
             marked.own,
             points=marked.points,
             comments=marked.comments,
+            coded=marked.coded,
             extension=Deadline(self._course, self._part.id, extensions).extension_in_words(),
             steps=_steps(0, marked, "", 0),
             holds=holds,
@@ -294,6 +298,7 @@ class Reckoning:
             grade=grade,
             points=marked.points,
             comments=marked.comments,
+            coded=marked.coded,
             handed_in=times[0] if len(times) == 1 else "",
             lateness=str(lateness[0]),
             extension=deadline.extension_in_words(),

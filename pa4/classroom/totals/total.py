@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from pa4.classroom.ledger.facts import Grade, Marks, Ruling
+from pa4.classroom.ledger.facts import Comment, Grade, Marks, Ruling
 from pa4.classroom.totals.holds import Hold
 from pa4.classroom.totals.readings import Reading
+from pa4.classroom.totals.shared_runs import SharedRuns
 from pa4.classroom.totals.students import Student
 
 Steps = tuple[tuple[str, float], ...]  # how a total is reached, such as ("Autograded", 46)
@@ -22,6 +23,7 @@ class Total:
     grade: Grade | None = None
     points: Mapping[str, float] = field(default_factory=dict)  # by rubric line
     comments: Mapping[str, str] = field(default_factory=dict)
+    coded: Sequence[Comment] = ()  # the comments that were given by their codes
     handed_in: str = ""  # in ISO form, if it is known
     lateness: str = ""  # such as "2 days 3 hours late"; empty if on time
     extension: str = ""  # such as "until Friday 5 March 2027, 23:59 (UTC)"
@@ -29,6 +31,7 @@ class Total:
     steps: Steps = ()
     holds: Sequence[Hold] = ()
     slip_days_used: frozenset[int] = frozenset([0])  # each count that the facts allow, so far
+    shared_runs: SharedRuns | None = None
 
     @property
     def reading(self) -> Reading | None:
@@ -50,12 +53,20 @@ class Total:
     def total(self) -> float | None:
         return None if self.holds or self.is_excused else sum_of(self.steps)
 
+    def record_flags(self, with_names: bool = True) -> list[str]:
+        """Say why the run records need a look. That takes no point, and holds no total."""
+        flags = list(self.reading.with_records.record_flags) if self.reading else []
+        if self.shared_runs:
+            flags.append(self.shared_runs.in_words(with_names))
+        return flags
+
     @property
     def is_flagged(self) -> bool:
         """Whether it has a total that rests on an upload which a person was asked to look at."""
         if self.total is None or self.marks.override is not None or not self.reading:
             return False
-        return bool(self.reading.top.flags or (self.grade and self.grade.review))
+        of_code = self.grade.review if self.grade else ()
+        return bool(self.reading.top.flags or of_code or self.record_flags())
 
     @property
     def pending(self) -> str:

@@ -1,0 +1,140 @@
+"""Sends one part's reports out to be marked, and takes in the marks that come back."""
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from pa4.classroom.book import Book
+from pa4.classroom.figures.checking import CheckedReports
+from pa4.classroom.lms import scores
+from pa4.classroom.pages.marker_folder import FOLDER, folder_for, links_of, write_marker_folder
+from pa4.classroom.sheets.markers import Sheets
+from pa4.classroom.sheets.questions import GradescopeMarks
+from pa4.classroom.sheets.returns import Copies, Returned
+from pa4.classroom.sheets.sheet import COPY_ID, column, marker_of, sheets_in
+from pa4.classroom.tables import read_table
+from pa4.classroom.term import Term
+from pa4.errors import UserError
+
+
+def comes_from_elsewhere(path: Path) -> bool:
+    """Whether it is a marker's folder, the sheet from one, or Gradescope's scores."""
+    names = _columns(path) if path.is_file() else ()
+    return path.is_dir() or column(COPY_ID) in names or scores.is_header(names)
+
+
+def _columns(path: Path) -> Collection[str]:
+    if path.suffix.lower() in (".zip", ".xlsx", ".xls", ".ods", ".numbers"):
+        how = "Unzip it" if path.suffix.lower() == ".zip" else 'Save it as "CSV UTF-8"'
+        raise UserError(f"{path} is not a CSV file. {how}, and give that.")
+
+    def is_header(names: Collection[str]) -> bool:
+        return "student" in names or scores.is_header(names)
+
+    rows = read_table(path, is_header, "a student column, or Gradescope's Total Score and Status")
+    return rows[0].cells if rows else ()
+
+
+class Marking:
+    def __init__(self, term: Term, book: Book) -> None:
+        self._term, self._book = term, book
+        self._copies = Copies(book.ledger, book.students)
+
+    def refresh(self, markers: Sequence[str] = ()) -> list[Path]:
+        """Bring the folder's sheets up to date, and give those that have rows."""
+        self._book.offer_comments()
+        # Each mark must be tied to what its row shows, before the row shows anything else.
+        self._book.read_sheets(is_strict=False)
+        self._book.ledger.commit()
+        self._term.work_out()
+        return self._sheets().share_out(markers)
+
+    def send_out(self) -> list[Path]:
+        """Write a folder for each sheet that has a marker's name, and give those that have rows."""
+        book, folders = self._book, []
+        for path in sheets_in(book.folder) if book.rubric else ():
+            sheet, folder = book.sheet(path), folder_for(path)
+            if marker_of(path) and (sheet.placed or folder.exists()):
+                totals = [total for total in book.totals if total.student in sheet.placed]
+                write_marker_folder(book, path, totals, self._reports)
+                self._sheets().write_copy(
+                    sheet, folder / path.name, self._copies, lambda total: list(links_of(total))
+                )
+                folders += [folder] if totals else []
+        return folders
+
+    def take_in(self, paths: Sequence[Path], questions: Mapping[str, str]) -> None:
+        """Take in the markers' folders where they lie, and then each of `paths`."""
+        for path in _copies_in(self._book.folder / FOLDER):
+            self._write_in(path, self._from_marker(path, is_in_place=True), is_quiet=True)
+        for path in paths:
+            files = _copies_in(path) if path.is_dir() else [path]
+            if not files:
+                raise UserError(f"{path} has no marker's sheet that is saved as CSV UTF-8.")
+            for file in files:
+                is_gradescope = scores.is_header(_columns(file))
+                rows = (
+                    self._from_gradescope(file, questions)
+                    if is_gradescope
+                    else self._from_marker(file)
+                )
+                self._write_in(file, rows)
+
+    def _from_marker(self, path: Path, is_in_place: bool = False) -> list[Returned]:
+        book, sheet = self._book, self._book.sheet(path)
+        problems = [
+            *sheet.unknown,
+            *(f"{path} has no column {n!r}." for n in sheet.missing_lines()),
+        ]
+        rows = list(self._copies.rows_of(sheet, is_in_place))
+        for line, most in sheet.shown_rubric(sheet.rows[0]).items() if rows else ():
+            if most != book.rubric[line]:
+                problems.append(
+                    f"{path} has {line} out of {most:g}, and the course now has it out of "
+                    f"{book.rubric[line]:g}. Check those marks, and then change the heading."
+                )
+        if problems and (rows or sheet.unknown or not is_in_place):
+            raise UserError("\n".join(problems))
+        if rows:
+            sheet.marks()  # A bad cell is refused with its line in this file.
+        book.notes += sheet.notes if not is_in_place else ()
+        return rows
+
+    def _from_gradescope(self, path: Path, questions: Mapping[str, str]) -> list[Returned]:
+        if not self._book.rubric:
+            raise UserError(
+                f"Part {self._book.part.id} has no report, so {path} has no marks for it."
+            )
+        self._term.work_out()
+        marks = GradescopeMarks(path, self._book.rubric, self._book.totals, questions)
+        self._book.notes += marks.notes
+        return marks.rows
+
+    def _write_in(self, path: Path, rows: Sequence[Returned], is_quiet: bool = False) -> None:
+        count = 0
+        if new := [row for row in rows if self._copies.is_new(row)]:
+            self.refresh()
+            count = self._sheets().take_in(new, self._copies)
+            self.refresh()
+        if count or not is_quiet:
+            self._book.notes.append(
+                f"Rows from {path} that brought something new: {count}. The sheets in "
+                f"{self._book.folder} now have them."
+                if count
+                else f"{path} has no marks that are new."
+            )
+
+    def _sheets(self) -> Sheets:
+        book = self._book
+        return Sheets(book.ledger, book.rubric, book.totals, self._reports, book.sheet)
+
+    @cached_property
+    def _reports(self) -> CheckedReports:
+        return CheckedReports(self._book.ledger, self._book.totals)
+
+
+def _copies_in(folder: Path) -> list[Path]:
+    """A marker may save their sheet under another name, and unzipping may add a folder."""
+    paths = sorted([*folder.glob("*"), *folder.glob("*/*")])
+    tables = (path for path in paths if path.suffix.lower() == ".csv" and path.name[0] not in ".~")
+    return [path for path in tables if COPY_ID.encode() in path.read_bytes().lower()]

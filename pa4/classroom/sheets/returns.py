@@ -1,0 +1,137 @@
+"""Brings what was typed elsewhere into the folder's own sheets, which then hold every mark.
+
+The ledger has each row as it was sent out, and as it came back. So it is known who changed a cell,
+and neither side's change is ever lost.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pa4.classroom.ledger.digests import digest
+from pa4.classroom.ledger.facts import CopiedRow
+from pa4.classroom.ledger.store import Ledger
+from pa4.classroom.sheets.sheet import COPY_ID, REPORT_ID, Sheet, by_column, column
+from pa4.classroom.tables import NUMBER
+from pa4.classroom.totals.students import Student, Students
+from pa4.errors import UserError
+
+Cells = Mapping[str, str]  # by column
+SHOWN = (column(REPORT_ID), "autograded")  # what a mark and an adjustment are tied to
+
+
+@dataclass(frozen=True)
+class Returned:
+    """One student's row, as it has come."""
+
+    path: Path
+    line: int
+    copy: str
+    student: Student
+    typed: Cells
+    shown: Cells
+
+    @property
+    def file(self) -> str:
+        return str(self.path.resolve())
+
+
+class Copies:
+    """The history of each copy of a row."""
+
+    def __init__(self, ledger: Ledger, students: Students) -> None:
+        self._ledger = ledger
+        self._history: defaultdict[tuple[str, Student | None], list[CopiedRow]] = defaultdict(list)
+        self._last_sent: dict[Student | None, str] = {}
+        for fact in ledger.facts.every(CopiedRow):
+            self._note(fact, students.labelled(fact.student))
+
+    def send(self, student: Student, typed: Cells) -> str:
+        """Give the id for a marker's copy of a row."""
+        last = self._last_sent.get(student, "")
+        if [dict(each.cells) for each in self._history[last, student]] == [typed]:
+            return last
+        copy = f"c-{digest([self._ledger.part, self._ledger.run, student.label])[:8]}"
+        self._add(CopiedRow(copy, student.label, tuple(typed.items())), student)
+        return copy
+
+    def rows_of(self, sheet: Sheet, is_in_place: bool) -> Iterator[Returned]:
+        """Give the rows of a marker's copy that someone has typed in.
+
+        A copy that `is_in_place` is read by every command, so only a change in it is news.
+        """
+        for student, row in sheet.placed.items():
+            cells = by_column(row)
+            copy, shown = cells.get(column(COPY_ID), ""), {n: cells.get(n, "") for n in SHOWN}
+            returned = Returned(sheet.path, row.line, copy, student, sheet.typed_in(row), shown)
+            if not self._history[copy, student]:
+                raise UserError(
+                    f"{sheet.path}, line {row.line}: {self._ledger.folder} never sent out this row "
+                    f"with the {COPY_ID} {copy!r}. It may be of another part or class."
+                )
+            sent, *received = self._history[copy, student]
+            seen_here = [each for each in received if each.file == returned.file]
+            is_untouched = _is_same(returned.typed, dict([sent, *seen_here][-1].cells))
+            if not is_untouched or (seen_here and not is_in_place):
+                yield returned
+
+    def is_new(self, row: Returned) -> bool:
+        return not _is_same(row.typed, self._states(row)[-1])
+
+    def changes(self, row: Returned, own: Cells, home: Path) -> dict[str, str]:
+        """Give the cells to write over `own`, which is what the sheet at `home` has."""
+        *earlier, last = self._states(row)
+        changes, problems = {}, []
+        for name in dict.fromkeys([*row.typed, *last]):
+            theirs, before, ours = (each.get(name, "") for each in (row.typed, last, own))
+            if _plain(theirs) in (_plain(before), _plain(ours)):
+                continue
+            opening = f"{row.path}, line {row.line}: {name.replace('_', ' ')} is {_shown(theirs)}"
+            if _plain(ours) != _plain(before) and name.endswith("comment"):
+                changes[name] = " ".join(filter(None, [ours, theirs]))
+            elif _plain(ours) != _plain(before):
+                problems.append(f"{opening}, and {home} has {_shown(ours)}. Make them agree.")
+            elif any(_plain(each.get(name, "")) == _plain(theirs) for each in earlier):
+                problems.append(
+                    f"{opening}, as it was before {_shown(before)} came in. So this may be an "
+                    f"older copy. If it is right, make the same change in {home}."
+                )
+            else:
+                changes[name] = theirs
+        if problems:
+            raise UserError("\n".join(problems))
+        return changes
+
+    def receive(self, row: Returned) -> None:
+        self._add(
+            CopiedRow(row.copy, row.student.label, (*row.typed.items(),), row.file), row.student
+        )
+
+    def _states(self, row: Returned) -> Sequence[Cells]:
+        """Another system's row began blank."""
+        history = self._history[row.copy, row.student]
+        states: list[Cells] = [dict(each.cells) for each in history]
+        return states if history and not history[0].file else [{}, *states]
+
+    def _add(self, fact: CopiedRow, student: Student) -> None:
+        self._ledger.add(fact)
+        self._note(fact, student)
+
+    def _note(self, fact: CopiedRow, student: Student | None) -> None:
+        self._history[fact.copy, student].append(fact)
+        if not fact.file:
+            self._last_sent[student] = fact.copy
+
+
+def _plain(cell: str) -> object:
+    """A spreadsheet may save 12.50 as 12,5, and change the ends of lines."""
+    return float(cell.replace(",", ".")) if NUMBER.fullmatch(cell) else cell.split()
+
+
+def _is_same(first: Cells, second: Cells) -> bool:
+    return all(_plain(first.get(n, "")) == _plain(second.get(n, "")) for n in {*first, *second})
+
+
+def _shown(cell: str) -> str:
+    return repr(cell[:60]) if cell else "blank"
