@@ -3,21 +3,20 @@
 python benchmarks/term.py                          # needs the extra: pip install -e '.[notebooks]'
 python benchmarks/term.py --size 3000 --out big    # and keep the class and its grades
 python benchmarks/term.py --compare-only --seed 1  # rank without grading, so with no mistakes
-python benchmarks/term.py --compare-only --copied attention --copydetect
+python benchmarks/term.py --compare-only --partial --copydetect
 
 Each honest student draws a solution to each task, from the model-written styles or the catalogue,
 and gives it names and comments of their own. So many share a whole task by chance. Half draw a
 wrong solution. A copy is another student's code, renamed, reordered and recommented.
 
-With --copied, a copy has only those tasks from the other student, whose answers to them are
-distinctive: no honest student draws them, or anything that reads much like them.
+With --partial, 30 students each have an answer to `attention` that nobody else draws. A model wrote
+those. A copier takes that task alone from one of them.
 """
 
 import argparse
 import ast
 import copy
 import csv
-import difflib
 import json
 import lzma
 import random
@@ -42,7 +41,7 @@ from pa4.spec.part import Part
 from pa4.spec.settings import load_course
 
 COPIES, TOP = 10, 20
-MOST_ALIKE = 0.6  # Two answers whose lines match more than this are forms of one answer.
+DISTINCTIVE = Path(__file__).with_name("attention_answers.json.xz")
 SAMPLED_AFTER = 4  # seconds: `measure` sees only the start of a shorter command
 CLASSES = {
     "dataset": "PDTBDataset",
@@ -92,10 +91,10 @@ class Author:
             if style["part"] == part.id and len(style["sources"]) == 1
         ]
 
-    def solve(self) -> list[Solution]:
+    def solve(self) -> dict[str, Solution]:
         count = self.rng.choice((0, 0, 0, 1, 1, 2))
         wrong = self.rng.sample(sorted(CLASSES), count)
-        return [self.draw(task, task in wrong) for task in CLASSES]
+        return {task: self.draw(task, task in wrong) for task in CLASSES}
 
     def draw(self, task: str, is_wrong: bool) -> Solution:
         catalogue = self.part.catalogues[task]
@@ -106,29 +105,6 @@ class Author:
         else:
             text = self.edited_reference(catalogue, is_wrong)
         return self.solution_in(text, task)
-
-    def set_aside(self, task: str) -> Solution:
-        """Take a right answer, with all that are like it, from those that students draw."""
-        file = self.part.catalogues[task].task.file
-        reference = self.solution_in(self.part.reference[file], task)
-        styles = [each for each in self.styles if each["task"] == task]
-        solutions = [self.solution_in(each["sources"][file], task) for each in styles]
-        right = [s for each, s in zip(styles, solutions, strict=True) if each["kind"] == "right"]
-        chosen = self.rng.choice([each for each in right if not self.are_alike(each, reference)])
-        for style, solution in zip(styles, solutions, strict=True):
-            if self.are_alike(solution, chosen):
-                self.styles.remove(style)
-        return chosen
-
-    def are_alike(self, first: Solution, second: Solution) -> bool:
-        def own_lines(solution: Solution) -> list[str]:
-            given = {line.strip() for line in ast.unparse(self.starter[solution.file]).split("\n")}
-            text = "\n".join(map(ast.unparse, [*solution.extras, solution.definition]))
-            return [line.strip() for line in text.split("\n") if line.strip() not in given]
-
-        return (
-            difflib.SequenceMatcher(None, own_lines(first), own_lines(second)).ratio() > MOST_ALIKE
-        )
 
     def solution_in(self, text: str, task: str) -> Solution:
         file, body = self.part.catalogues[task].task.file, ast.parse(text).body
@@ -151,11 +127,12 @@ class Author:
                 break  # Two right ways can apply cleanly and still be wrong together.
         return catalogue.variant("", (), *edits).sources[catalogue.task.file]
 
-    def write(self, solutions: Sequence[Solution], copied: Sequence[str] = ()) -> dict[str, str]:
+    def write(self, solutions: dict[str, Solution], copied: Sequence[str] = ()) -> dict[str, str]:
         """The answers to the tasks in `copied` are disguised."""
         files = {file: text.split("\n") for file, text in self.part.starter.items()}
-        for solution in reversed(copy.deepcopy(solutions)):  # From the end, so lines keep places.
-            is_copy = solution.definition.name in (CLASSES[task] for task in copied)
+        # From the end, so that lines keep their places.
+        for task, solution in reversed(copy.deepcopy(solutions).items()):
+            is_copy = task in copied
             lines, own = files[solution.file], solution.definition
             place = next(n for n in self.starter[solution.file].body if own.name in defined_by(n))
             self.rename_attributes(own)
@@ -221,24 +198,25 @@ class Author:
 
 
 def make_class(
-    size: int, seed: int, copied: Sequence[str] = ()
+    size: int, seed: int, is_partial: bool = False
 ) -> tuple[dict[str, dict[str, str]], set[frozenset[str]]]:
-    """Give each student's files, and the planted pairs. By default all tasks are copied."""
+    """Give each student's files, and the planted pairs."""
     rng = random.Random(seed)
     author = Author(Part(load_course(bundled_root())), rng)
     names = [f"s{number:04}" for number in rng.sample(range(size), size)]
-    distinctive = [{task: author.set_aside(task) for task in copied} for _ in range(COPIES)]
     solved = {name: author.solve() for name in names[COPIES:]}
-    planted = dict(zip(names[:COPIES], rng.sample(sorted(solved), COPIES), strict=True))
-    uploads = {}
-    for (copier, source), answers in zip(planted.items(), distinctive, strict=True):
-        solved[source] = list((dict(zip(CLASSES, solved[source], strict=True)) | answers).values())
-        if copied:
-            own = dict(zip(CLASSES, author.solve(), strict=True))
-            uploads[copier] = author.write(list((own | answers).values()), copied)
-        else:
-            uploads[copier] = author.write(solved[source], list(CLASSES))
-    uploads |= {name: author.write(solutions) for name, solutions in solved.items()}
+    sources = sorted(solved)
+    if is_partial:
+        answers = json.loads(lzma.decompress(DISTINCTIVE.read_bytes()))
+        sources = rng.sample(sources, min(len(answers), len(sources)))
+        for name, text in zip(sources, answers, strict=False):
+            solved[name]["attention"] = author.solution_in(text, "attention")
+    uploads = {name: author.write(solutions) for name, solutions in solved.items()}
+    planted = dict(zip(names[:COPIES], rng.sample(sources, COPIES), strict=True))
+    copied = ["attention"] if is_partial else list(CLASSES)
+    for copier, source in planted.items():
+        solutions = author.solve() | {task: solved[source][task] for task in copied}
+        uploads[copier] = author.write(solutions, copied)
     return dict(sorted(uploads.items())), set(map(frozenset, planted.items()))
 
 
@@ -258,7 +236,7 @@ def planted_ranks(table: Path, planted: set[frozenset[str]]) -> list[int]:
 
 
 def run_term(folder: Path, args: argparse.Namespace) -> None:
-    uploads, planted = make_class(args.size, args.seed, args.copied)
+    uploads, planted = make_class(args.size, args.seed, args.partial)
     commands = [["similarity", "grades"]]
     for name, sources in uploads.items():
         for file, text in sources.items():
@@ -302,8 +280,7 @@ def main() -> None:
     parser.add_argument("--notebooks", type=int, default=10, help="for nbgrader (default: 10)")
     parser.add_argument("--out", type=Path, metavar="DIR", help="a new folder, to keep the class")
     parser.add_argument("--compare-only", action="store_true", help="run only `pa4 similarity`")
-    about = "the tasks that a copier takes (default: all)"
-    parser.add_argument("--copied", nargs="+", choices=CLASSES, default=[], help=about)
+    parser.add_argument("--partial", action="store_true", help="a copier takes only `attention`")
     about = "rank with copydetect too, which needs `pip install copydetect`"
     parser.add_argument("--copydetect", action="store_true", help=about)
     args = parser.parse_args()

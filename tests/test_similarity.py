@@ -183,3 +183,23 @@ def test_refusals_say_what_to_do(tmp_path, capsys):
 def test_an_upload_with_no_code_is_named(tmp_path, capsys):
     assert not ranked(graded(tmp_path, {"ann": RIGHT, "bo": {}}))
     assert "No code to compare in 1: bo" in capsys.readouterr().out
+
+
+def test_one_copied_task_ranks_first_among_other_work_and_is_named(tmp_path):
+    def with_helper(code, name, padding):
+        """The attention calls a helper of its own, and corpus.py has much else that is unique."""
+        sources = adding(
+            code, edited({"q = self.queries(query)": f"q = {name}(self, query, keys)"})
+        )
+        unique = "".join(f"\ndef f{n}(x):\n    return x[{n}].g({n})\n" for n in padding)
+        return {**sources, "corpus.py": sources["corpus.py"] + unique}
+
+    uploads = {
+        **CROWD,
+        "ann": with_helper(OWN, "scores", range(40)),
+        "bo": with_helper(DISGUISED, "energy", range(40, 80)),
+    }
+    pairs = ranked(graded(tmp_path, uploads), "--top", 1)
+    row = pairs["ann", "bo"]
+    assert row["matching_tasks"] == "attention" and row["score"] == row["task attention"]
+    assert float(row["score"]) > 3 * float(row["whole"]) and float(row["task dataset"]) < 5

@@ -49,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
         comparison = Comparison([work for work in works if work.sources], reader)
         pairs = comparison.top(args.top)
         write_code(out / "code", part.starter, comparison.works)
-        write_pairs(out / "pairs.csv", pairs)
+        write_pairs(out / "pairs.csv", reader.tasks, pairs)
         write_page(out / "index.html", part.id, comparison, pairs)
 
     if unread := [str(Path(work.term, work.key)) for work in works if not work.sources]:

@@ -1,9 +1,9 @@
-"""Scores each pair of uploads by how much rare code they share, and keeps the highest."""
+"""Scores each pair of uploads by how much rare code they share, in all and in each task."""
 
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,14 +15,26 @@ from pa4.classroom.similarity.works import Fault, Work
 # Both are counted in shapes that only two uploads have. A line has about four shapes.
 FAULT_WEIGHT = 6
 BENEFIT_OF_DOUBT = 3  # so that two short or common answers score low, even if they are the same
+# One task is far likelier than a whole upload to be the same by chance.
+BENEFIT_OF_DOUBT_IN_A_TASK = 10
+LEAST_MATCHING = 40  # the score from which a task is said to match
 
 
 @dataclass(frozen=True)
 class Pair:
     first: Work
     second: Work
-    score: float  # from 0 to 100
+    whole: float  # Every score is from 0 to 100.
+    tasks: Mapping[str, float]
     faults: Sequence[tuple[Fault, int]]  # those in common, and how many uploads have each
+
+    @property
+    def score(self) -> float:
+        return max([self.whole, *self.tasks.values()])
+
+    @property
+    def matching_tasks(self) -> list[str]:
+        return [task for task, score in self.tasks.items() if score >= LEAST_MATCHING]
 
 
 class Index:
@@ -61,10 +73,14 @@ class Comparison:
         self._faults = [self._faults_by_trait(work) for work in self.works]
         self._code_index = Index([list(reader.shapes(work.sources)) for work in self.works])
         self._fault_index = Index([list(faults) for faults in self._faults])
+        answers = [reader.by_task(work.sources) for work in self.works]
+        self._task_indexes = {
+            task: Index([each.get(task, ()) for each in answers]) for task in reader.tasks
+        }
 
     def top(self, count: int) -> list[Pair]:
         best = heapq.nsmallest(count, self._candidates(count))
-        return [self._pair(first, second, -negated) for negated, first, second in best]
+        return [self._pair(first, second) for _, first, second in best]
 
     def holders(self, shape: Shape) -> int:
         """How many uploads have a shape."""
@@ -82,7 +98,7 @@ class Comparison:
         """Yield each upload's best pairs with those after it. Earlier terms are not paired up."""
         people = Index([list(work.identifiers()) for work in self.works])
         for first in range(sum(not work.term for work in self.works)):
-            scores = self._scores(first)
+            scores = np.max([self._scores(first), *self._task_scores(first).values()], axis=0)
             scores[: first + 1] = 0
             scores[people.shared_with(first) > 0] = 0
             for second in np.argsort(-scores, kind="stable")[:count].tolist():
@@ -95,10 +111,19 @@ class Comparison:
         most = np.sqrt(totals[first] * totals) + faults + BENEFIT_OF_DOUBT
         return np.asarray(100 * (code + faults) / most)
 
-    def _pair(self, first: int, second: int, score: float) -> Pair:
+    def _task_scores(self, first: int) -> dict[str, NDArray[np.float64]]:
+        scores = {}
+        for task, index in self._task_indexes.items():
+            most = np.sqrt(index.totals[first] * index.totals) + BENEFIT_OF_DOUBT_IN_A_TASK
+            scores[task] = 100 * index.shared_with(first) / most
+        return scores
+
+    def _pair(self, first: int, second: int) -> Pair:
         common = [
             (fault, self._fault_index.count(trait))
             for trait, fault in self._faults[first].items()
             if trait in self._faults[second]
         ]
-        return Pair(self.works[first], self.works[second], score, common)
+        whole = float(self._scores(first)[second])
+        tasks = {task: float(scores[second]) for task, scores in self._task_scores(first).items()}
+        return Pair(self.works[first], self.works[second], whole, tasks, common)

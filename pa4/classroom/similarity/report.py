@@ -15,7 +15,7 @@ from pa4.files import replacing
 TEMPLATES = Path(__file__).with_name("templates")
 HEADER = (
     *("rank", "score", "first", "first_upload", "second", "second_upload", "second_term"),
-    "mistakes_in_common",
+    *("mistakes_in_common", "matching_tasks", "whole"),
 )
 RARE_SHARE = 0.02  # of the uploads
 MOST_LINES = 400  # of one file, on the page
@@ -28,16 +28,18 @@ class Line:
     holders: int | None  # how many uploads have its rarest match with the other side
 
 
-def write_pairs(path: Path, pairs: Sequence[Pair]) -> None:
+def write_pairs(path: Path, tasks: Sequence[str], pairs: Sequence[Pair]) -> None:
     rows = (
         (
             *(rank, round(pair.score, 1), pair.first.names, pair.first.key),
             *(pair.second.names, pair.second.key, pair.second.term),
             "; ".join(f"{fault} ({count} uploads)" for fault, count in pair.faults),
+            "; ".join(pair.matching_tasks),
+            *(round(score, 1) for score in (pair.whole, *pair.tasks.values())),
         )
         for rank, pair in enumerate(pairs, start=1)
     )
-    write_table(path, HEADER, rows)
+    write_table(path, [*HEADER, *(f"task {task}" for task in tasks)], rows)
 
 
 def write_page(path: Path, part_id: str, comparison: Comparison, pairs: Sequence[Pair]) -> None:

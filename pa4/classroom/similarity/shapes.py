@@ -27,6 +27,7 @@ class Reader:
     def __init__(self, starter: Mapping[str, str], tasks: Mapping[tuple[str, str], str]) -> None:
         """`tasks` has the task of each class and function that students write, by file and name."""
         self._tasks = tasks
+        self.tasks = list(dict.fromkeys(tasks.values()))
         self._texts: Sequence[str] = ()
         self._given: frozenset[Shape] = frozenset()
         trees = [ast.parse(text) for text in starter.values()]
