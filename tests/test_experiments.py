@@ -79,7 +79,10 @@ def test_grading_notes_what_the_records_show_and_takes_no_points(done, grader, p
     results = grader.grade(read_submission(done, part, with_script=True))
     report = results["extra_data"]["report"]
     assert results["score"] == 50
-    assert report["records"] == "Found 10 run records. Scores worked out again, and the same: 10."
+    assert (
+        report["records"]
+        == "Found 10 run records. The scores of 10 were worked out again, and are right."
+    )
     assert results["extra_data"]["review"] == []
     assert report["script"] == "Tried run.py for one epoch: it ran"
     assert re.match(r"Heads 1: .*; 2: .*; 4: .*; 8: .* 3 epochs, 2 seeds", report["head-count"])

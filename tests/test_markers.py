@@ -102,6 +102,16 @@ def test_each_side_s_change_stands_and_a_clash_or_an_older_copy_is_refused(sent)
     assert sent.total() == "87"
 
 
+def test_two_versions_of_a_sheet_in_one_folder_are_refused(sent):
+    folder = laptop(sent)
+    type_in(sent, folder, "ann", **TENS)
+    shutil.copy(folder / "marks-kim.csv", folder / "old draft.csv")
+    type_in(sent, folder, "ann", bonus=3)
+    assert "Keep only the later file" in sent.pa4("merge", sent.out, "--sheet", folder, status=2)
+    (folder / "old draft.csv").unlink()
+    assert sent.totals("--sheet", folder)["ann"] == "83"
+
+
 def test_marks_for_a_report_that_has_since_been_replaced_are_held(sent):
     folder = laptop(sent)
     sent.email("ann", work(pdf="new"))
@@ -233,7 +243,7 @@ def test_codes_add_up_within_the_line(costs, own, separator):
     cell = separator.join(each.code for each in comments) + f" {own / 100:+.2f}"
     points, used = CommentList(comments).mark_for(cell, "line", 15)
     assert round(100 * points) == min(max(1500 - sum(costs) + own, 0), 1500)
-    assert list(used) == comments
+    assert list(used[:-1]) == comments and used[-1].points == own / 100
 
 
 def test_each_marker_s_mean_is_shown(sent):

@@ -157,9 +157,9 @@ def test_the_marker_sees_which_figures_the_records_support_and_where(term, recor
     }
     assert hand_in(term, dict(zip(reports, records, strict=False)), reports) == {}
     term.pa4("sheet", term.out, "--markers", "kim")
-    shown = {who: row["figures in the pdf"] for who, row in term.rows("marks-kim.csv").items()}
+    shown = {who: row["numbers in the pdf"] for who, row in term.rows("marks-kim.csv").items()}
     assert shown == {
-        "ann": "2 of its 3 figures are in the run records. These are not: 81.2 (page 2).",
+        "ann": "2 of its 3 numbers are in the run records. These are not: 81.2 (page 2).",
         "bo": "Not read, since it has no text, so it may be a scan.",
         "cy": "Not read, since it is damaged, or locked with a password.",
         "di": "Not read, since it has more than 60 pages.",
@@ -197,7 +197,7 @@ def test_what_counts_as_a_figure(text, expected):
         Figure(0.7404, "share"),
         Figure(81.2, "on Implicit", "implicit"),
     ]
-    assert {each.number: each.source for each in quotes_in([text], figures)} == expected
+    assert {each.number: "".join(each.sources) for each in quotes_in([text], figures)} == expected
 
 
 @given(st.integers(1, 1620), st.integers(1, 3), st.integers(-2, 2))
@@ -207,4 +207,9 @@ def test_a_figure_is_supported_only_if_it_is_the_true_one_rounded(correct, decim
     (quote,) = quotes_in(
         [f"We get {abs(true + error * step)}."], [Figure(100 * correct / 1621, "it")]
     )
-    assert bool(quote.source) == (abs(true + error * step) == true)
+    assert bool(quote.sources) == (abs(true + error * step) == true)
+
+
+def test_a_number_that_equals_several_figures_is_not_said_to_be_the_first():
+    (quote,) = quotes_in(["Test: 15.0"], [Figure(15, "dev"), Figure(15, "test")])
+    assert quote.sources == ["dev", "test"]

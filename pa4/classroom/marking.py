@@ -1,6 +1,6 @@
 """Sends one part's reports out to be marked, and takes in the marks that come back."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -49,14 +49,14 @@ class Marking:
         self._term.work_out()
         return self._sheets().share_out(markers)
 
-    def send_out(self) -> list[Path]:
+    def send_out(self, guide: Callable[[], Mapping[str, bytes]]) -> list[Path]:
         """Write a folder for each sheet that has a marker's name, and give those that have rows."""
         book, folders = self._book, []
         for path in sheets_in(book.folder) if book.rubric else ():
             sheet, folder = book.sheet(path), folder_for(path)
             if marker_of(path) and (sheet.placed or folder.exists()):
                 totals = [total for total in book.totals if total.student in sheet.placed]
-                write_marker_folder(book, path, totals, self._reports)
+                write_marker_folder(book, path, totals, self._reports, guide())
                 self._sheets().write_copy(
                     sheet, folder / path.name, self._copies, lambda total: list(links_of(total))
                 )
@@ -65,20 +65,26 @@ class Marking:
 
     def take_in(self, paths: Sequence[Path], questions: Mapping[str, str]) -> None:
         """Take in the markers' folders where they lie, and then each of `paths`."""
-        for path in _copies_in(self._book.folder / FOLDER):
-            self._write_in(path, self._from_marker(path, is_in_place=True), is_quiet=True)
+        in_place = _copies_in(self._book.folder / FOLDER)
+        rows = [row for path in in_place for row in self._from_marker(path, is_in_place=True)]
         for path in paths:
             files = _copies_in(path) if path.is_dir() else [path]
             if not files:
                 raise UserError(f"{path} has no marker's sheet that is saved as CSV UTF-8.")
-            for file in files:
-                is_gradescope = scores.is_header(_columns(file))
-                rows = (
-                    self._from_gradescope(file, questions)
-                    if is_gradescope
-                    else self._from_marker(file)
-                )
-                self._write_in(file, rows)
+            own = [row for file in files for row in self._rows_in(file, questions)]
+            if not any(map(self._copies.is_new, own)):
+                self._book.notes.append(f"{path} has no marks that are new.")
+            rows += own
+        for path, new in self._copies.news_by_file(rows).items():
+            self.refresh()
+            count = self._sheets().take_in(new, self._copies)
+            self.refresh()
+            self._book.notes.append(f"Rows taken into the sheets from {path}: {count}.")
+
+    def _rows_in(self, path: Path, questions: Mapping[str, str]) -> list[Returned]:
+        if scores.is_header(_columns(path)):
+            return self._from_gradescope(path, questions)
+        return self._from_marker(path)
 
     def _from_marker(self, path: Path, is_in_place: bool = False) -> list[Returned]:
         book, sheet = self._book, self._book.sheet(path)
@@ -109,20 +115,6 @@ class Marking:
         marks = GradescopeMarks(path, self._book.rubric, self._book.totals, questions)
         self._book.notes += marks.notes
         return marks.rows
-
-    def _write_in(self, path: Path, rows: Sequence[Returned], is_quiet: bool = False) -> None:
-        count = 0
-        if new := [row for row in rows if self._copies.is_new(row)]:
-            self.refresh()
-            count = self._sheets().take_in(new, self._copies)
-            self.refresh()
-        if count or not is_quiet:
-            self._book.notes.append(
-                f"Rows from {path} that brought something new: {count}. The sheets in "
-                f"{self._book.folder} now have them."
-                if count
-                else f"{path} has no marks that are new."
-            )
 
     def _sheets(self) -> Sheets:
         book = self._book

@@ -2,12 +2,16 @@
 
 import argparse
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 
 from pa4.classroom.marking import Marking
 from pa4.classroom.pages.folder import write_views
 from pa4.classroom.sheets.comments import comments_in
 from pa4.commands import gradebook
+from pa4.release import handouts
+from pa4.release.rubric import STAFF_GUIDE
+from pa4.spec.part import Part
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
         paths = marking.refresh(args.markers or [])
         book.read_sheets(is_strict=False)
         term.work_out()
-        folders = marking.send_out()
+        folders = marking.send_out(cache(lambda: _guide(book.part)))
         changes = book.close()
         write_views(book)
     gradebook.tell_changes(book, changes)
@@ -42,3 +46,8 @@ def run(args: argparse.Namespace) -> int:
     if flagged := sum(bool(total.record_flags()) for total in book.totals):
         print(f"Students whose run records need a look: {flagged}. See `review` in grades.csv.")
     return 0
+
+
+def _guide(part: Part) -> dict[str, bytes]:
+    has_guide = (part.course.root / "handouts" / f"{STAFF_GUIDE}.md").is_file()
+    return handouts.for_staff(part) if has_guide else {}

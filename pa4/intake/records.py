@@ -57,7 +57,7 @@ class Records:
         sentences = [f"Found {len(self.runs) or 'no'} run records."]
         reasons = Counter(run.checked.why_unchecked for run in self.sound)
         if checked := reasons.pop("", 0):
-            sentences.append(f"Scores worked out again, and the same: {checked}.")
+            sentences.append(f"The scores of {checked} were worked out again, and are right.")
         if faulty := len(self.runs) - len(self.sound):
             sentences.append(f"Left out, since they do not support their scores: {faulty}.")
         sentences += (f"Unchecked, since {reason}: {count}." for reason, count in reasons.items())

@@ -27,15 +27,15 @@ class CheckedReport:
 
     @property
     def unsupported(self) -> list[Quote]:
-        return [quote for quote in self.quotes if not quote.source]
+        return [quote for quote in self.quotes if not quote.sources]
 
     def in_words(self) -> str:
         if self.why_not_read:
             return f"Not read, since {self.why_not_read}."
         if not self.quotes:
-            return "Its text has no figures."
+            return "Its text has no decimals or percentages."
         supported = len(self.quotes) - len(self.unsupported)
-        sentence = f"{supported} of its {len(self.quotes)} figures are in the run records."
+        sentence = f"{supported} of its {len(self.quotes)} numbers are in the run records."
         others = list(dict.fromkeys(f"{q.number} (page {q.page})" for q in self.unsupported))
         if len(others) > MOST_IN_A_CELL:
             others[MOST_IN_A_CELL:] = [f"and {len(others) - MOST_IN_A_CELL} more"]
@@ -82,5 +82,5 @@ def _check(
         return CheckedReport(why_not_read=str(reason))
     quotes = list(islice(quotes_in(pages, figures), MOST_QUOTES + 1))
     if len(quotes) > MOST_QUOTES:
-        return CheckedReport(why_not_read=f"it has more than {MOST_QUOTES} figures")
+        return CheckedReport(why_not_read=f"it has more than {MOST_QUOTES} numbers")
     return CheckedReport(quotes)

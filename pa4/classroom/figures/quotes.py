@@ -26,11 +26,10 @@ class Quote:
     number: str  # as the report has it
     page: int
     line: str
-    source: str  # the figure of the run records that it matches; empty if none does
+    sources: Sequence[str]  # each figure of the run records that it equals, the main ones first
 
 
 def quotes_in(pages: Sequence[str], figures: Sequence[Figure]) -> Iterator[Quote]:
-    """Of several figures that match, the first in `figures` is named."""
     by_value = sorted((abs(figure.value), rank) for rank, figure in enumerate(figures))
     values = [value for value, _ in by_value]
     for page, text in enumerate(pages, start=1):
@@ -48,11 +47,11 @@ def quotes_in(pages: Sequence[str], figures: Sequence[Figure]) -> Iterator[Quote
             )
             equal = (figures[rank] for rank in sorted(rank for _, rank in by_value[low:high]))
             fitting = (each for each in equal if _is_in(each.near, f"{before} {after}"))
-            source = next((each.name for each in fitting), "")
+            sources = list(dict.fromkeys(each.name for each in fitting))
             is_label = LABEL_BEFORE.search(before) or SECTION_HEADING.fullmatch(line.strip())
             is_tick = place in ticks and not _has_words(line)
             if not (is_label or is_tick):
-                yield Quote(match[0], page, line.strip(), source)
+                yield Quote(match[0], page, line.strip(), sources)
 
 
 def _value(number: str) -> float:

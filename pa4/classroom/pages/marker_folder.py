@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from pa4.classroom.book import Book
@@ -33,9 +33,16 @@ def links_of(total: Total) -> dict[str, Report]:
 
 
 def write_marker_folder(
-    book: Book, sheet: Path, totals: Sequence[Total], reports: CheckedReports
+    book: Book,
+    sheet: Path,
+    totals: Sequence[Total],
+    reports: CheckedReports,
+    guide: Mapping[str, bytes],
 ) -> None:
-    """Write all but the sheet. A PDF that the marker has written on is left as it is."""
+    """Write all but the sheet. A PDF that the marker has written on is left as it is.
+
+    `guide` has the staff guide, and then its pictures.
+    """
     folder = folder_for(sheet)
     wanted = {folder / link: report for total in totals for link, report in links_of(total).items()}
     for path in set(folder.glob(f"{REPORTS}/*")) - wanted.keys():
@@ -44,6 +51,8 @@ def write_marker_folder(
     for path, report in wanted.items():
         if not path.exists():
             write_whole(path, book.ledger.content(report.file))
+    for name, content in guide.items():
+        write_whole(folder / name, content)
     page = load_template("marker.html").render(
         part=book.part,
         sheet=sheet.name,
@@ -51,10 +60,23 @@ def write_marker_folder(
         rubric=book.rubric,
         comments=book.comments.comments,
         totals=totals,
+        guide=next(iter(guide), ""),
         links_of=links_of,
+        evidence_of=lambda total: _evidence_of(total, list(book.rubric)),
         reports=reports,
     )
     write_whole(folder / "index.html", page.encode(errors="replace"))
+
+
+def _evidence_of(total: Total, lines: Sequence[str]) -> dict[str, str]:
+    """Give what the records show. What is so of every line is said once, with the records."""
+    evidence = total.reading.evidence if total.reading else {}
+    by_line = {line: re.split(r"(?<=\.) ", evidence[line]) for line in lines if line in evidence}
+    first, *others = by_line.values() or [[]]
+    common = [each for each in first[1:] if others and all(each in own for own in others)]
+    shown = {"Run records": [evidence.get("records", ""), *common]}
+    shown |= {line: [s for s in own if s not in common] for line, own in by_line.items()}
+    return {name: " ".join(sentences) for name, sentences in shown.items() if any(sentences)}
 
 
 def _is_as_written(path: Path) -> bool:

@@ -12,6 +12,7 @@ from pa4.spec.settings import BONUS
 
 FILE = "comments.csv"
 COLUMNS = ("code", "line", "points", "text")
+OWN_POINTS = "Other points, by your marker's judgement."
 CODE = re.compile(r"[^\W\d_]\w{0,19}")
 # In a cell, a word is a code, or points to add or take away besides.
 WORD = re.compile(r"[-+−] ?\d+(?:[.,]\d+)?(?!\w)|[^\s,;+−-]+|[-−]")
@@ -28,19 +29,19 @@ class CommentList:
 
     def mark_for(self, cell: str, line: str, most: float) -> tuple[float, tuple[Comment, ...]]:
         """A line starts from its full points, and the bonus from none."""
-        points = 0.0 if line == BONUS else most
         comments: list[Comment] = []
         for word in WORD.findall(cell):
             if word[0] in "+-−":
-                points += read_number(line, word.replace(" ", ""), -most, most) or 0
+                own = read_number(line, word.replace(" ", ""), -most, most) or 0
+                comments.append(Comment("", line, own, OWN_POINTS))
             elif (comment := self.find(word, line)) is None:
                 raise ValueError(self._unknown(word, line))
             elif comment in comments:
                 raise ValueError(f"{line} has the code {comment.code} twice")
             else:
                 comments.append(comment)
-                points += comment.points
-        return round(min(max(points, 0), most), 2), tuple(comments)
+        points = (0 if line == BONUS else most) + sum(each.points for each in comments)
+        return round(float(min(max(points, 0), most)), 2), tuple(comments)
 
     def refuse_codes_in(self, remark: str, column: str) -> None:
         """The student would read the bare codes, and their points would not count."""

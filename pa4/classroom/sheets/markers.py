@@ -17,6 +17,8 @@ from pa4.classroom.totals.total import Total
 from pa4.errors import UserError
 from pa4.spec.settings import BONUS
 
+Table = Sequence[Mapping[str, object]]  # Each row has its cells by their column.
+
 
 class Sheets:
     """The folder's own sheets."""
@@ -82,7 +84,7 @@ class Sheets:
             raise UserError("\n".join(problems))
         for sheet, table in tables.items():
             if changed & table.keys():
-                self._write(sheet.path, sheet, [*table.values(), *map(by_column, sheet.strays)])
+                self._rewrite(sheet, list(table.values()))
         for row in rows:
             copies.receive(row)
         return len(changed)
@@ -97,7 +99,10 @@ class Sheets:
             cells = {**typed, **self._our_cells(total, links(total), with_names=False)}
             table.append(cells | {column(layout.COPY_ID): copies.send(total.student, typed)})
         self._ledger.commit()  # A copy that the ledger does not know could never come back.
-        self._write(path, sheet, table, last=[layout.COPY_ID, layout.REPORT_ID])
+        # The folder's page shows the rest, so the cells to fill in come first, side by side.
+        to_fill = (name for name in self._header() if not sheet.is_ours(name))
+        header = list(dict.fromkeys(["student", "name", *to_fill, *self._header()]))
+        _write(path, sheet, table, header, [layout.COPY_ID, layout.REPORT_ID])
 
     def _refresh(self, sheet: Sheet, students: Collection[Student]) -> None:
         """Whatever a person has typed stays, and a row that was lost comes back."""
@@ -111,28 +116,11 @@ class Sheets:
             files = (each.file for each in total.reading.reports) if total.reading else ()
             links = [self._ledger.path_of(file).resolve().as_uri() for file in files if file]
             table.append(typed | self._our_cells(total, links, with_names=True))
-        self._write(sheet.path, sheet, [*table, *map(by_column, sheet.strays)])
+        self._rewrite(sheet, table)
 
-    def _write(
-        self,
-        path: Path,
-        sheet: Sheet,
-        table: Sequence[Mapping[str, object]],
-        last: Sequence[str] = (layout.REPORT_ID,),
-    ) -> None:
-        """A column that a person has added is kept."""
-        header = self._header()
-        known = {column(name) for name in (*header, layout.COPY_ID, layout.REPORT_ID)}
-        as_written = [name for row in sheet.rows[:1] for name in row.written]
-        for name in (
-            *as_written,
-            *dict.fromkeys(name for row in table for name in row if row[name]),
-        ):
-            if name and column(name) not in known:
-                known.add(column(name))
-                header.append(name)
-        header += last
-        write_table(path, header, ([row.get(column(name)) for name in header] for row in table))
+    def _rewrite(self, sheet: Sheet, table: Table) -> None:
+        rows = [*table, *map(by_column, sheet.strays)]
+        _write(sheet.path, sheet, rows, self._header(), [layout.REPORT_ID])
 
     def _header(self) -> list[str]:
         header = list(layout.OURS if self._rubric else layout.OURS[:5])
@@ -161,10 +149,26 @@ class Sheets:
             "report": "".join(links[:1]),
             "more_reports": " ".join(links[1:]),
             "record_flags": " ".join(total.record_flags(with_names)),
-            "figures_in_the_pdf": self._reports.in_words(total),
+            "numbers_in_the_pdf": self._reports.in_words(total),
             **{name: evidence.get(name) for name in ("pdf", "records")},
             **{heading(f"{line}: records show"): evidence.get(line) for line in self._rubric},
         }
+
+
+def _write(
+    path: Path, sheet: Sheet, table: Table, first: Sequence[str], last: Sequence[str]
+) -> None:
+    """A column that a person has added, in `sheet` or in a row, goes between ours."""
+    known = {column(name) for name in (*first, layout.COPY_ID, layout.REPORT_ID)}
+    as_written = [name for row in sheet.rows[:1] for name in row.written]
+    filled = dict.fromkeys(name for row in table for name in row if row[name])
+    added = []
+    for name in (*as_written, *filled):
+        if name and column(name) not in known:
+            known.add(column(name))
+            added.append(name)
+    header = [*first, *added, *last]
+    write_table(path, header, ([row.get(column(name)) for name in header] for row in table))
 
 
 def _as_typed(marks: Marks) -> dict[str, object]:

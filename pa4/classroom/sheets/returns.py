@@ -79,6 +79,21 @@ class Copies:
     def is_new(self, row: Returned) -> bool:
         return not _is_same(row.typed, self._states(row)[-1])
 
+    def news_by_file(self, rows: Sequence[Returned]) -> dict[Path, list[Returned]]:
+        """Refuse two new versions of one row, since nothing says which is the later."""
+        first_of: dict[tuple[str, Student], Returned] = {}
+        news: dict[Path, list[Returned]] = {}
+        for row in filter(self.is_new, rows):
+            first = first_of.setdefault((row.copy, row.student), row)
+            if first is row:
+                news.setdefault(row.path, []).append(row)
+            elif not _is_same(first.typed, row.typed):
+                raise UserError(
+                    f"{row.path}, line {row.line}, and {first.path}, line {first.line}, differ for "
+                    f"{row.student.person.name!r}. Keep only the later file."
+                )
+        return news
+
     def changes(self, row: Returned, own: Cells, home: Path) -> dict[str, str]:
         """Give the cells to write over `own`, which is what the sheet at `home` has."""
         *earlier, last = self._states(row)

@@ -26,7 +26,7 @@ OURS = (
     "pdf",
     "records",
     "record flags",
-    "figures in the pdf",
+    "numbers in the pdf",
 )
 YES, NO = ("yes", "y", "x", "true", "1", "ex", EXCUSED), ("", "no", "n", "false", "0")
 MOST_ADJUSTMENT = 1000
@@ -53,6 +53,8 @@ class Sheet:
     ) -> None:
         self.path = path
         self._rubric, self._comments = rubric, comments
+        ours = (*OURS, REPORT_ID, COPY_ID, *(f"{line}: records show" for line in rubric))
+        self._ours = set(map(heading, ours))
         self.rows = self._read() if path.exists() else []
         self.placed: dict[Student, Row] = {}
         self.strays: list[Row] = []  # rows that are nobody's
@@ -76,9 +78,12 @@ class Sheet:
 
     def typed_in(self, row: Row) -> dict[str, str]:
         """Give the cells that a person has filled, by their column."""
-        shown = (*OURS, REPORT_ID, COPY_ID, *(f"{line}: records show" for line in self._rubric))
-        ours = set(map(heading, shown))
-        return {name: cell for name, cell in by_column(row).items() if cell and name not in ours}
+        cells = by_column(row)
+        return {name: cell for name, cell in cells.items() if cell and name not in self._ours}
+
+    def is_ours(self, name: str) -> bool:
+        """Whether we fill a column in."""
+        return column(name) in self._ours
 
     def marks(self) -> dict[Student, Marks]:
         """A mark's `report` is empty if its row does not say which report it showed."""

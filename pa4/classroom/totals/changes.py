@@ -43,7 +43,7 @@ def changes(
 
 
 def outcome_of(total: Total) -> Outcome:
-    codes = tuple((each.code, each.points) for each in total.coded)
+    codes = tuple((each.code, each.points) for each in total.coded if each.code)
     outcome = Outcome(total.student.label, total=total.total, steps=total.steps, codes=codes)
     if not (total.reading and (grade := total.grade)):
         return outcome
