@@ -32,7 +32,9 @@ def _columns(path: Path) -> Collection[str]:
         return "student" in names or scores.is_header(names)
 
     rows = read_table(path, is_header, "a student column, or Gradescope's Total Score and Status")
-    return rows[0].cells if rows else ()
+    if not rows:
+        raise UserError(f"{path} has a header, and no rows.")
+    return rows[0].cells
 
 
 class Marking:

@@ -16,7 +16,8 @@ from pa4.classroom.similarity.works import Fault, Work
 FAULT_WEIGHT = 6
 BENEFIT_OF_DOUBT = 3  # so that two short or common answers score low, even if they are the same
 # One task is far likelier than a whole upload to be the same by chance.
-BENEFIT_OF_DOUBT_IN_A_TASK = 10
+BENEFIT_OF_DOUBT_IN_A_TASK = 5
+STEEPNESS, STEEPNESS_IN_A_TASK = 2, 4  # how fast a shape's weight falls as more uploads have it
 LEAST_MATCHING = 40  # the score from which a task is said to match
 
 
@@ -40,12 +41,12 @@ class Pair:
 class Index:
     """Which uploads have each trait, and what sharing it is worth."""
 
-    def __init__(self, traits: Sequence[Sequence[Hashable]]) -> None:
+    def __init__(self, traits: Sequence[Sequence[Hashable]], steepness: int = STEEPNESS) -> None:
         holders = defaultdict(list)
         for number, own in enumerate(traits):
             for trait in own:
                 holders[trait].append(number)
-        self._traits = traits
+        self._traits, self._steepness = traits, steepness
         self._holders = {trait: np.array(numbers) for trait, numbers in holders.items()}
         self._weights = {trait: self._rarity(len(numbers)) for trait, numbers in holders.items()}
         self.totals = np.array([sum(self._weights[trait] for trait in own) for own in traits])
@@ -53,7 +54,9 @@ class Index:
     def _rarity(self, count: int) -> float:
         """Weigh a trait that `count` uploads have: 1 if only two do, and about 0 if all do."""
         size = len(self._traits) + 1
-        return 1.0 if count <= 2 else (math.log(size / count) / math.log(size / 2)) ** 2
+        if count <= 2:
+            return 1.0
+        return (math.log(size / count) / math.log(size / 2)) ** self._steepness
 
     def count(self, trait: Hashable) -> int:
         return len(self._holders[trait])
@@ -75,7 +78,8 @@ class Comparison:
         self._fault_index = Index([list(faults) for faults in self._faults])
         answers = [reader.by_task(work.sources) for work in self.works]
         self._task_indexes = {
-            task: Index([each.get(task, ()) for each in answers]) for task in reader.tasks
+            task: Index([each.get(task, ()) for each in answers], STEEPNESS_IN_A_TASK)
+            for task in reader.tasks
         }
 
     def top(self, count: int) -> list[Pair]:
