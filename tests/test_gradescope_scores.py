@@ -37,7 +37,7 @@ def merge(term):
 )
 def test_scores_become_marks_and_a_half_marked_report_gets_no_total(term, merge, text):
     assert merge(text) == {"ann": "92.5", "bo": UNMARKED, "cy": "no submission"}
-    assert "Ungraded: bo ng" in term.said.lower().replace("ungraded", "Ungraded")
+    assert "ungraded: bo ng" in term.said.lower()
     assert term.total() == "92.5"
     assert "with-positions: 10.5 of 15" in term.explain()
 
@@ -49,7 +49,14 @@ def test_a_regrade_there_changes_the_total_and_an_adjustment_here_stays(term, me
     assert merge(regraded)["ann"] == "93.5"
     assert "head-count 17 to 20" in term.table("changes.csv")[-1]["why"]
     assert "may be an older copy" in merge(SCORES, status=2)
-    assert "is blank" in merge(SCORES.replace("Graded,11", "Ungraded,11"), status=2)
+    assert merge(SCORES.replace("Graded,11", "Ungraded,11"))["ann"] == UNMARKED
+    assert merge(regraded)["ann"] == "93.5"
+
+
+def test_marks_for_someone_with_no_upload_here_are_held(term, merge):
+    totals = merge(HEADER + ANN.replace("Ann,Lee,1", "Cy,Oh,3"))
+    assert totals["cy"] == "they have marks from elsewhere, and no upload here"
+    assert term.settle("--keep-marks", "cy") == "42.5"
 
 
 def test_a_question_that_fits_no_line_is_named_and_can_be_given_one(merge):

@@ -102,6 +102,54 @@ def test_each_side_s_change_stands_and_a_clash_or_an_older_copy_is_refused(sent)
     assert sent.total() == "87"
 
 
+@pytest.mark.parametrize("name", ["marks-kim.csv", "marks-kim (1).csv"])
+def test_a_returned_sheet_that_is_saved_among_the_folder_s_own_erases_nothing(sent, name):
+    folder = laptop(sent)
+    sent.mark("ann", "marks-kim.csv", adjustment=-10, reason="agreed")
+    sent.totals()
+    type_in(sent, folder, "ann", **TENS)
+    shutil.copy(folder / "marks-kim.csv", sent.out / name)
+    sent.grade()
+    assert sent.total() == sent.total() == "70"
+    assert list(sent.rows("marks-kim.csv")) == ["ann", "cy"]
+
+
+def test_marks_are_their_marker_s_wherever_the_row_has_moved(sent):
+    folder = laptop(sent)
+    sent.pa4("sheet", sent.out, "--markers", "kim", "lee", "max")
+    type_in(sent, folder, "cy", **TENS)
+    sent.mark("bo", "marks-lee.csv", **TENS)
+    sent.totals("--sheet", folder)
+    assert "  kim " in sent.said and "  max " not in sent.said
+
+
+def test_a_comment_that_its_marker_replaces_goes_and_the_other_stays(sent):
+    folder = laptop(sent)
+    sent.mark("ann", "marks-kim.csv", comment="From home.")
+    for text in ("First.", "Second."):
+        type_in(sent, folder, "ann", comment=text)
+        sent.totals("--sheet", folder)
+    assert sent.rows("marks-kim.csv")["ann"]["comment"] == "From home. Second."
+
+
+def test_a_copy_that_lacks_what_has_come_in_changes_no_mark(sent):
+    monday = laptop(sent)
+    type_in(sent, monday, "ann", **TENS)
+    tuesday = shutil.copytree(monday, sent.folder / "tuesday")
+    type_in(sent, tuesday, "ann", **{"head-count": 18})
+    type_in(sent, tuesday, "cy", **TENS)
+    sent.totals("--sheet", tuesday)
+    assert "may be an older copy" in sent.pa4("merge", sent.out, "--sheet", monday, status=2)
+
+
+def test_a_code_that_changed_while_its_marker_was_away_is_pointed_out(sent):
+    folder = laptop(sent)
+    replace_in(sent.out / "comments.csv", "H5,head-count,-3,", "H5,head-count,-5,")
+    type_in(sent, folder, "ann", **{**TENS, "head-count": "H5"})
+    assert sent.totals("--sheet", folder)["ann"] == "85"
+    assert "line 2: when its marker got the code H5" in sent.said
+
+
 def test_two_versions_of_a_sheet_in_one_folder_are_refused(sent):
     folder = laptop(sent)
     type_in(sent, folder, "ann", **TENS)

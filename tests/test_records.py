@@ -140,6 +140,19 @@ def test_what_cannot_be_worked_out_again_is_said_to_be_unchecked(tmp_path, part,
     assert "it gives 97.5% on test, and counts" in read().review[0]
 
 
+def test_one_run_that_is_passed_off_as_several_is_flagged(tmp_path, part, records):
+    real = records[0][1]
+    real["data"]["sample"] = False
+    others = [{**real, "id": str(n), "settings": {**real["settings"], "heads": n}} for n in (1, 4)]
+
+    def read(own):
+        return read_submission(write(tmp_path, {**work(), "records.json": json.dumps(own)}), part)
+
+    assert len(read([real, *others]).review) == 3
+    honest = read([real, real])
+    assert not honest.review and "Trained on the sample" in honest.report["head-count"]
+
+
 def typeset(*pages):
     return typst.compile("\n#pagebreak()\n".join(pages).encode())
 
@@ -187,6 +200,7 @@ def test_a_pdf_that_hangs_its_reader_costs_only_itself(tmp_path, monkeypatch):
         ("test 74,0 % and 0.740, or 74%", {"74,0": "test", "0.740": "share", "74": "test"}),
         ("4,559,123 weights, heads 1,2,4,8, torch 2.13.0, rate 1.5e-4, Table 3.1", {}),
         ("3.1 Results\r\n0.2\r\n0.4\r\n0.6\r\n0.8\r\nwe get 73.9.", {"73.9": ""}),
+        ("a share of .740, or 93 per cent", {".740": "share", "93": ""}),
         ("Implicit 81.2", {"81.2": "on Implicit"}),
         ("We get 81.2", {"81.2": ""}),
     ],

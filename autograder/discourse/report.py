@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import mean
 from typing import Any
 
@@ -11,6 +12,7 @@ from pa4.kit import Case
 
 from .records.checking import check
 from .records.figures import conditions_of, figures
+from .records.labels import corpus_of
 
 __all__ = ["HAND_IN", "SCRIPT", "check", "evidence", "figures", "read_run", "trial"]
 
@@ -21,6 +23,7 @@ HAND_IN = {
     "*.pdf": "report as a PDF",
     "record*.json": "run record. Run experiments.py",
 }
+SAMPLE = Path(__file__).resolve().parents[2] / "data/sample"
 LEAST_HEAD_COUNTS = 4
 LEAST_EPOCHS = 25
 
@@ -50,7 +53,7 @@ def read_run(record: Any) -> Run:
         epochs=len(record["curves"]),
         dev=dev,
         test=test,
-        is_sample=bool(data["sample"]),
+        is_sample=bool(data["sample"]) or corpus_of(record, SAMPLE.parent) == SAMPLE,
         conditions=conditions_of(record),
     )
 

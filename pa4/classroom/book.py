@@ -116,6 +116,8 @@ class Book:
         if missing := [path for path in paths if not path.exists()]:
             raise UserError(f"There is no {missing[0]}.")
         sheets = [self.sheet(path) for path in paths]
+        if copies := [sheet.path for sheet in sheets if sheet.is_a_copy]:
+            raise UserError(f"{copies[0]} is a marker's copy. `pa4 merge` takes it in.")
         problems = [text for sheet in sheets for text in sheet.unknown]
         for sheet in sheets:
             problems += (

@@ -1,13 +1,15 @@
 """Sends one part's reports out to be marked, and takes in the marks that come back."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
 from pa4.classroom.book import Book
 from pa4.classroom.figures.checking import CheckedReports
+from pa4.classroom.ledger.facts import Comments
 from pa4.classroom.lms import scores
 from pa4.classroom.pages.marker_folder import FOLDER, folder_for, links_of, write_marker_folder
+from pa4.classroom.sheets.comments import WORD, CommentList
 from pa4.classroom.sheets.markers import Sheets
 from pa4.classroom.sheets.questions import GradescopeMarks
 from pa4.classroom.sheets.returns import Copies, Returned
@@ -15,6 +17,7 @@ from pa4.classroom.sheets.sheet import COPY_ID, column, marker_of, sheets_in
 from pa4.classroom.tables import read_table
 from pa4.classroom.term import Term
 from pa4.errors import UserError
+from pa4.files import write_whole
 
 
 def comes_from_elsewhere(path: Path) -> bool:
@@ -67,6 +70,7 @@ class Marking:
 
     def take_in(self, paths: Sequence[Path], questions: Mapping[str, str]) -> None:
         """Take in the markers' folders where they lie, and then each of `paths`."""
+        self._set_copies_aside()
         in_place = _copies_in(self._book.folder / FOLDER)
         rows = [row for path in in_place for row in self._from_marker(path, is_in_place=True)]
         for path in paths:
@@ -75,13 +79,47 @@ class Marking:
                 raise UserError(f"{path} has no marker's sheet that is saved as CSV UTF-8.")
             own = [row for file in files for row in self._rows_in(file, questions)]
             if not any(map(self._copies.is_new, own)):
-                self._book.notes.append(f"{path} has no marks that are new.")
+                self._book.notes.append(f"{path} has no new marks. Only CSV files are read.")
             rows += own
         for path, new in self._copies.news_by_file(rows).items():
             self.refresh()
             count = self._sheets().take_in(new, self._copies)
             self.refresh()
             self._book.notes.append(f"Rows taken into the sheets from {path}: {count}.")
+            self._book.notes += self._changed_codes(path, new)
+
+    def _set_copies_aside(self) -> None:
+        """A returned sheet has the name of the folder's own, and is easily saved over it."""
+        book = self._book
+        for path in sheets_in(book.folder):
+            if not _may_be_a_copy(path) or not (sheet := book.sheet(path)).is_a_copy:
+                continue
+            aside = book.folder / FOLDER / "returned" / f"{book.ledger.run}-{path.name}"
+            write_whole(aside, path.read_bytes())
+            path.unlink()
+            elsewhere = {who for each in sheets_in(book.folder) for who in book.sheet(each).placed}
+            if lost := sheet.placed.keys() - elsewhere:
+                self._term.work_out()
+                self._sheets().put_back(path, lost)
+            book.notes.append(f"{path} was a marker's copy, so it is now {aside}.")
+
+    def _changed_codes(self, path: Path, rows: Sequence[Returned]) -> Iterator[str]:
+        """Tell of each code that a marker chose from a list in which it meant something else."""
+        book, told = self._book, set()
+        for row in rows:
+            run = self._copies.sent_in_run(row)
+            lists = [each.rows for each in book.facts.every(Comments) if each.run <= run]
+            then = CommentList(lists[-1] if lists else ())
+            for line in book.rubric:
+                for code in WORD.findall(row.typed.get(column(line), "")):
+                    old, new = then.find(code, line), book.comments.find(code, line)
+                    if old and new and old != new and old not in told:
+                        told.add(old)
+                        yield (
+                            f"{path}, line {row.line}: when its marker got the code {old.code}, it "
+                            f"was {old.text!r} ({old.points:g}). Now it is {new.text!r} "
+                            f"({new.points:g}), and that counts."
+                        )
 
     def _rows_in(self, path: Path, questions: Mapping[str, str]) -> list[Returned]:
         if scores.is_header(_columns(path)):
@@ -94,7 +132,7 @@ class Marking:
             *sheet.unknown,
             *(f"{path} has no column {n!r}." for n in sheet.missing_lines()),
         ]
-        rows = list(self._copies.rows_of(sheet, is_in_place))
+        rows = self._copies.rows_of(sheet, is_in_place)
         for line, most in sheet.shown_rubric(sheet.rows[0]).items() if rows else ():
             if most != book.rubric[line]:
                 problems.append(
@@ -131,4 +169,8 @@ def _copies_in(folder: Path) -> list[Path]:
     """A marker may save their sheet under another name, and unzipping may add a folder."""
     paths = sorted([*folder.glob("*"), *folder.glob("*/*")])
     tables = (path for path in paths if path.suffix.lower() == ".csv" and path.name[0] not in ".~")
-    return [path for path in tables if COPY_ID.encode() in path.read_bytes().lower()]
+    return [path for path in tables if _may_be_a_copy(path)]
+
+
+def _may_be_a_copy(path: Path) -> bool:
+    return COPY_ID.encode() in path.read_bytes().lower()

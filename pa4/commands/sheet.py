@@ -27,8 +27,8 @@ def run(args: argparse.Namespace) -> int:
         marking = Marking(term, book)
         term.name_inputs([], None)
         book.offer_comments()
-        problems = term.try_inputs()
         marking.take_in([], {})  # A marker's folder is about to be written again.
+        problems = term.try_inputs()
         paths = marking.refresh(args.markers or [])
         book.read_sheets(is_strict=False)
         term.work_out()

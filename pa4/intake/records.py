@@ -2,10 +2,10 @@
 
 import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -87,7 +87,24 @@ def read_records(files: Sequence[File], part: Part) -> Records:
             runs[summary, checked] = Run(record, summary, checked)
         except MALFORMED:
             unusable += 1
-    return Records(list(runs.values()), unusable)
+    return Records(_with_twins_marked(list(runs.values())), unusable)
+
+
+def _with_twins_marked(runs: Sequence[Run]) -> list[Run]:
+    """One run may have been made into several, by changing its settings in the record."""
+    names: defaultdict[str, set[str]] = defaultdict(set)
+    for run in runs:
+        for fingerprint in run.checked.fingerprints:
+            names[fingerprint].add(run.checked.name)
+    marked = []
+    for run in runs:
+        same = {name for each in run.checked.fingerprints for name in names[each]}
+        if (twins := same - {run.checked.name}) and not run.checked.fault:
+            fault = f"it has the same id, or the same times, as the record ({min(twins)})"
+            marked.append(replace(run, checked=replace(run.checked, fault=fault)))
+        else:
+            marked.append(run)
+    return marked
 
 
 def _records(files: Sequence[File]) -> Iterator[Any]:

@@ -16,6 +16,8 @@ RARER_OPERATORS: dict[type, tuple[type, ...]] = {
     ast.Gt: (ast.NotEq,),
     ast.Eq: (ast.GtE, ast.LtE),
     ast.In: (ast.Eq,),
+    ast.Is: (ast.Eq,),
+    ast.IsNot: (ast.NotEq,),
 }
 # Each word may be mistaken for any other on its line.
 CONFUSED = """

@@ -17,21 +17,30 @@ class Label:
     type: str
 
 
-def labels_for(record: Any, data: Path) -> dict[str, list[Label]] | None:
-    """Give the labels of dev and test, if a folder in `data` has the record's corpus."""
-    level = min(int(record["settings"]["sense_level"]), 3)
-    for train in sorted(data.glob("*/train.json")):
-        paths = [train.with_stem(split) for split in SPLITS]
-        if all(path.is_file() for path in paths):
-            written = tuple(path.stat().st_mtime_ns for path in paths)
-            if _digest(train.parent, written) == record["data"]["sha256"]:
-                return _labels(train.parent, written, level)
+def corpus_of(record: Any, data: Path) -> Path | None:
+    """Give the folder in `data` that has the record's corpus, if one does."""
+    for folder in sorted(train.parent for train in data.glob("*/train.json")):
+        if _digest(folder, _written(folder)) == record["data"]["sha256"]:
+            return folder
     return None
+
+
+def labels_for(record: Any, data: Path) -> dict[str, list[Label]] | None:
+    """Give the labels of dev and test."""
+    folder, level = corpus_of(record, data), min(int(record["settings"]["sense_level"]), 3)
+    return _labels(folder, _written(folder), level) if folder else None
+
+
+def _written(folder: Path) -> tuple[int, ...]:
+    paths = (folder / f"{split}.json" for split in SPLITS)
+    return tuple(path.stat().st_mtime_ns for path in paths if path.is_file())
 
 
 @cache
 def _digest(folder: Path, written: tuple[int, ...]) -> str:
     """This is the digest of toolbox/relations.py. `written` renews the cache."""
+    if len(written) < len(SPLITS):
+        return ""
     digest = hashlib.sha256()
     for split in SPLITS:
         digest.update(hashlib.sha256((folder / f"{split}.json").read_bytes()).digest())

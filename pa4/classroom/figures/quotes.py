@@ -9,9 +9,11 @@ from itertools import pairwise
 from pa4.kit.records import Figure
 
 # A number with decimals, or a percentage. With three digits after a comma it is thousands.
+WITH_POINT = r"\d{0,4}\.\d{1,20}"
+WITH_COMMA = r"\d{1,4},(?!\d{3}(?!\d))\d{1,4}"
+WHOLE_PERCENT = r"\d{1,3}(?=\s?(?:%|per ?cent))"
 NUMBER = re.compile(
-    r"(?<![\w.])(?<!\d,)(?:\d{1,4}(?:\.\d{1,20}|,(?!\d{3}(?!\d))\d{1,4})|\d{1,3}(?= ?%))"
-    r"(?![.,]?\d|e-?\d)"
+    rf"(?<![\w.])(?<!\d,)(?:{WITH_POINT}|{WITH_COMMA}|{WHOLE_PERCENT})(?![.,]?\d|e-?\d)"
 )
 LABEL_BEFORE = re.compile(
     r"(section|figure|fig\.|table|python|torch|cuda|version|§) ?$", re.IGNORECASE

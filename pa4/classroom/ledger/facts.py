@@ -161,7 +161,7 @@ class Mark:
     report: str  # the id of the report that the marker was shown
     typed: str = ""  # the cell, if it held codes and not a number
     comments: tuple[Comment, ...] = ()  # what those codes stood for
-    marker: str = ""  # the name of its sheet
+    marker: str = ""  # from its row, or else from the name of its sheet
 
 
 @dataclass(frozen=True)
@@ -190,6 +190,8 @@ class CopiedRow(Fact):
     student: str
     cells: tuple[tuple[str, str], ...]  # those that are filled, by their column
     file: str = ""  # that it came in; empty for the row as it was sent
+    marker: str = ""  # to whom it was sent
+    report: str = ""  # the id of the report that was sent with it
 
 
 @dataclass(frozen=True)

@@ -63,6 +63,10 @@ class Sheets:
             self._refresh(sheet, shares[path])
         return [path for path in paths if shares[path]]
 
+    def put_back(self, path: Path, students: Collection[Student]) -> None:
+        """Write a sheet that is gone, with the marks that the ledger has."""
+        self._refresh(self._read(path), students)
+
     def take_in(self, rows: Sequence[Returned], copies: Copies) -> int:
         """Write rows from elsewhere into the sheets, or none of them. Count the changed ones."""
         sheets = [self._read(path) for path in sheets_in(self._ledger.folder)]
@@ -97,7 +101,9 @@ class Sheets:
         for total in (each for each in self._totals if each.student in sheet.placed):
             typed = sheet.typed_in(sheet.placed[total.student])
             cells = {**typed, **self._our_cells(total, links(total), with_names=False)}
-            table.append(cells | {column(layout.COPY_ID): copies.send(total.student, typed)})
+            report = str(cells[column(layout.REPORT_ID)])
+            copy = copies.send(total.student, typed, layout.marker_of(path), report)
+            table.append(cells | {column(layout.COPY_ID): copy})
         self._ledger.commit()  # A copy that the ledger does not know could never come back.
         # The folder's page shows the rest, so the cells to fill in come first, side by side.
         to_fill = (name for name in self._header() if not sheet.is_ours(name))
@@ -128,7 +134,12 @@ class Sheets:
             header += [f"{line}: records show"] * (line != BONUS)
             header += [f"{line} (of {most:g})", f"{line}: comment"]
         header += ["comment", layout.ADJUSTMENT, layout.OVERRIDE, layout.EXCUSED]
-        return [*header, "reason", layout.ADJUSTED_AT]
+        return [
+            *header,
+            "reason",
+            layout.ADJUSTED_AT,
+            *([layout.MARKED_BY] if self._rubric else []),
+        ]
 
     def _our_cells(self, total: Total, links: Sequence[str], with_names: bool) -> dict[str, object]:
         reading = total.reading
@@ -172,9 +183,10 @@ def _write(
 
 
 def _as_typed(marks: Marks) -> dict[str, object]:
-    cells: dict[str, object] = {
-        heading(mark.line): mark.typed or mark.points for mark in marks.marks
-    }
+    cells: dict[str, object] = {}
+    for mark in marks.marks:
+        cells[heading(mark.line)] = mark.typed or mark.points
+        cells[column(layout.MARKED_BY)] = mark.marker
     for line, text in marks.comments:
         name = heading(f"{line}: comment")
         cells[name] = f"{cells.get(name, '')} {text}".strip()

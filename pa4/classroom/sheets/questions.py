@@ -8,7 +8,7 @@ from pa4.classroom.lms.scores import Question, Scored, read_scores
 from pa4.classroom.person import Entry
 from pa4.classroom.sheets.recording import only_report
 from pa4.classroom.sheets.returns import Returned
-from pa4.classroom.sheets.sheet import REPORT_ID, column
+from pa4.classroom.sheets.sheet import MARKED_BY, REPORT_ID, column
 from pa4.classroom.tables import heading
 from pa4.classroom.totals.matching import Directory
 from pa4.classroom.totals.readings import UNSURE_REPORT, Reading
@@ -106,7 +106,10 @@ class GradescopeMarks:
                 )
             typed[column(line)] = f"{points:g}"
         copy = f"Gradescope: {', '.join(sorted(self._questions))}"
-        shown = {column(REPORT_ID): self._report_marked(row, total)}
+        shown = {
+            column(REPORT_ID): self._report_marked(row, total),
+            column(MARKED_BY): "Gradescope",
+        }
         return Returned(self._path, row.line, copy, total.student, typed, shown)
 
     def _report_marked(self, row: Scored, total: Total) -> str:
@@ -115,14 +118,14 @@ class GradescopeMarks:
         for attempt in exported:
             if attempt.entry.key == f"submission_{row.submission}":
                 return Reading((attempt,)).report_id
-        if self._autograder and exported:
+        if (self._autograder and exported) or not total.student.attempts:
             return UNSURE_REPORT
         return only_report(total.student)
 
     def _remarks(self, matched: Sequence[tuple[Scored, Total]]) -> Iterator[str]:
         graded = [(row, total) for row, total in matched if row.scores]
         groups = {
-            "Left out, since Gradescope has them as Ungraded": [
+            "These have no marks from it, since it has them as Ungraded": [
                 row for row, _ in matched if row.status == "ungraded"
             ],
             "It is not known which upload was marked. Grade a new export, if there is one": [

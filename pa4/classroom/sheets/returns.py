@@ -5,14 +5,14 @@ and neither side's change is ever lost.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pa4.classroom.ledger.digests import digest
 from pa4.classroom.ledger.facts import CopiedRow
 from pa4.classroom.ledger.store import Ledger
-from pa4.classroom.sheets.sheet import COPY_ID, REPORT_ID, Sheet, by_column, column
+from pa4.classroom.sheets.sheet import COPY_ID, MARKED_BY, REPORT_ID, Sheet, by_column, column
 from pa4.classroom.tables import NUMBER
 from pa4.classroom.totals.students import Student, Students
 from pa4.errors import UserError
@@ -30,7 +30,8 @@ class Returned:
     copy: str
     student: Student
     typed: Cells
-    shown: Cells
+    shown: Cells  # what its marks are tied to, and who gave them
+    is_behind: bool = False  # whether its file lacks marks that have come in before
 
     @property
     def file(self) -> str:
@@ -47,34 +48,43 @@ class Copies:
         for fact in ledger.facts.every(CopiedRow):
             self._note(fact, students.labelled(fact.student))
 
-    def send(self, student: Student, typed: Cells) -> str:
-        """Give the id for a marker's copy of a row."""
+    def send(self, student: Student, typed: Cells, marker: str, report: str) -> str:
+        """Give the id for a marker's copy of a row. One that is the same as the last has its id."""
         last = self._last_sent.get(student, "")
-        if [dict(each.cells) for each in self._history[last, student]] == [typed]:
+        sent = CopiedRow(last, student.label, tuple(typed.items()), "", marker, report)
+        if self._history[last, student] == [sent]:
             return last
         copy = f"c-{digest([self._ledger.part, self._ledger.run, student.label])[:8]}"
-        self._add(CopiedRow(copy, student.label, tuple(typed.items())), student)
+        self._add(replace(sent, copy=copy), student)
         return copy
 
-    def rows_of(self, sheet: Sheet, is_in_place: bool) -> Iterator[Returned]:
+    def sent_in_run(self, row: Returned) -> int:
+        return next((each.run for each in self._history[row.copy, row.student]), self._ledger.run)
+
+    def rows_of(self, sheet: Sheet, is_in_place: bool) -> list[Returned]:
         """Give the rows of a marker's copy that someone has typed in.
 
         A copy that `is_in_place` is read by every command, so only a change in it is news.
         """
+        rows, is_behind = [], False
         for student, row in sheet.placed.items():
-            cells = by_column(row)
-            copy, shown = cells.get(column(COPY_ID), ""), {n: cells.get(n, "") for n in SHOWN}
-            returned = Returned(sheet.path, row.line, copy, student, sheet.typed_in(row), shown)
+            cells, typed = by_column(row), sheet.typed_in(row)
+            copy = cells.get(column(COPY_ID), "")
             if not self._history[copy, student]:
                 raise UserError(
                     f"{sheet.path}, line {row.line}: {self._ledger.folder} never sent out this row "
                     f"with the {COPY_ID} {copy!r}. It may be of another part or class."
                 )
             sent, *received = self._history[copy, student]
+            shown = {name: cells.get(name, "") for name in SHOWN} | {column(MARKED_BY): sent.marker}
+            returned = Returned(sheet.path, row.line, copy, student, typed, shown)
             seen_here = [each for each in received if each.file == returned.file]
-            is_untouched = _is_same(returned.typed, dict([sent, *seen_here][-1].cells))
+            is_untouched = _is_same(typed, dict([sent, *seen_here][-1].cells))
             if not is_untouched or (seen_here and not is_in_place):
-                yield returned
+                rows.append(returned)
+            elif received and not seen_here:
+                is_behind = True
+        return [replace(each, is_behind=is_behind) for each in rows]
 
     def is_new(self, row: Returned) -> bool:
         return not _is_same(row.typed, self._states(row)[-1])
@@ -103,14 +113,18 @@ class Copies:
             if _plain(theirs) in (_plain(before), _plain(ours)):
                 continue
             opening = f"{row.path}, line {row.line}: {name.replace('_', ' ')} is {_shown(theirs)}"
+            was_so = any(_plain(each.get(name, "")) == _plain(theirs) for each in earlier)
+            # A row that is wiped gives no total, and one that was blank has nothing to lose.
+            may_be_older = row.typed and last and (was_so or (before and row.is_behind))
             if _plain(ours) != _plain(before) and name.endswith("comment"):
-                changes[name] = " ".join(filter(None, [ours, theirs]))
+                without_theirs = ours.replace(before, "", 1).strip()
+                changes[name] = f"{without_theirs} {theirs}".strip()
             elif _plain(ours) != _plain(before):
                 problems.append(f"{opening}, and {home} has {_shown(ours)}. Make them agree.")
-            elif any(_plain(each.get(name, "")) == _plain(theirs) for each in earlier):
+            elif may_be_older:
                 problems.append(
-                    f"{opening}, as it was before {_shown(before)} came in. So this may be an "
-                    f"older copy. If it is right, make the same change in {home}."
+                    f"{opening}, and {_shown(before)} has come in before. This may be an older "
+                    f"copy. If it is right, make the same change in {home}."
                 )
             else:
                 changes[name] = theirs
@@ -131,7 +145,7 @@ class Copies:
 
     def _add(self, fact: CopiedRow, student: Student) -> None:
         self._ledger.add(fact)
-        self._note(fact, student)
+        self._note(replace(fact, run=self._ledger.run), student)
 
     def _note(self, fact: CopiedRow, student: Student | None) -> None:
         self._history[fact.copy, student].append(fact)

@@ -14,6 +14,7 @@ from pa4.errors import UserError
 FILE = "marks.csv"
 ADJUSTMENT, OVERRIDE, EXCUSED = "adjustment", "override", "excused"
 ADJUSTED_AT, REPORT_ID = "adjusted at", "report id"
+MARKED_BY = "marked by"  # If it is empty, the marker is the one whose sheet it is.
 COPY_ID = "copy id"  # Only the sheet in a marker's own folder has this column.
 OURS = (
     "student",
@@ -53,7 +54,7 @@ class Sheet:
     ) -> None:
         self.path = path
         self._rubric, self._comments = rubric, comments
-        ours = (*OURS, REPORT_ID, COPY_ID, *(f"{line}: records show" for line in rubric))
+        ours = (*OURS, MARKED_BY, REPORT_ID, COPY_ID, *(f"{line}: records show" for line in rubric))
         self._ours = set(map(heading, ours))
         self.rows = self._read() if path.exists() else []
         self.placed: dict[Student, Row] = {}
@@ -80,6 +81,11 @@ class Sheet:
         """Give the cells that a person has filled, by their column."""
         cells = by_column(row)
         return {name: cell for name, cell in cells.items() if cell and name not in self._ours}
+
+    @property
+    def is_a_copy(self) -> bool:
+        """Whether it was written for a marker's own folder."""
+        return any(heading(COPY_ID) in row.cells for row in self.rows[:1])
 
     def is_ours(self, name: str) -> bool:
         """Whether we fill a column in."""
@@ -132,9 +138,9 @@ class Sheet:
         if heading(ADJUSTMENT) not in cells:
             raise ValueError(f"there is no column {ADJUSTMENT}")
         marks = [
-            self._mark(cell, line, most, cells.get(heading(REPORT_ID), ""))
+            self._mark(cells, line, most)
             for line, most in self.shown_rubric(row).items()
-            if (cell := cells.get(heading(line)))
+            if cells.get(heading(line))
         ]
         adjustment = read_number(ADJUSTMENT, cells[ADJUSTMENT], -MOST_ADJUSTMENT, MOST_ADJUSTMENT)
         override = read_number(OVERRIDE, cells.get(OVERRIDE, ""), 0, MOST_ADJUSTMENT)
@@ -160,11 +166,14 @@ class Sheet:
             overrides_nothing=override is not None and cells.get(heading(REPORT_ID)) == NO_UPLOAD,
         )
 
-    def _mark(self, cell: str, line: str, shown_most: float, report: str) -> Mark:
-        marker = marker_of(self.path)
+    def _mark(self, cells: Mapping[str, str], line: str, shown_most: float) -> Mark:
+        cell, report = cells[heading(line)], cells.get(heading(REPORT_ID), "")
+        marker = cells.get(heading(MARKED_BY)) or marker_of(self.path)
         if has_codes(cell):
             points, comments = self._comments.mark_for(cell, line, self._rubric[line])
             return Mark(line, points, shown_most, report, cell, comments, marker)
+        if cell.startswith(("-", "−")):
+            raise ValueError(f"{line} is {cell}. Type the points that are earned, or a code first")
         points = read_number(line, cell, 0, shown_most) or 0
         return Mark(line, points, shown_most, report, marker=marker)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from pa4.classroom.ledger.facts import Comment, Mark, Marks
 from pa4.classroom.totals.holds import KEEP, Hold, Why
-from pa4.classroom.totals.readings import NO_UPLOAD
+from pa4.classroom.totals.readings import NO_UPLOAD, UNSURE_REPORT
 from pa4.spec.settings import BONUS
 
 AGAIN = "Run `pa4 sheet`, and mark it again where it needs that. Keep the other marks with:"
@@ -16,6 +16,12 @@ UPLOAD_GONE = Hold(
     "the marks are for an upload that is gone",
     "If it is under another name in grades.csv, give it back with `pa4 rule --owns`. "
     "Otherwise change the marks, or type an override.",
+)
+NO_UPLOAD_HERE = Hold(
+    Why.NEW_REPORT,
+    "they have marks from elsewhere, and no upload here",
+    "Grade a newer export. Or give them the marks alone, with:",
+    KEEP,
 )
 
 
@@ -74,7 +80,12 @@ class Marked:
             is_gone = self.report_id == NO_UPLOAD
             had_none = all(marks[0].report == NO_UPLOAD for marks in by_line.values())
             words = "the marks were typed when they had no upload" if had_none else OTHER_REPORT
-            yield UPLOAD_GONE if is_gone else Hold(Why.NEW_REPORT, words, AGAIN, KEEP)
+            if not is_gone:
+                yield Hold(Why.NEW_REPORT, words, AGAIN, KEEP)
+            elif all(marks[0].report == UNSURE_REPORT for marks in by_line.values()):
+                yield NO_UPLOAD_HERE
+            else:
+                yield UPLOAD_GONE
         for line, (mark, *_) in by_line.items():
             if mark.points and all(each.most != self.rubric[line] for each in by_line[line]):
                 words = f"{line} was marked out of {mark.most:g}, and is now out of "
