@@ -39,7 +39,7 @@ def main() -> None:
         import pypandoc
         import typst
     except ImportError:
-        sys.exit("This needs two more packages: pip install pypandoc_binary typst")
+        sys.exit('This needs two more packages: pip install pypandoc_binary "typst<0.15"')
     try:
         # With raw HTML on, pandoc would take a word such as <UNK> for a tag, and drop it.
         text = COMMENT.sub("", with_tables(path))

@@ -73,3 +73,9 @@ def test_figures_say_which_variant_they_are_for(course):
     assert not any(note in text for text in texts_after(course).values())
     texts = texts_after(course, ("# [variant]\n", "[variant]\nscores-scale = 2\nspan-cap = 20\n"))
     assert all(note in texts[name] for name in ("handout-discourse.md", "handout-squad.md", GUIDE))
+
+
+def test_a_handout_may_have_the_usual_symbols():
+    symbols = ("odot", "otimes", "oplus", "cap", "bigcup", "langle", "partial", "nabla", "top")
+    text = " ".join(f"$a \\{symbol} b$" for symbol in symbols)
+    assert handouts.typeset({"sheet.md": text.encode()})["sheet.pdf"].startswith(b"%PDF")

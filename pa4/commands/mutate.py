@@ -31,7 +31,7 @@ def run(args: argparse.Namespace) -> int:
         with closing(Grader(part)) as grader:
             problems += [problem for task in tasks for problem in _mutate(grader, task, ranks)]
     if ranks:
-        print(summary(ranks))
+        print(f"The feedback was tried on a sample. {summary(ranks)}")
     if problems:
         print(ADVICE)
     return 1 if problems else 0
@@ -46,7 +46,9 @@ def _mutate(grader: Grader, task: str, ranks: list[Rank]) -> list[str]:
     alive = {m.description: m.line for m, fate in zip(every, found, strict=True) if fate.survives}
     caught = sum(not fate.survives for fate in found)
     ranks += (fate.rank for fate in found if fate.is_traced and not fate.survives)
-    unexplained = [mutant for mutant in alive if mutant not in reasons]
+    # Where the task is on tensors, these need no reason. Lists and strings do not commute.
+    commuted = {each.description for each in every if each.is_commuted and suite.task.traced}
+    unexplained = [mutant for mutant in alive if mutant not in {*reasons, *commuted}]
     outdated = [mutant for mutant in reasons if mutant not in alive]
     print(
         f"{task}: {len(every)} mutants, {caught} caught, "

@@ -72,7 +72,8 @@ def _fits_only_public_cases(checks: Sequence[CheckResult]) -> bool:
     hidden = [check for check in checks if not check.is_public]
     public = [check for check in checks if check.is_public]
     has_both = bool(public and hidden) and all(check.passed for check in public)
-    return has_both and 4 * score_of(hidden) <= most_of(hidden)
+    passed = sum(check.passed for check in hidden)
+    return has_both and 4 * score_of(hidden) <= most_of(hidden) and 3 * passed <= len(hidden)
 
 
 def _rule(suite: Suite, verdicts: Mapping[Check, Verdict]) -> dict[Check, Verdict]:

@@ -31,8 +31,11 @@ class Line:
         self.function = next(each for each in path if isinstance(each, ast.FunctionDef))
         outer = path[: path.index(self.function)]
         self.owner = next((each for each in outer[::-1] if isinstance(each, ast.ClassDef)), None)
-        header = HEADERS.get(type(self.statement))
-        self.node: Any = getattr(self.statement, header) if header else self.statement
+        self.node: Any = self.statement
+        if isinstance(self.statement, ast.With):
+            self.node = self.statement.items[0].context_expr
+        elif header := HEADERS.get(type(self.statement)):
+            self.node = getattr(self.statement, header)
 
     @property
     def place(self) -> Place:
@@ -58,8 +61,7 @@ class Line:
         seen = {old}
         for tier in tiers:
             by_kind = (changed(self.node, self._scope, kind) for kind in TIERS[tier])
-            whole = ast.Pass() if self._is_simple else ast.UnaryOp(ast.Not(), self.node)
-            for new in itertools.chain(*by_kind, [whole] * (tier == 0)):
+            for new in itertools.chain(*by_kind, self._wholly_other() if tier == 0 else ()):
                 if (text := ast.unparse(new)) not in seen:
                     seen.add(text)
                     yield self._edit(text if self._is_simple else f"({text})")
@@ -68,6 +70,14 @@ class Line:
     @property
     def _is_simple(self) -> bool:
         return self.node is self.statement
+
+    def _wholly_other(self) -> list[ast.AST]:
+        """No statement at all, or a condition that is turned round or always holds."""
+        if isinstance(self.statement, ast.If):
+            return [ast.UnaryOp(ast.Not(), self.node), ast.Constant(True)]
+        if isinstance(self.statement, ast.While):
+            return [ast.UnaryOp(ast.Not(), self.node)]
+        return [ast.Pass()] if self._is_simple else []
 
     def _moves(self, text: str) -> Iterator[Edit]:
         """Move the statement out of its block, into the one before it, or after the next call."""
@@ -144,7 +154,7 @@ def line_at(sources: Mapping[str, str], place: Place) -> Line | None:
     """Give None for a place that is outside any function, or that has nothing to edit."""
     file, number = place
     path = _path_to(tree_of(sources[file]), number)
-    is_editable = path and (isinstance(path[-1], SIMPLE) or type(path[-1]) in HEADERS)
+    is_editable = path and isinstance(path[-1], (*SIMPLE, *HEADERS, ast.With))
     is_text = path and isinstance(path[-1], ast.Expr) and isinstance(path[-1].value, ast.Constant)
     if is_editable and not is_text and any(isinstance(each, ast.FunctionDef) for each in path):
         return Line(file, path)

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 from . import changes
@@ -42,6 +43,7 @@ CONFUSED = """
     lower upper
     sum any
     copy deepcopy
+    no_grad enable_grad
     train eval
 """
 KEYWORDS = {
@@ -55,6 +57,7 @@ KEYWORDS = {
 FORMS = ("{} + 1", "{} - 1", "{} * 2", "{} / 2", "{} // 2", "{} ** 0.5", "{} ** 2", "-{}")
 KEYS = ("lambda _: ({}(_), _)", "lambda _: (-{}(_), _)", "lambda _: -{}(_)")
 MOST_TERMS = 6
+LARGE = 1000  # A number from here up may stand for infinity.
 AXES = ((1, 2), (-2, -1), (0, 1))
 
 
@@ -64,12 +67,15 @@ def other_word(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
     match node:
         case ast.Constant(value=float(number)) if number:
             yield from map(ast.Constant, (-number, number * 10, 1 / number, 0.0, 0.5))
+            yield from [_from("float('inf')")] if number >= LARGE else ()
         case ast.Constant(value=int(number)) if number >= 100:
             yield from map(ast.Constant, (number * 10, number // 10))
         case ast.Constant(value=1 | 2):
             yield _from("-1")
         case ast.Constant(value="inf" | "-inf" as text):
             yield ast.Constant("inf" if text == "-inf" else "-inf")
+        case ast.Constant(value=str(text)) if "->" in text:
+            yield from map(ast.Constant, _other_subscripts(text))
         case ast.Constant(value=str(text)):  # The second is what a raw string would have kept.
             yield from map(ast.Constant, ("" if text else " ", text.replace("\b", "\\b")))
             yield from map(ast.Constant, (text.lower(), text.upper()) if len(text) < 9 else ())
@@ -83,6 +89,8 @@ def other_word(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
             yield ast.Continue() if isinstance(node, ast.Break) else ast.Break()
         case ast.GeneratorExp(element, loops) | ast.SetComp(element, loops):
             yield ast.ListComp(element, loops)
+        case ast.Call(func=ast.Name("len"), args=[sized]):
+            yield _from("{}.size(-1)", sized)
         case ast.Call(func=ast.Attribute() as method):
             yield from _of_method(node, method)
         case ast.Compare() | ast.BinOp():
@@ -158,6 +166,8 @@ def other_form(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
     match node:
         case ast.BinOp(right=right):
             yield from (with_fields(node, right=_from(form, right)) for form in FORMS)
+        case ast.AugAssign(value=value):
+            yield from (with_fields(node, value=_from(form, value)) for form in FORMS[:2])
         case ast.Slice(upper=ast.expr() as upper):
             yield from (with_fields(node, upper=_from(form, upper)) for form in FORMS[:2])
         case ast.Name(id=name, ctx=ast.Load()) if name in scope.variables:
@@ -206,8 +216,11 @@ def with_a_variable(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
         case ast.Call(func=ast.Name("min" | "max" | "sorted"), keywords=[]):
             keys = (ast.keyword("key", _from(f"{name}.get")) for name in scope.variables)
             yield from (with_fields(node, keywords=[key]) for key in keys)
-        case ast.Call(args=[]) | ast.BinOp():
+        case ast.Call(args=[]) | ast.Call(func=ast.Name("list")) | ast.BinOp():
             forms = ("NAME", "[NAME]")
+        case ast.Compare(ops=[ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()], comparators=[bound]):
+            sums = (_from(f"{{}} {sign} {n}", bound) for n in scope.variables for sign in "+-")
+            yield from (with_fields(node, comparators=[each]) for each in sums)
         case ast.Name(id="_", ctx=ast.Store()):
             forms = ("NAME",)
     for form in forms:
@@ -264,6 +277,8 @@ def _of_method(call: ast.Call, method: ast.Attribute) -> Iterator[ast.AST]:
         yield ast.Call(stacking, [arguments[0], _from("-1")], [])
     if name == "tensor" and arguments and isinstance(arguments[0], ast.ListComp):
         yield ast.Call(with_fields(method, attr="stack"), [arguments[0].generators[0].iter], [])
+    if name in ("startswith", "endswith") and arguments:
+        yield ast.Compare(method.value, [ast.Eq()], [arguments[0]])
     if name == "split" and arguments:
         yield with_fields(call, args=[])
     if name == "repeat" and arguments:
@@ -280,6 +295,13 @@ def _of_method(call: ast.Call, method: ast.Attribute) -> Iterator[ast.AST]:
             new = [*arguments[: place - 1], arguments[place], arguments[place - 1]]
             swapped = with_fields(call, args=[*new, *arguments[place + 1 :]])
             yield _from(f"{{}}.transpose({place - 1}, {place})", swapped)
+
+
+def _other_subscripts(formula: str) -> Iterator[str]:
+    """Give the formula of an einsum with two neighbouring axes swapped."""
+    for place, (first, second) in enumerate(pairwise(formula)):
+        if first.isalpha() and second.isalpha():
+            yield f"{formula[:place]}{second}{first}{formula[place + 2 :]}"
 
 
 def _confused_with(name: str) -> list[str]:

@@ -31,6 +31,6 @@ def rank(verdicts: Iterable[Verdict], changed: Collection[int]) -> Rank:
 def summary(ranks: Sequence[Rank]) -> str:
     first, among = ranks.count(1), len(ranks) - ranks.count(None)
     return (
-        f"Of {len(ranks)} wrong programs with a trace, the changed line comes first for {first} "
+        f"Of {len(ranks)} wrong programs, the changed line comes first for {first} "
         f"({first / len(ranks):.0%}), and among three for {among} ({among / len(ranks):.0%})."
     )

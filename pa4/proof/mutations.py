@@ -14,6 +14,7 @@ class Mutant:
     description: str  # "old -> new", in the line that holds it; stable when lines move
     text: str
     line: int
+    is_commuted: bool = False  # whether it only has the two sides of a + or a * in the other order
 
 
 def mutants(text: str, task: Task) -> Iterator[Mutant]:
@@ -37,8 +38,22 @@ def mutants(text: str, task: Task) -> Iterator[Mutant]:
                     body[index] = new
                     if (mutated := ast.unparse(tree)) not in seen:
                         seen.add(mutated)
-                        yield Mutant(_describe(statement, new), mutated, statement.lineno)
+                        is_commuted = _in_any_order(new) == _in_any_order(statement)
+                        description = _describe(statement, new)
+                        yield Mutant(description, mutated, statement.lineno, is_commuted)
                 body[index] = statement
+
+
+def _in_any_order(node: object) -> object:
+    """Give a form of the code that is the same for `a + b` as for `b + a`."""
+    if isinstance(node, list):
+        return [_in_any_order(each) for each in node]
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Mult):
+        sides = sorted(repr(_in_any_order(side)) for side in (node.left, node.right))
+        return type(node.op).__name__, sides
+    if isinstance(node, ast.AST):
+        return type(node).__name__, [_in_any_order(value) for _, value in ast.iter_fields(node)]
+    return repr(node)
 
 
 def _describe(statement: ast.AST, mutated: ast.AST) -> str:

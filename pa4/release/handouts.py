@@ -84,5 +84,6 @@ def _typeset(files: Mapping[str, bytes]) -> dict[str, bytes]:
             source = (LAYOUT.read_text(encoding="utf-8") + body).encode()
             pdf: bytes = typst.compile(source, root=Path(temporary), ignore_system_fonts=True)
         except RuntimeError as error:
-            raise UserError(f"Could not make {name}: {error}") from None
+            details = getattr(error, "diagnostic", None) or error  # This quotes the line.
+            raise UserError(f"Could not make {name} from {markdown}: {details}") from None
     return {name: pdf}
