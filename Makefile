@@ -32,7 +32,7 @@ test-all: lint
 
 # Installs the oldest versions that we promise to work with, which is too slow for CI.
 test-floors: $(INSTALLED)
-	FLOOR_PYTHON=$(FLOOR_PYTHON) $(BIN)/pytest tests/test_floors.py
+	FLOOR_PYTHON=$(FLOOR_PYTHON) $(BIN)/pytest tests/engine/test_floors.py
 
 # The reference and the starter share module names, so mypy takes them apart.
 # The benchmarks import the reference.

@@ -15,6 +15,11 @@ from pa4.spec.starter import starter_files
 
 ROOT = Path(__file__).resolve().parents[1]
 RELEASES = ROOT / "tests/releases"  # what earlier versions of pa4 wrote
+COURSE_WORDS = re.compile(
+    r"attention|\bheads\b|(each|one|per|multi)[ _-]?head\b|transformer|\bencoder|positional enc"
+    r"|learned-positions|discourse|squad|bidaf|gdtb|pdtb|\b(model|corpus|run|experiments)\.py",
+    re.IGNORECASE,
+)
 POINTS = {"dataset": 15, "positions": 10, "attention": 15, "encoder": 10}
 FILES = ("corpus.py", "model.py")
 

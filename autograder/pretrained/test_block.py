@@ -15,7 +15,7 @@ from .cases.block import (
     block_case,
     expect_real_work,
     with_large_activations,
-    with_telling_activation,
+    with_revealing_activation,
 )
 from .cases.model import (
     expect_draws,
@@ -52,7 +52,7 @@ def test_output(code: Code) -> None:
 def test_exact_gelu(code: Code) -> None:
     """The output is right to four digits, which takes the exact GELU."""
     case = block_case(code.rng, padded=False)
-    BLOCK.expect_values(code, with_telling_activation(case), OUTPUT)
+    BLOCK.expect_values(code, with_revealing_activation(case), OUTPUT)
     BLOCK.expect_values(code, case, OUTPUT, tolerance=1e-4)
 
 
@@ -75,7 +75,7 @@ def test_gradients(code: Code) -> None:
     """The right gradients reach x, the two layers and the two norms."""
     needed = ["x", "expand.weight", "contract.weight", "attention_norm.gain", "output_norm.gain"]
     BLOCK.expect_training(code, case := block_case(code.rng), needed)
-    BLOCK.expect_gradient_values(code, with_telling_activation(case), needed)
+    BLOCK.expect_gradient_values(code, with_revealing_activation(case), needed)
 
 
 @check(weight=2)
@@ -116,7 +116,7 @@ def test_other_dropout(code: Code) -> None:
 @check(weight=0.5, needs=expect_real_work)
 def test_any_setting(code: Code) -> None:
     """All stays right under no_grad, in both modes, and after the weights have changed."""
-    case = with_telling_activation(block_case(code.rng))
+    case = with_revealing_activation(block_case(code.rng))
     expect_values_in_any_setting(code, BLOCK, case)
     if BLOCK.is_right(code, case):
         expect_dropout(code, BLOCK, case)

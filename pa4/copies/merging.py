@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-from merge3 import Merge3
-
 from pa4.copies.contents import Files, as_text, saved_like
 from pa4.copies.origin import Snapshot, digest
+from pa4.copies.three_way import stretches
 
 MARKER = re.compile(r"(<{7}|\|{7}|>{7}) .*|={7}")
 COMMENT = re.compile(r"\s*(#|$)")
@@ -37,11 +36,11 @@ def merge_files(base: Snapshot, yours: Files, new: Files) -> Merged:
 
 def merge_texts(base: str, yours: str, new: str, on_conflict_keep_yours: bool = False) -> str:
     lines: list[str] = []
-    for group in Merge3(_lines(base), _lines(yours), _lines(new)).merge_groups():
-        if group[0] != "conflict":
-            lines += group[1]
+    for stretch in stretches(_lines(base), _lines(yours), _lines(new)):
+        if (merged := stretch.merged()) is not None:
+            lines += merged
             continue
-        as_it_came, your_lines, new_lines = (list(side or ()) for side in group[1:])
+        as_it_came, your_lines, new_lines = stretch
         if woven := _with_our_comments(as_it_came, your_lines, new_lines):
             lines += woven
         elif on_conflict_keep_yours:

@@ -12,7 +12,7 @@ from pa4.errors import GraderError
 from pa4.grading.atlas import Atlas
 from pa4.grading.pools import Pools
 from pa4.kit.checks import Check
-from pa4.kit.code import BrokenReference, code_for
+from pa4.kit.code import BrokenReference
 from pa4.kit.judge.answers import Answers
 from pa4.kit.judge.diagnosis import Behaviour
 from pa4.kit.judge.excusing import Failing, symptoms_of
@@ -22,7 +22,7 @@ from pa4.kit.judge.tracing.pool import Pool
 from pa4.kit.judge.verdicts import Verdict, run_check
 from pa4.kit.runtime.replies import Case, Reply, Runner
 from pa4.kit.runtime.values import Opaque, dumps, loads, opaque_in
-from pa4.kit.suite import Suite
+from pa4.kit.suite import Suite, code_for
 from pa4.sandbox.launch import Sandbox
 from pa4.sandbox.session import Session
 from pa4.spec.catalogue import Variant

@@ -16,15 +16,15 @@ from typing import Any
 
 from pa4.grading.cache import cache_folder, pack, read_packed, remember
 from pa4.grading.pools import Pools
-from pa4.kit.code import Code, code_for
-from pa4.kit.judge.diagnosis import Behaviour, observe, sketch_clues
+from pa4.kit.code import Code
+from pa4.kit.judge.diagnosis import Behaviour, observe, summarise_clues
 from pa4.kit.judge.examining import study_cases
 from pa4.kit.judge.recorded import case_key
 from pa4.kit.judge.tracing.locating import Untraceable, take_trace
 from pa4.kit.judge.tracing.naming import MarkedForm, marks_of
 from pa4.kit.judge.tracing.search import Search
 from pa4.kit.runtime.replies import Runner
-from pa4.kit.suite import module_name
+from pa4.kit.suite import code_for, module_name
 from pa4.spec.catalogue import Variant
 from pa4.spec.layout import PACKAGE
 from pa4.spec.part import Part
@@ -125,7 +125,7 @@ class Atlas:
         page = []
         for variant in (*catalogue.combinations(0), *catalogue.combinations(1)):
             seen = observe(clues, self._code(task_id, variant))
-            page.append(vars(Behaviour(seen.sketches, seen.symptoms, variant.mistakes)))
+            page.append(vars(Behaviour(seen.summaries, seen.symptoms, variant.mistakes)))
         return page
 
     def _pairs(self, task_id: str) -> list[dict[str, Any]]:
@@ -136,17 +136,17 @@ class Atlas:
         right, *singles = self.page(task_id, 1)
         for single in singles:
             for mistake in single.mistakes:
-                if mistake not in single.symptoms and single.sketches != right.sketches:
+                if mistake not in single.symptoms and single.summaries != right.summaries:
                     symptoms.setdefault(mistake, set()).update(single.symptoms)
         pairs = (
             Behaviour(
-                sketch_clues(clues, self._code(task_id, variant)),
+                summarise_clues(clues, self._code(task_id, variant)),
                 sorted(set().union(*(symptoms[mistake] for mistake in variant.mistakes))),
                 variant.mistakes,
             )
             for variant in catalogue.combinations(2, symptoms)
         )
-        return [vars(pair) for pair in pairs if pair.sketches[0] is not None]
+        return [vars(pair) for pair in pairs if pair.summaries[0] is not None]
 
     def _marks(self, task_id: str) -> dict[str, list[MarkedForm]]:
         suite, catalogue = self._part.suites[task_id], self._part.catalogues[task_id]

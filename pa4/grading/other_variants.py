@@ -8,12 +8,12 @@ from functools import cached_property
 from typing import Any
 
 from pa4.grading.answers import LiveAnswers
-from pa4.kit.code import code_for
 from pa4.kit.judge.verdicts import run_check
+from pa4.kit.runtime.quoting import describe_place, is_seen, line_of
 from pa4.kit.runtime.replies import Runner
-from pa4.kit.runtime.source import describe_place, is_seen, line_of
-from pa4.kit.runtime.syntax import parse_file
 from pa4.kit.runtime.values import printable
+from pa4.kit.source.syntax import parse_file
+from pa4.kit.suite import code_for
 from pa4.spec.part import Part
 from pa4.spec.variants import Setting
 

@@ -11,9 +11,9 @@ from itertools import dropwhile
 from pathlib import PurePosixPath
 from typing import Protocol
 
-from ..kit.runtime.syntax import MOST_TOKENS, count_tokens, mend
+from ..kit.source.syntax import MOST_TOKENS, count_tokens, mend
 from ..kit.student import notebook
-from ..kit.student.cells import statements_of
+from ..kit.student.cells import statements_in_cells
 from ..kit.student.saved import is_as_saved
 from .archives import is_archive, list_archive
 from .helpers import SETTINGS_SUFFIX, Helpers
@@ -386,7 +386,7 @@ class Chooser:
     def _may_be_newer(self, graded: File, text: str) -> bool:
         """Whether the code has a syntax error that a later Python may not see as one."""
         if self._is_notebook(graded):
-            statements = statements_of(tuple(self._reader.cells(graded)))
+            statements = statements_in_cells(tuple(self._reader.cells(graded)))
             return any(broken.may_be_newer for each in statements for broken in each.breaks)
         return outline(text).may_be_newer
 

@@ -13,7 +13,7 @@ from importlib import import_module
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
 
-from ..kit.runtime.source import is_clutter
+from ..kit.runtime.quoting import is_clutter
 
 MB = 2**20
 STEP_BYTES = 4096

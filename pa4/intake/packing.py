@@ -9,8 +9,8 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from ..kit.runtime.syntax import mend
-from ..kit.student.cells import statements_of
+from ..kit.source.syntax import mend
+from ..kit.student.cells import statements_in_cells
 from ..kit.student.home import DRIVE_FOLDERS, read_work
 from ..kit.student.recorded_part import RecordedPart, recorded_parts
 from .choosing import Chooser
@@ -95,7 +95,7 @@ def _unfinished(graded: str, text: str, names: set[str]) -> Iterator[str]:
     for broken in mend(text, lambda line: f"{graded}, line {line}", parse=compile_text).breaks[:3]:
         yield broken.explanation
     # Only a name's last definition counts, since an import may replace one that has a TODO.
-    last = {name: each.text for each in statements_of((text,)) for name in each.binds & names}
+    last = {name: each.text for each in statements_in_cells((text,)) for name in each.binds & names}
     for task in dict.fromkeys(NOT_STARTED.findall("\n".join(last.values()))):
         yield f"Task {task} still has its TODO, in {graded}."
     for name, definition in last.items():

@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from io import BytesIO
 
-from ..kit.runtime.syntax import PastLimit, count_tokens
-from ..kit.student.cells import statements_of
+from ..kit.source.syntax import PastLimit, count_tokens
+from ..kit.student.cells import statements_in_cells
 from ..kit.student.notebook import as_file, numbered_cells
 from .listing import DAMAGE, MB, File, Refused
 from .outline import outline
@@ -70,7 +70,7 @@ class Reader:
                         cells = numbered_cells(self._read(file, MOST_NOTEBOOK_MB))
                         for cell in cells:
                             self._spend_tokens(cell)
-                        statements_of(tuple(cells))
+                        statements_in_cells(tuple(cells))
                 except ValueError:
                     raise Refused(f"{file.path} is not a whole notebook") from None
                 self.notebooks[file] = cells

@@ -3,13 +3,14 @@
 The modules here are for a task's author. Each of the rooms below has one other job:
 
     standard   tasks that come with their checks
+    source     reads Python text, and makes small edits of it
     runtime    loads the student's code, calls it, and records what it computes
     judge      turns values into verdicts, lines and names
     student    the checks at home and in a notebook, and the pytest plugin
 """
 
-from .checks import Failure, Task, check, expect
-from .code import Code, once
+from .checks import Task, check
+from .code import Code, Failure, expect, once
 from .compare import close, describe, expect_close, expect_tensor, is_tensor
 from .runtime.replies import Case
 from .runtime.values import Array, printable

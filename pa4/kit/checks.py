@@ -3,10 +3,9 @@
 import functools
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from .code import Code
+from .code import Code
 
 # A check raises one of these when wrong code returns something that it did not expect.
 UNREADABLE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
@@ -25,7 +24,7 @@ class Task:
         """Give the checks that come with this kind of task. A plain one has only its file's."""
         return ()
 
-    def standard_clues(self) -> Callable[["Code"], list[Any]] | None:
+    def standard_clues(self) -> Callable[[Code], list[Any]] | None:
         """Give what tells its mistakes apart, if it has no file in clues/."""
         return None
 
@@ -34,7 +33,7 @@ class Task:
 class Check:
     """One scored test. Its weight is its share of the task's points."""
 
-    function: Callable[["Code"], None]
+    function: Callable[[Code], None]
     weight: float
     public: bool
 
@@ -52,17 +51,17 @@ class Check:
 
 
 def check(
-    weight: float = 1, public: bool = False, needs: Callable[["Code"], None] | None = None
-) -> Callable[[Callable[["Code"], None]], Check]:
+    weight: float = 1, public: bool = False, needs: Callable[[Code], None] | None = None
+) -> Callable[[Callable[[Code], None]], Check]:
     """Make a function a check. The first line of its docstring is the title that students see.
 
     Students can read and run a public check. The others are hidden. `needs` runs first, and fails
     the check if it does not hold.
     """
 
-    def decorate(function: Callable[["Code"], None]) -> Check:
+    def decorate(function: Callable[[Code], None]) -> Check:
         @functools.wraps(function)
-        def run(code: "Code") -> None:
+        def run(code: Code) -> None:
             if needs:
                 needs(code)
             function(code)
@@ -70,12 +69,3 @@ def check(
         return Check(run, weight, public)
 
     return decorate
-
-
-class Failure(AssertionError):
-    """The code did not do what a check asks. The message is written for the student."""
-
-
-def expect(condition: object, message: str) -> None:
-    if not condition:
-        raise Failure(message)

@@ -3,19 +3,24 @@
 import copy
 import functools
 import math
-import zlib
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from .checks import Check, Failure, Task
 from .runtime.replies import Case, Reply, Runner, Trouble
-from .suite import Suite
 
-PUBLIC_SEED = 0
 # After one of these, no other call for the task is worth making.
 FINAL = (Trouble.MISSING, Trouble.TIMEOUT, Trouble.FORBIDDEN)
+
+
+class Failure(AssertionError):
+    """The code did not do what a check asks. The message is written for the student."""
+
+
+def expect(condition: object, message: str) -> None:
+    if not condition:
+        raise Failure(message)
 
 
 class CallFailed(Failure):
@@ -33,7 +38,7 @@ class Code:
 
     def __init__(
         self,
-        task: Task,
+        file: str,
         runner: Runner,
         reference: Runner,
         seed: list[int],
@@ -48,7 +53,7 @@ class Code:
         self.seconds_left = seconds
         self.held: set[object] = set()  # the `once` functions that this program has passed
         self.relied_on: set[str] = set()  # the tasks that `passes` has said yes to
-        self._file = task.file
+        self._file = file
         self._runner = runner
         self._reference = reference
         self._passes = passes
@@ -101,23 +106,6 @@ class Code:
         if has_passed := self._passes(task):
             self.relied_on.add(task)
         return has_passed
-
-
-def code_for(
-    suite: Suite,
-    check: Check | None,
-    runner: Runner,
-    reference: Runner,
-    seed: int = PUBLIC_SEED,
-    passes: Callable[[str], bool] = lambda task: True,
-    seconds: float = math.inf,
-) -> Code:
-    """Make the `code` of a check or, for None, of a diagnosis. Only hidden checks get `seed`."""
-    name = zlib.crc32(f"{suite.task.id} {check.name if check else ''}".encode())
-    entropy = [name, 1, seed] if check and not check.public else [name, PUBLIC_SEED]
-    code = Code(suite.task, runner, reference, entropy, passes, seconds)
-    code.is_public = check is None or check.public
-    return code
 
 
 def once(precondition: Callable[[Code], None]) -> Callable[[Code], None]:

@@ -5,7 +5,7 @@ from typing import Any, TypeGuard
 
 import numpy as np
 
-from .checks import Failure, expect
+from .code import Failure, expect
 from .runtime.values import Array, Opaque
 
 TOLERANCE = 1e-4

@@ -14,9 +14,9 @@ from typing import Any
 from torch import Tensor, nn
 
 from .runtime.loader import Program
-from .runtime.statements import Statement, statements_of
 from .runtime.stepping import Stepper
-from .runtime.trace import Place
+from .source.edit import Place
+from .source.statements import Statement, statements_of
 
 MOST_VISITS = 2000
 

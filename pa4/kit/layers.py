@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from .checks import expect
-from .code import Code
+from .code import Code, expect
 from .compare import TOLERANCE, close, describe, expect_close, expect_tensor
 from .runtime.replies import Case
 from .runtime.values import Array
@@ -78,8 +77,8 @@ class Layer:
         for number in numbers or (*range(1, len(results)), 0):
             name, _, axes, real = results[number]
             label = f"{name} (with {' and '.join(right)} right)" if right else name
-            got, due = self.got(code, case, number), self.due(code, case, number)
-            expect_close(got, due, label, axes, real, tolerance or self.tolerance)
+            got, expected = self.got(code, case, number), self.due(code, case, number)
+            expect_close(got, expected, label, axes, real, tolerance or self.tolerance)
             right.append(name)
 
     def expect_values_when_shared(self, code: Code, case: Case, names: Sequence[str]) -> None:
@@ -100,7 +99,7 @@ class Layer:
         """Ask this before a harder case, so that a slip in the plain one is charged once."""
         every = numbers or range(len(self.results(case)))
         pairs = [(self.got(code, case, n), self.due(code, case, n)) for n in every]
-        return all(close(got, due, tolerance=self.tolerance) for got, due in pairs)
+        return all(close(got, expected, tolerance=self.tolerance) for got, expected in pairs)
 
     def expect_finite(self, code: Code, case: Case, at: Any = ...) -> None:
         """The first result, or its slice `at`, holds no NaN and no infinity."""

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TypeVar
 
-from .checks import Failure
-from .code import Code
+from .code import Code, Failure
 
 Input = TypeVar("Input")
 MOST_TRIES = 80

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from .checks import Failure
-from .code import Code
+from .code import Code, Failure
 from .compare import close, is_tensor
 from .layers import Layer
 from .runtime.replies import Case

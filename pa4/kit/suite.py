@@ -1,12 +1,18 @@
 """Loads one part's folder: a test file for each task, with its clues and probes."""
 
-from collections.abc import Iterable
+import math
+import zlib
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 
 from .checks import Check, Task
+from .code import Code
 from .runtime.importing import Importer, import_from
+from .runtime.replies import Runner
+
+PUBLIC_SEED = 0
 
 
 class SuiteError(Exception):
@@ -76,3 +82,20 @@ def _load_suite(folder: Path, task_id: str, importer: Importer) -> Suite:
         clues = ModuleType("clues")
         vars(clues)["clues"] = standard
     return Suite(task, checks, clues, path)
+
+
+def code_for(
+    suite: Suite,
+    check: Check | None,
+    runner: Runner,
+    reference: Runner,
+    seed: int = PUBLIC_SEED,
+    passes: Callable[[str], bool] = lambda task: True,
+    seconds: float = math.inf,
+) -> Code:
+    """Make the `code` of a check or, for None, of a diagnosis. Only hidden checks get `seed`."""
+    name = zlib.crc32(f"{suite.task.id} {check.name if check else ''}".encode())
+    entropy = [name, 1, seed] if check and not check.public else [name, PUBLIC_SEED]
+    code = Code(suite.task.file, runner, reference, entropy, passes, seconds)
+    code.is_public = check is None or check.public
+    return code

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
-from .edits import line_at, tree_of
 from .runtime.editing import call_edited
 from .runtime.loader import Program
-from .runtime.trace import Place
+from .source.edit import Place
+from .source.edits import line_at, tree_of
 
 MOST_VARIATIONS = 1500
 

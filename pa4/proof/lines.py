@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Collection, Iterable, Sequence
 
 from pa4.kit.judge.verdicts import Verdict
-from pa4.kit.runtime.statements import statements_of
+from pa4.kit.source.statements import statements_of
 
 Rank = int | None  # of the first changed line among those shown, from 1
 

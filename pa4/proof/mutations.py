@@ -4,8 +4,8 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from pa4.kit.changes import Scope, changed, common, own_attributes
 from pa4.kit.checks import Task
+from pa4.kit.source.changes import Scope, changed, common, own_attributes
 from pa4.spec.starter import regions
 
 

@@ -71,8 +71,8 @@ def _secrets(parts: Sequence[Part]) -> Iterator[tuple[str, str]]:
         for region in regions(lines, file):
             for line in lines[region.begin : region.end - 1] if region.task else ():
                 code = re.sub(r"(^|\s)#.*", "", line).strip()
-                is_telling = len(code) >= SHORTEST_CODE and not BARE_CALL.fullmatch(code)
-                if is_telling and _squeezed(code) not in given:
+                is_distinctive = len(code) >= SHORTEST_CODE and not BARE_CALL.fullmatch(code)
+                if is_distinctive and _squeezed(code) not in given:
                     yield code, f"a line of the solution to {region.task}"
 
     for part in parts:

@@ -9,7 +9,6 @@ from tqdm import tqdm
 
 from pa4.errors import GraderError
 from pa4.grading.grader import Grader, cores
-from pa4.kit.code import code_for
 from pa4.kit.judge.diagnosis import observe
 from pa4.kit.judge.examining import public_cases, study_cases
 from pa4.kit.judge.excusing import Failing
@@ -17,7 +16,7 @@ from pa4.kit.judge.recorded import FORMAT, case_key
 from pa4.kit.judge.verdicts import run_check
 from pa4.kit.runtime.replies import Case, Reply, Runner
 from pa4.kit.runtime.values import dumps
-from pa4.kit.suite import Suite
+from pa4.kit.suite import Suite, code_for
 from pa4.spec.catalogue import Variant
 from pa4.spec.part import Part
 from pa4.threads import thread_pool
@@ -109,7 +108,7 @@ def record(grader: Grader) -> bytes:
         "shows_lines": answers.shows_lines,
         "hints": {task: answers.hints(task) for task in part.suites},
         "marks": {
-            key: [[name, [[sketch] for sketch, _ in marks]] for name, marks in forms]
+            key: [[name, [[summary] for summary, _ in marks]] for name, marks in forms]
             for task in part.suites
             for key, forms in answers.pages.marks(task).items()
         },

@@ -8,8 +8,8 @@ from typing import Any
 
 from pa4.kit import Case
 from pa4.kit.runtime.loader import GUARD_ADVICE
+from pa4.kit.runtime.quoting import quote
 from pa4.kit.runtime.replies import ONLY_EXPLAINING, Reply, Trouble
-from pa4.kit.runtime.source import quote
 from pa4.kit.runtime.values import dumps, loads, printable
 from pa4.sandbox import wire
 from pa4.sandbox.launch import Sandbox, Worker

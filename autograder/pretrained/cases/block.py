@@ -51,7 +51,7 @@ def block_case(
     return Case("bert.transform", tried, sizes=sizes, weights=weights, x=x, mask=mask)
 
 
-def with_telling_activation(case: Case) -> Case:
+def with_revealing_activation(case: Case) -> Case:
     """Near -2.7, GELU is small and its approximations are 5% off. A large layer shows that."""
     (expand, bias), (contract, last_bias) = (case["weights"][n] for n in ("expand", "contract"))
     layers = {"expand": [expand / 10, bias / 10 - 2.7], "contract": [100 * contract, last_bias]}

@@ -9,18 +9,18 @@ from pa4.kit import Case, Code
 from pa4.kit.signs import Blame, result_of
 
 from ...shared.signs import pair_symptoms
-from ..cases.block import BLOCK, block_case, with_telling_activation
+from ..cases.block import BLOCK, block_case, with_revealing_activation
 from ..cases.model import in_training
 from .signs import blame_calls, draw_symptoms, squeeze_symptoms
 
 PADDED = block_case(np.random.default_rng(0))
-TELLING, TRAINING = with_telling_activation(PADDED), in_training(PADDED)
+REVEALING, TRAINING = with_revealing_activation(PADDED), in_training(PADDED)
 UNMASKED = PADDED.but("mask=None", mask=None)
 ONE_ROW = block_case(np.random.default_rng(0), batch=1)
 
 
 def clues(code: Code) -> list[Any]:
-    return [BLOCK.got(code, PADDED), *(result_of(code, BLOCK, c) for c in (TELLING, TRAINING))]
+    return [BLOCK.got(code, PADDED), *(result_of(code, BLOCK, c) for c in (REVEALING, TRAINING))]
 
 
 def symptoms(code: Code) -> Iterator[str]:

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from pa4.classroom.person import Entry
 from pa4.intake.listing import File, Refused, counted, list_path
-from pa4.kit.runtime.source import is_clutter
+from pa4.kit.runtime.quoting import is_clutter
 
 MOST_ATTEMPTS = 10  # of one sender in one export. The files of earlier ones are in these.
 Listing = Callable[[ExitStack], Sequence[File]]

@@ -7,7 +7,7 @@ from pathlib import Path
 import jinja2
 
 from pa4.classroom.similarity.ranking import Comparison, Pair
-from pa4.classroom.similarity.shapes import Place, Shape
+from pa4.classroom.similarity.shapes import Shape, Span
 from pa4.classroom.similarity.works import Work
 from pa4.classroom.tables import write_table
 from pa4.files import replacing
@@ -71,7 +71,7 @@ def _side_by_side(comparison: Comparison, pair: Pair) -> Iterator[tuple[str, lis
 
 
 def _own_lines(
-    work: Work, shapes: Mapping[Shape, Sequence[Place]], shared: Mapping[Shape, int]
+    work: Work, shapes: Mapping[Shape, Sequence[Span]], shared: Mapping[Shape, int]
 ) -> dict[str, list[Line]]:
     """The lines that the starter lacks, by file, and the comments that stand above them."""
     matches: dict[str, dict[int, list[int]]] = {}

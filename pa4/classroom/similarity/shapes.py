@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 
-from pa4.kit.runtime.syntax import parse_mended
+from pa4.kit.source.syntax import parse_mended
 
 Shape = int  # a hash, which means nothing outside this process
-Place = tuple[str, int, int]  # a file, and a statement's first and last line
+Span = tuple[str, int, int]  # a file, and a statement's first and last line
 UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 NOT_WORK = (ast.Import, ast.ImportFrom, ast.Pass, ast.Global, ast.Nonlocal)
@@ -38,7 +38,7 @@ class Reader:
         self._given = frozenset(self.shapes(starter))
         self._texts = list(starter.values())
 
-    def shapes(self, sources: Mapping[str, str]) -> dict[Shape, list[Place]]:
+    def shapes(self, sources: Mapping[str, str]) -> dict[Shape, list[Span]]:
         """Give each shape that the starter lacks, with the statements that have it."""
         places = defaultdict(list)
         for file, text in sources.items():

@@ -29,8 +29,8 @@ MODULES = {
     "kit.live": "kit.student.live",
     "kit.notebook": "kit.student.notebook",
     "kit.packing": "intake.packing",
-    "kit.scopes": "kit.student.scopes",
-    "kit.standing": "kit.student.standing",
+    "kit.scopes": "kit.source.scopes",
+    "kit.standing": "kit.student.needs",
     "kit.diagnosis": "kit.judge.diagnosis",
     "kit.examining": "kit.judge.examining",
     "kit.judging": "kit.judge.judging",
@@ -40,8 +40,7 @@ MODULES = {
     "kit.loader": "kit.runtime.loader",
     "kit.placeholders": "kit.runtime.placeholders",
     "kit.replies": "kit.runtime.replies",
-    "kit.source": "kit.runtime.source",
-    "kit.toplevel": "kit.runtime.toplevel",
+    "kit.toplevel": "kit.source.toplevel",
     "kit.values": "kit.runtime.values",
 }
 

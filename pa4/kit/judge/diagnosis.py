@@ -22,8 +22,7 @@ from typing import Any
 
 import numpy as np
 
-from ..checks import Failure
-from ..code import Code
+from ..code import Code, Failure
 from ..compare import is_tensor
 from ..runtime.values import Array, dumps
 from .tracing.locating import Location
@@ -32,14 +31,14 @@ PROJECTIONS = 6
 TOLERANCE = 1e-3
 
 # A few numbers that stand for a float tensor, or a digest of anything else. None means no clue.
-Sketch = list[float] | str | None
+Summary = list[float] | str | None
 
 
 @dataclass(frozen=True)
 class Behaviour:
     """How one program behaves on a task's clues, and the mistakes that it is known to have."""
 
-    sketches: Sequence[Sketch]
+    summaries: Sequence[Summary]
     symptoms: Sequence[str]
     mistakes: Sequence[str] = ()
 
@@ -52,17 +51,17 @@ class Diagnosis:
     is_certain: bool = False  # whether those lines are known to be why this very check fails
 
 
-def sketch_clues(clues: ModuleType, code: Code) -> list[Sketch]:
+def summarise_clues(clues: ModuleType, code: Code) -> list[Summary]:
     try:
         with np.errstate(all="ignore"):  # Wrong code may return NaN.
-            return [_sketch(clue) for clue in clues.clues(code)] or [None]
+            return [_summary(clue) for clue in clues.clues(code)] or [None]
     except Failure:
         return [None]
 
 
 def observe(clues: ModuleType, code: Code) -> Behaviour:
     symptoms = getattr(clues, "symptoms", lambda code: ())
-    return Behaviour(sketch_clues(clues, code), sorted(set(symptoms(code))))
+    return Behaviour(summarise_clues(clues, code), sorted(set(symptoms(code))))
 
 
 def tolerance_of(clues: ModuleType) -> float:
@@ -76,12 +75,12 @@ def explanations(
 
     def explains(known: Behaviour) -> bool:
         """Whether all clues agree. A mistake that has a symptom must show that symptom too."""
-        pairs = zip(known.sketches, seen.sketches, strict=False)
+        pairs = zip(known.summaries, seen.summaries, strict=False)
         return set(known.mistakes) & set(known.symptoms) <= set(seen.symptoms) and all(
             theirs is mine is None or _agree(theirs, mine, tolerance) for theirs, mine in pairs
         )
 
-    if seen.sketches[0] is None:
+    if seen.summaries[0] is None:
         return []
     return list(filter(explains, atlas(1))) or list(filter(explains, atlas(2)))
 
@@ -102,7 +101,7 @@ def name_mistakes(
     return sorted(certain | (set(seen.symptoms) - side_effects))
 
 
-def _sketch(clue: Any) -> Sketch:
+def _summary(clue: Any) -> Summary:
     """Reduce a clue to a few numbers, so that the atlas stays small and reveals no values."""
     if clue is None:
         return None
@@ -120,16 +119,16 @@ def _sketch(clue: Any) -> Sketch:
 
 @cache
 def _directions(size: int) -> Array:
-    """Give the unit vectors that a sketch projects onto.
+    """Give the unit vectors that a summary projects onto.
 
     They come from NumPy's legacy generator, because that gives the same ones in every version, and
-    a sketch made by the build must match one made on a student's machine.
+    a summary made by the build must match one made on a student's machine.
     """
     directions: Array = np.random.RandomState(0).standard_normal((PROJECTIONS, size))
     return directions / math.sqrt(size)
 
 
-def _agree(known: Sketch, seen: Sketch, tolerance: float) -> bool:
+def _agree(known: Summary, seen: Summary, tolerance: float) -> bool:
     if not isinstance(known, list) or not isinstance(seen, list):
         return known is not None and known == seen
     gap = tolerance * known[1]

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..checks import UNREADABLE, Check, Failure
-from ..code import BrokenReference, Code, code_for
+from ..checks import UNREADABLE, Check
+from ..code import BrokenReference, Code, Failure
 from ..runtime.replies import Case, Runner
 from ..runtime.values import printable
-from ..suite import Suite
+from ..suite import Suite, code_for
 from .answers import Answers
 from .diagnosis import (
     Behaviour,
@@ -19,7 +19,7 @@ from .diagnosis import (
     explanations,
     name_mistakes,
     observe,
-    sketch_clues,
+    summarise_clues,
     tolerance_of,
 )
 from .finding import LineFinder
@@ -52,7 +52,7 @@ def study_cases(suite: Suite, reference: Runner) -> list[Case]:
     if suite.clues is None:
         return public_cases(suite, reference)[:MOST_STUDY_CASES]
     code = code_for(suite, None, reference, reference)
-    sketch_clues(suite.clues, code)
+    summarise_clues(suite.clues, code)
     return list({case.encoded: case for case in code.cases}.values())[:MOST_STUDY_CASES]
 
 
@@ -148,7 +148,7 @@ class Examiner:
             is_explained = seen is not None and self._match(suite, notes, seen, with_pairs)
             if not notes.names and suite.clues and hasattr(suite.clues, "advice"):
                 notes.advice = printable(suite.clues.advice(self._code(suite)), 1200)
-            has_values = seen is not None and seen.sketches[0] is not None
+            has_values = seen is not None and seen.summaries[0] is not None
             is_settled = is_explained or (has_values and not with_pairs)
             if self._can_trace and suite.task.traced and not is_settled:
                 try:

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..checks import UNREADABLE, Failure
-from ..code import BrokenReference, code_for
+from ..checks import UNREADABLE
+from ..code import BrokenReference, Failure
 from ..runtime.replies import Runner
-from ..suite import Suite
+from ..suite import Suite, code_for
 
 NUMBER = re.compile(r"(-?\d+\.?\d*(?:e[-+]?\d+)?)")
 

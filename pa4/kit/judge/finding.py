@@ -6,12 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from ..checks import Check
-from ..code import Code, code_for
-from ..edits import Line
-from ..mends import TIERS
+from ..code import Code
 from ..runtime.replies import Case, Trouble
-from ..runtime.trace import RETURN, Place
-from ..suite import Suite
+from ..runtime.trace import RETURN
+from ..source.edit import Place
+from ..source.edits import Line
+from ..source.mends import TIERS
+from ..suite import Suite, code_for
 from .answers import Answers
 from .mending import Edits, Mend, Mender, OutOfCalls
 from .slips import find_slip

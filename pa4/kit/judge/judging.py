@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from ..checks import Check
-from ..code import FINAL, code_for
+from ..code import FINAL
 from ..runtime.replies import WATCHED, Case, Runner, Trouble
 from ..runtime.values import printable
-from ..suite import Suite
+from ..suite import Suite, code_for
 from .answers import Answers
 from .diagnosis import Diagnosis
 from .examining import Examiner

@@ -16,14 +16,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..checks import Check
-from ..code import BrokenReference, Code, code_for
-from ..edits import Line, line_at, lines_beside
-from ..runtime.edit import Edit
+from ..code import BrokenReference, Code
+from ..runtime.quoting import is_seen, line_of
 from ..runtime.replies import EDITED, LISTED, PEEKED, Case, Reply, Runner, Trouble
-from ..runtime.source import is_seen, line_of
-from ..runtime.trace import Node, Place
+from ..runtime.trace import Node
 from ..runtime.values import dumps
-from ..suite import Suite
+from ..source.edit import Edit, Place
+from ..source.edits import Line, line_at, lines_beside
+from ..suite import Suite, code_for
 from .answers import Answers
 from .dead_ends import DeadEnds
 from .tracing.pool import Likeness
@@ -155,7 +155,7 @@ class Mender:
                     node = Node(0, "", [], [], str(values.dtype), True, values.shape, values)
                     match = search.pool.match(node)
                     is_new = match.likeness is Likeness.SAME and had.isdisjoint(match.known)
-                    if is_new and match.is_telling:
+                    if is_new and match.is_distinctive:
                         yield Mend(line, edit)
                         break
 

@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 
 from ..checks import Check
-from ..code import PUBLIC_SEED
 from ..runtime.replies import Case, Reply, Runner, Trouble
 from ..runtime.values import dumps, loads
-from ..suite import Suite
+from ..suite import PUBLIC_SEED, Suite
 from .answers import Answers
 from .diagnosis import Behaviour
 from .excusing import Failing, symptoms_of

@@ -9,10 +9,10 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from ..changes import own_attributes
-from ..edits import Line, line_at, tree_of
-from ..runtime.source import is_seen
-from ..runtime.trace import Place
+from ..runtime.quoting import is_seen
+from ..source.changes import own_attributes
+from ..source.edit import Place
+from ..source.edits import Line, line_at, tree_of
 from .mending import Run
 
 # Python and torch call these by name. Each comes with the errors that its absence gives.

@@ -3,9 +3,10 @@
 import ast
 from collections.abc import Callable, Mapping
 
-from ..edits import line_at, tree_of
-from ..runtime.source import describe_place
-from ..runtime.trace import GIVEN, Place
+from ..runtime.quoting import describe_place
+from ..runtime.trace import GIVEN
+from ..source.edit import Place
+from ..source.edits import line_at, tree_of
 from .mending import Run
 from .tracing.search import Search
 from .tracing.wording import point_at
@@ -43,7 +44,9 @@ def describe_progress(
         return ""
     sentences = ["This task is not finished: your code runs as far as this line."]
     named = [n for n in (search.nodes if search else ()) if n.name and n.operation != GIVEN]
-    named = [n for n in named if search and n.is_tensor and n.places and search.match(n).is_telling]
+    named = [
+        n for n in named if search and n.is_tensor and n.places and search.match(n).is_distinctive
+    ]
     wrong = next((n for n in named if search and search.match(n).is_faulty), None)
     before = named[: named.index(wrong)] if wrong else named
     if right := list(dict.fromkeys(f"`{node.name}`" for node in before)):

@@ -18,6 +18,7 @@ from .editing import list_lines, peek, run_edited
 from .limits import explain_refusal, is_refusal
 from .loader import NotDefined, Program, Unavailable
 from .one_process import stay_in_one_process
+from .quoting import line_of
 from .recorder import record
 from .replies import (
     EDITED,
@@ -31,7 +32,6 @@ from .replies import (
     Trouble,
     Unusable,
 )
-from .source import line_of
 
 
 class Sink(io.TextIOWrapper):

@@ -16,7 +16,7 @@ from torch.overrides import TorchFunctionMode
 
 from .contents import tensors_in
 from .loader import Program
-from .source import describe_place, is_seen, line_of
+from .quoting import describe_place, is_seen, line_of
 
 MOVES = ("to", "type_as")
 # These take tensors from both devices, or only look at the second one.

@@ -12,12 +12,12 @@ from typing import Any
 
 from torch import Tensor
 
-from .edit import Edit, with_edits
+from ..source.edit import Edit, Place, with_edits
+from ..source.syntax import parse_file
 from .loader import Program
 from .replies import Unusable
 from .stepping import Stepper, Stopped
-from .syntax import parse_file
-from .trace import MOST_VALUES, Place
+from .trace import MOST_VALUES
 
 MOST_LINES_RUN = 20_000  # in one call. An edit can make a loop endless.
 Probes = Mapping[str, Callable[..., Any]]

@@ -15,11 +15,11 @@ from pathlib import PurePosixPath
 from types import CodeType, ModuleType
 from typing import Any
 
+from ..source.syntax import UNPARSED, PastLimit, mend
+from ..source.toplevel import assignments_in, bound_by, compile_statements, essential, holds
 from .limits import LIMIT, is_refusal
 from .placeholders import Placeholder
-from .source import ORIGIN_OPENING, describe_place, is_inside_try, quote
-from .syntax import UNPARSED, PastLimit, mend
-from .toplevel import assignments_in, bound_by, compile_statements, essential, holds
+from .quoting import ORIGIN_OPENING, describe_place, is_inside_try, quote
 
 # These only draw or log, and take longer to import than a grade takes.
 IDLE_PACKAGES = ("matplotlib", "seaborn", "plotly", "wandb")

@@ -20,9 +20,10 @@ from torch import Tensor, nn
 from torch.autograd.function import FunctionCtx
 from torch.overrides import TorchFunctionMode
 
+from ..source.edit import Place
+from ..source.statements import CHANGING_METHODS, Statement, statements_of
 from .contents import contents, tensors_in
 from .loader import Program
-from .statements import CHANGING_METHODS, Statement, statements_of
 from .stepping import Stepper, Stopped
 from .trace import (
     ASSIGN,
@@ -35,7 +36,6 @@ from .trace import (
     MOST_VISITS,
     RETURN,
     STAND_IN,
-    Place,
 )
 
 MOST_LINES = 200_000

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..source.edit import Place
 from .values import Array, printable
 
 MOST_NODES = 1500
@@ -31,8 +32,6 @@ PICKS = (
     "repeat_interleave",
 )
 REARRANGING = (*RESHAPES, *MOVES, *COPIES, *PICKS)
-
-Place = tuple[str, int]  # a file and a line
 
 
 @dataclass(eq=False)

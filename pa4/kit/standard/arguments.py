@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..checks import Failure
+from ..code import Failure
 from ..compare import is_tensor
 from ..runtime.values import printable
 

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ..checks import expect
-from ..code import Code
+from ..code import Code, expect
 from .task import StandardTask
 
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from ..checks import Check, Failure, Task, expect
-from ..code import Code
+from ..checks import Check, Task
+from ..code import Code, Failure, expect
 from ..compare import TOLERANCE
 from ..runtime.replies import Case
 from ..runtime.values import Array, dumps

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..checks import Check, Failure, expect
-from ..code import Code
+from ..checks import Check
+from ..code import Code, Failure, expect
 from ..compare import close, is_tensor
 from ..runtime.replies import Case
 from ..runtime.values import Array

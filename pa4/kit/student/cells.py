@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice
 
-from ..runtime.syntax import Break, PastLimit, mend, parse_mended
-from ..runtime.toplevel import holds
-from .scopes import DEFINITIONS, FUNCTIONS, bound_name, changed_names, roots, visits
+from ..source.scopes import DEFINITIONS, FUNCTIONS, bound_name, changed_names, roots, visits
+from ..source.syntax import Break, PastLimit, mend, parse_mended
+from ..source.toplevel import holds
 
 MOST_STATEMENTS = 5000
 MOST_PIECES = 30  # of a split cell
@@ -26,13 +26,13 @@ MAIN_GUARD = re.compile(r"if __name__ *== *.__main__.: *(#.*)?$")
 OTHER_LANGUAGE = re.compile(r"\s*%%(?!time\b|capture|prun|writefile|file)")
 STARTS_INDENTED = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]+[^\s#]")
 Names = frozenset[str]
-Place = tuple[int, int]  # a cell and a line in it, both from 1
+CellLine = tuple[int, int]  # a cell and a line in it, both from 1
 
 
 @dataclass(frozen=True)
 class Statement:
     text: str
-    places: tuple[Place, ...]  # one for each line
+    places: tuple[CellLine, ...]  # one for each line
     binds: Names = frozenset()  # whatever they held before
     changes: Names = frozenset()  # in place, or only perhaps
     reads: Names = frozenset()  # as it runs
@@ -58,7 +58,7 @@ class Statement:
 
 
 @lru_cache(maxsize=16)
-def statements_of(cells: tuple[str, ...]) -> list[Statement]:
+def statements_in_cells(cells: tuple[str, ...]) -> list[Statement]:
     groups: list[list[tuple[int, str]]] = []
     for number, source in enumerate(cells, start=1):
         cell = (number, source.replace("\r\n", "\n").replace("\r", "\n"))
@@ -124,7 +124,7 @@ def _read(group: Sequence[tuple[int, str]]) -> list[Statement]:
     return statements
 
 
-def _statements(node: ast.stmt, lines: list[str], places: list[Place]) -> Iterator[Statement]:
+def _statements(node: ast.stmt, lines: list[str], places: list[CellLine]) -> Iterator[Statement]:
     if isinstance(node, ast.Import | ast.ImportFrom):
         yield from (_import(node, alias, places[alias.lineno - 1]) for alias in node.names)
         return
@@ -144,7 +144,7 @@ def _statements(node: ast.stmt, lines: list[str], places: list[Place]) -> Iterat
     yield _describe(node, Statement("\n".join(own), tuple(places[first : node.end_lineno])))
 
 
-def _import(node: ast.Import | ast.ImportFrom, alias: ast.alias, place: Place) -> Statement:
+def _import(node: ast.Import | ast.ImportFrom, alias: ast.alias, place: CellLine) -> Statement:
     """Each name is a statement of its own, so that only those in use are kept."""
     text, path = f"import {ast.unparse(alias)}", alias.name
     names = frozenset([bound_name(alias)])

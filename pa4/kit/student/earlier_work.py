@@ -5,9 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from .needs import tasks_by_name
 from .notebook import as_file, numbered_cells
 from .saved import is_as_saved
-from .standing import tasks_by_name
 
 
 class Found(NamedTuple):

@@ -14,8 +14,8 @@ from ..judge.examining import Examiner
 from ..judge.judging import Judge
 from ..judge.recorded import RecordedAnswers
 from ..runtime.loader import Program
+from ..runtime.quoting import is_clutter
 from ..runtime.replies import Case, Reply
-from ..runtime.source import is_clutter
 from ..runtime.values import dumps, loads
 from ..suite import load_suites
 from .recorded_part import RecordedPart

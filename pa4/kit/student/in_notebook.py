@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from ..runtime.loader import Program
-from ..runtime.syntax import PastLimit
+from ..source.syntax import PastLimit
 from . import live, notebook
 from .debugging import SavedCase
 from .earlier_work import find_earlier_work
 from .home import WORK_VARIABLE, read_work
+from .needs import names_of_task
 from .recorded_part import RecordedPart
 from .saved import is_as_saved, marked
-from .standing import names_of_task
 
 # This file is in a zip, so the folder is found from the top package.
 CHECKS = Path(str(sys.modules[__name__.partition(".")[0]].__file__)).resolve().parent

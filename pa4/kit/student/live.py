@@ -15,7 +15,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from .cells import statements_of
+from .cells import statements_in_cells
 from .notebook import numbered_cells
 
 COLAB_SECONDS = 20
@@ -127,7 +127,7 @@ def _from_history() -> Notebook:
     cells = []
     for number, source in enumerate(earlier[1:], start=1):
         # A cell without an id may have been corrected since its check.
-        is_old_check = not _runs and all(each.checked for each in statements_of((source,)))
+        is_old_check = not _runs and all(each.checked for each in statements_in_cells((source,)))
         cells.append("" if number in replaced or is_old_check else source)
     return Notebook("the notebook as it was run", [*cells, running])
 

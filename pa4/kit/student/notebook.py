@@ -7,11 +7,11 @@ from dataclasses import replace
 from itertools import groupby
 from pathlib import PurePosixPath
 
-from ..runtime.source import FROM_STARTER, from_cell
-from ..runtime.syntax import PastLimit
-from .cells import Statement, statements_of
-from .scopes import rename
-from .standing import Standing
+from ..runtime.quoting import FROM_STARTER, from_cell
+from ..source.scopes import rename
+from ..source.syntax import PastLimit
+from .cells import Statement, statements_in_cells
+from .needs import TaskNeeds
 
 MOST_CODE_CHARS = 1_000_000
 MOST_VALUES = 1_000_000  # of its JSON. Each takes about 100 bytes once it is read.
@@ -46,8 +46,8 @@ def as_file(
     which cell each statement is from.
     """
     statements = _own_statements(cells, names, PurePosixPath(file).stem)
-    given = statements_of((starter,))
-    kept = _side_by_side(Standing(statements, names, starter), names)
+    given = statements_in_cells((starter,))
+    kept = _side_by_side(TaskNeeds(statements, names, starter), names)
     unchanged = {_without_gaps(each.text) for each in given}
     work = [each for each in kept if each.writes & set(names)]
     if all(_without_gaps(each.text) in unchanged for each in work):
@@ -70,10 +70,10 @@ def remarks(cells: Sequence[str], names: Collection[str], starter: str = "") -> 
     The `starter` says which task a name belongs to. Without it, the next check cell does.
     """
     statements = _own_statements(cells, names)
-    standing = Standing(statements, names, starter)
+    task_needs = TaskNeeds(statements, names, starter)
     said = []
     for name in sorted(names):
-        needed = [standing.statements[index] for index in standing.needed_by(name)]
+        needed = [task_needs.statements[index] for index in task_needs.needed_by(name)]
         graded = [each.cell for each in needed if name in each.binds]
         every = sorted({each.cell for each in statements if name in each.binds})
         if graded and set(every) - set(graded):
@@ -81,7 +81,7 @@ def remarks(cells: Sequence[str], names: Collection[str], starter: str = "") -> 
                 f"{name} is defined in cells {_listed(every)}. The one in cell {graded[-1]} is "
                 "graded. Delete or rename any other."
             )
-        for check in standing.statements[standing.check_of(name) :][:1]:
+        for check in task_needs.statements[task_needs.check_of(name) :][:1]:
             for each in (each for each in needed if each.cell > check.cell and each.binds):
                 said.append(
                     f"{min(each.binds)} is in cell {each.cell}, below the check that needs it. It "
@@ -99,11 +99,11 @@ def remarks(cells: Sequence[str], names: Collection[str], starter: str = "") -> 
 
 def passed_over(cells: Sequence[str], names: Collection[str], starter: str) -> Iterator[str]:
     """Tell staff of each answer that stands below the graded one, and may be its correction."""
-    standing = Standing(_own_statements(cells, names), names, starter)
+    task_needs = TaskNeeds(_own_statements(cells, names), names, starter)
     for name in sorted(names):
-        needed = [standing.statements[index] for index in standing.needed_by(name)]
+        needed = [task_needs.statements[index] for index in task_needs.needed_by(name)]
         graded = [each for each in needed if name in each.writes]
-        later = (each for each in standing.statements if graded and each.cell > graded[-1].cell)
+        later = (each for each in task_needs.statements if graded and each.cell > graded[-1].cell)
         for each in later:
             is_another = name in each.writes and each.text != graded[-1].text
             if is_another and not each.is_blank:
@@ -121,22 +121,24 @@ def _own_statements(
 ) -> list[Statement]:
     """Leave out imports of the answers and from the file itself: the starter stands in for it."""
     statements = []
-    for each in statements_of(tuple(cells)):
+    for each in statements_in_cells(tuple(cells)):
         origin, _, name = each.imported.rpartition(".")
         if each.imported and each.binds & set(names):
             continue
         if not module or origin.rpartition(".")[2] != module:
             statements.append(each)
         elif name not in each.binds:
-            (alias,) = statements_of((f"{min(each.binds)} = {name}",))
+            (alias,) = statements_in_cells((f"{min(each.binds)} = {name}",))
             statements.append(replace(alias, places=each.places))
     return statements
 
 
-def _side_by_side(standing: Standing, names: Collection[str]) -> list[Statement]:
+def _side_by_side(task_needs: TaskNeeds, names: Collection[str]) -> list[Statement]:
     """Join what the tasks need. Where two need different things of one name, one is renamed."""
-    tasks = sorted(names, key=lambda name: (standing.check_of(name), name))
-    needs = {task: {i: standing.statements[i] for i in standing.needed_by(task)} for task in tasks}
+    tasks = sorted(names, key=lambda name: (task_needs.check_of(name), name))
+    needs = {
+        task: {i: task_needs.statements[i] for i in task_needs.needed_by(task)} for task in tasks
+    }
     # Only names that are read later, or changed in place, can clash. Any other has served its
     # purpose before it is bound again.
     lasting = {
@@ -183,7 +185,7 @@ def _meanings(needed: Iterable[Statement]) -> dict[str, tuple[str, ...]]:
 
 def _merge(starter: str, names: Collection[str], kept: Sequence[Statement], notebook: str) -> str:
     """Put the statements, in their own order, where the starter's tasks end."""
-    tasks = [each for each in statements_of((starter,)) if each.binds & set(names)]
+    tasks = [each for each in statements_in_cells((starter,)) if each.binds & set(names)]
     head, last, tail = starter.partition(tasks[-1].text)
     head += last
     for task in tasks:

@@ -8,7 +8,8 @@ The rules are tried in order, and the first culprit stands.
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 
-from ...runtime.trace import GIVEN, PICKS, Node, Place
+from ...runtime.trace import GIVEN, PICKS, Node
+from ...source.edit import Place
 from .findings import MOST_LINES, Cause, Finding
 from .rules import inputs, layouts, loops, steps
 from .search import Search
@@ -44,9 +45,9 @@ RULES: Sequence[tuple[Cause, Rule]] = (
 def wrong_result(search: Search) -> Iterator[Finding]:
     if not search.wrong_results:
         return
-    telling = [node for node in search.faulty if search.match(node).is_telling]
-    symptom = next(iter(telling or search.faulty or search.wrong_results))
-    if search.crash and not telling:
+    distinctive = [node for node in search.faulty if search.match(node).is_distinctive]
+    symptom = next(iter(distinctive or search.faulty or search.wrong_results))
+    if search.crash and not distinctive:
         symptom = search.crash
     cause = Cause.CRASH if symptom.error else Cause.STRANGE if search.faulty else Cause.RESULT
     blamed = ((cause, rule(search, symptom)) for cause, rule in RULES)

@@ -27,7 +27,7 @@ def cut_gradient(search: Search, results: Sequence[Node]) -> Iterator[Finding]:
     for node in _cuts(used):
         # Gradients may reach the operand by another way, as they do around a maximum.
         others = (child for each in node.operands for child in each.children if child in used)
-        if _is_gradient_due(search, node) and not any(child.has_gradient for child in others):
+        if _is_gradient_expected(search, node) and not any(child.has_gradient for child in others):
             yield Finding.at(Cause.CUT, node)
             return
 
@@ -41,7 +41,7 @@ def wrong_gradient(search: Search) -> Iterator[Finding]:
     if is_trained and any(node.gradient is not None for node in search.nodes):
         yield from (Finding.at(Cause.HOOKED, n) for n in search.nodes if n.operation == HOOK)
         cuts = _cuts({node for result in search.results[:1] for node in result.ancestors()})
-        cuts.sort(key=lambda node: not _is_gradient_due(search, node))
+        cuts.sort(key=lambda node: not _is_gradient_expected(search, node))
         yield from (Finding.at(Cause.CUT, node) for node in cuts)
         yield from (Finding.at(Cause.BENT, node) for node in _first_to_bend(search))
 
@@ -50,8 +50,12 @@ def _first_to_bend(search: Search) -> list[Node]:
     """Give the operation that uses the last value whose gradient no right solution has."""
     usual = {known.made_by for known in search.pool.known}
     for node in reversed(search.nodes):
-        due = [known.gradient for known in search.equals(node) if known.gradient is not None]
-        if due and node.gradient is not None and not np.isclose(due, node.gradient, 1e-3).any():
+        expected = [known.gradient for known in search.equals(node) if known.gradient is not None]
+        if (
+            expected
+            and node.gradient is not None
+            and not np.isclose(expected, node.gradient, 1e-3).any()
+        ):
             users = [child for child in node.children if child.gradient is not None]
             return sorted(users, key=lambda user: family(user) in usual)[:1]
     return []
@@ -64,7 +68,7 @@ def _cuts(nodes: Iterable[Node]) -> list[Node]:
     return sorted(cuts, key=lambda node: node.number)
 
 
-def _is_gradient_due(search: Search, node: Node) -> bool:
+def _is_gradient_expected(search: Search, node: Node) -> bool:
     known = search.match(node).known if search.is_right(node) else ()
     return any(each.in_reference and each.has_gradient for each in known)
 

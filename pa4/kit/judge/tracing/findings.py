@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 
-from ...runtime.trace import Node, Place
+from ...runtime.trace import Node
+from ...source.edit import Place
 
 MOST_LINES = 3
 RANDOM = re.compile(r"dropout|rand|bernoulli|uniform|normal|multinomial")

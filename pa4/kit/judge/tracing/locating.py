@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ...runtime.quoting import excerpt, is_seen, place_record
 from ...runtime.replies import TRACED, Case, Runner
-from ...runtime.source import excerpt, is_seen, place_record
-from ...runtime.trace import Node, Place, read_trace
+from ...runtime.trace import Node, read_trace
 from ...signs import Blame
+from ...source.edit import Place
 from .blame import wrong_result
 from .effects import bad_gradient, changed_argument, cut_gradient, unwanted_gradient, wrong_gradient
 from .findings import MOST_LINES, Cause, Finding

@@ -24,7 +24,7 @@ LARGEST_EXPONENT = 88
 class Mark(NamedTuple):
     """A value that only a known mistake computes, and what the mistake does with it next."""
 
-    sketch: Sequence[float]
+    summary: Sequence[float]
     used_by: Sequence[str] = ()  # the operations that take it next, which students are never given
 
 
@@ -41,12 +41,14 @@ def first_on_the_path(search: Search, forms: Sequence[MarkedForm]) -> str | None
 
     Give None where two mistakes fit equally well, since a false name misleads more than none.
     """
-    # A sketch has no shape, so code that goes on to crash may match one by a wrong route.
+    # A summary has no shape, so code that goes on to crash may match one by a wrong route.
     seen = [] if search.crash else list(_marks(search.faulty))
 
     def found(mark: Mark) -> list[Mark]:
-        gap = 1e-4 * mark.sketch[0]
-        return [each for each in seen if np.abs(np.subtract(each.sketch, mark.sketch)).max() <= gap]
+        gap = 1e-4 * mark.summary[0]
+        return [
+            each for each in seen if np.abs(np.subtract(each.summary, mark.summary)).max() <= gap
+        ]
 
     matches = [(name, [found(Mark(*mark)) for mark in marks], marks) for name, marks in forms]
     for first in seen:
@@ -73,7 +75,7 @@ def first_on_the_path(search: Search, forms: Sequence[MarkedForm]) -> str | None
 
 
 def _marks(nodes: Sequence[Node]) -> Iterator[Mark]:
-    """Sum up each value in a sketch of five numbers, which do not depend on its layout.
+    """Sum up each value in a summary of five numbers, which do not depend on its layout.
 
     A value that does not come from the inputs is left out. Any program might compute such a
     constant, so it is no evidence of a mistake.
@@ -96,11 +98,12 @@ def _marks(nodes: Sequence[Node]) -> Iterator[Mark]:
                 shown.std(),
                 size * shown.size / numbers.size,
             )
-            sketch = [float(f"{each:.7g}") for each in moments]
-            marks[len(marks) - (sketch == previous) :] = [
-                Mark(sketch, sorted({family(n) for n in node.children if n.operation != RETURN}))
-            ]
-            previous = sketch
+            summary = [float(f"{each:.7g}") for each in moments]
+            if summary == previous:
+                marks.pop()
+            uses = {family(child) for child in node.children if child.operation != RETURN}
+            marks.append(Mark(summary, sorted(uses)))
+            previous = summary
     yield from marks
 
 
@@ -129,7 +132,7 @@ def _evident(search: Search, findings: Sequence[Finding], task_id: str) -> Itera
     if any(n.is_float and n.values is not None and np.isnan(n.values).any() for n in search.path):
         for node in search.nodes:
             for exponent in node.operands if node.operation == "exp" else ():
-                if any(k.in_reference and _overflows(k.distinct) for k in search.kin(exponent)):
+                if any(k.in_reference and _overflows(k.distinct) for k in search.related(exponent)):
                     yield "unstable-softmax"
 
 

@@ -62,9 +62,9 @@ def keeps_axes(mine: Array, right: Array, gap: float) -> bool:
     is_apart = np.diff(ordered, prepend=-np.inf, append=np.inf) > 2 * gap
     ranks = nearest(mine, ordered)
     # A number that occurs twice could have come from either place, so only the others count.
-    is_telling = (is_apart[:-1] & is_apart[1:])[ranks]
+    is_distinctive = (is_apart[:-1] & is_apart[1:])[ranks]
     for index in np.unravel_index(order[ranks], right.shape):
-        marked = np.where(is_telling, index, np.nan)
+        marked = np.where(is_distinctive, index, np.nan)
         if sum((np.abs(np.diff(marked, axis=axis)) > 0).any() for axis in range(mine.ndim)) > 1:
             return False
     return True

@@ -77,7 +77,7 @@ class Match(NamedTuple):
     likeness: Likeness
     known: Sequence[Known] = ()  # the values that it equals or, failing that, shares numbers with
     # Whether the match is evidence. A mask, an index or one number may be right by chance.
-    is_telling: bool = False
+    is_distinctive: bool = False
 
     @property
     def is_faulty(self) -> bool:
@@ -112,12 +112,14 @@ class Pool:
             seen.update(new)
         return queue
 
-    def kin(self, known: Known) -> list[Known]:
+    def related(self, known: Known) -> list[Known]:
         """The values that hold the same numbers, in any layout."""
-        if known not in self._kin:
+        if known not in self._related:
             sharing = self._holding(known.distinct)
-            self._kin[known] = [k for k in sharing if are_among(k.distinct, known.distinct, k.gap)]
-        return self._kin[known] or [known]
+            self._related[known] = [
+                k for k in sharing if are_among(k.distinct, known.distinct, k.gap)
+            ]
+        return self._related[known] or [known]
 
     def holders(self, known: Known) -> list[Known]:
         """Give the values that hold all of this one's numbers, as a tensor holds its slices'."""
@@ -142,29 +144,29 @@ class Pool:
     def _match_numbers(self, node: Node, numbers: Array) -> Match:
         distinct = np.unique(numbers)
         if np.isnan(distinct[-1]) or (distinct[-1] == HUGE and distinct[0] == -HUGE):
-            return Match(Likeness.STRANGE, is_telling=True)
-        is_telling = len(distinct) > 2 and bool((distinct % 1).any())
+            return Match(Likeness.STRANGE, is_distinctive=True)
+        is_distinctive = len(distinct) > 2 and bool((distinct % 1).any())
         shaped = self._by_shape.get(numbers.shape, ())
         first = numbers.flat[0]
         near = (k for k in shaped if abs(k.numbers.flat[0] - first) <= k.gap)
         if equal := [k for k in near if same(numbers, k.numbers, k.gap)]:
-            return Match(Likeness.SAME, equal, is_telling)
-        if is_telling and (tables := self._tables(numbers)):
+            return Match(Likeness.SAME, equal, is_distinctive)
+        if is_distinctive and (tables := self._tables(numbers)):
             if equal := [known for known, mine, right in tables if same(mine, right, known.gap)]:
                 return Match(Likeness.SAME, equal, True)
-        if not is_telling:
+        if not is_distinctive:
             return Match(self._judge_pattern(node, numbers, distinct))
 
         sharing = list(self._holding(distinct))
         if not sharing:
-            return Match(self._judge_table(numbers, distinct, node), is_telling=True)
+            return Match(self._judge_table(numbers, distinct, node), is_distinctive=True)
         whole = [k for k in sharing if are_among(k.distinct, distinct, k.gap)]
         if not whole and len(distinct) < 8 and _is_constant(node):
             # So few numbers may be among the right ones by chance.
-            return Match(Likeness.STRANGE, is_telling=True)
+            return Match(Likeness.STRANGE, is_distinctive=True)
         if not whole and all(map(self._is_looked_up, sharing)):
             # These are rows of a table, and no right solution looks them all up.
-            return Match(Likeness.STRANGE, is_telling=True)
+            return Match(Likeness.STRANGE, is_distinctive=True)
         is_reordered = any(k.numbers.shape == numbers.shape for k in whole or sharing)
         finest = sorted(whole or sharing, key=lambda k: -k.numbers.ndim)[:6]
         is_intact = not is_reordered and any(keeps_axes(numbers, k.numbers, k.gap) for k in finest)
@@ -192,8 +194,10 @@ class Pool:
             return Match(Likeness.UNKNOWN)
         if next(self._holding(distinct), None) is None:
             may_be_right = self._judge_table(numbers, distinct, node) is Likeness.PLAUSIBLE
-            return Match(Likeness.UNKNOWN if may_be_right else Likeness.STRANGE, is_telling=True)
-        return Match(Likeness.SCRAMBLED if shaped else Likeness.UNKNOWN, is_telling=True)
+            return Match(
+                Likeness.UNKNOWN if may_be_right else Likeness.STRANGE, is_distinctive=True
+            )
+        return Match(Likeness.SCRAMBLED if shaped else Likeness.UNKNOWN, is_distinctive=True)
 
     def _tables(self, numbers: Array) -> list[tuple[Known, Array, Array]]:
         """Pair a table with each right value of its width, both cut to the rows they share."""
@@ -325,7 +329,7 @@ class Pool:
         return children
 
     @cached_property
-    def _kin(self) -> dict[Known, list[Known]]:
+    def _related(self) -> dict[Known, list[Known]]:
         return {}
 
 

@@ -42,8 +42,8 @@ class Search:
         is_short = all(len(self.results) < len(each) for each in self.pool.results)
         return wrong or (self.results[-1:] if is_short else [])
 
-    def _is_result(self, node: Node, due: Sequence[Known]) -> bool:
-        return any(known in self.equals(node) and known.is_shaped_as(node) for known in due)
+    def _is_result(self, node: Node, expected: Sequence[Known]) -> bool:
+        return any(known in self.equals(node) and known.is_shaped_as(node) for known in expected)
 
     def equals(self, node: Node) -> Sequence[Known]:
         found = self.match(node)
@@ -55,9 +55,9 @@ class Search:
 
     def is_right(self, node: Node) -> bool:
         """Whether a value is right, and has enough distinct numbers for that to be no accident."""
-        return self.match(node).is_telling and not self.match(node).is_faulty
+        return self.match(node).is_distinctive and not self.match(node).is_faulty
 
-    def due(self, result: Node) -> Sequence[Known]:
+    def expected(self, result: Node) -> Sequence[Known]:
         """What the reference returns in the place of this result, if anything."""
         return self.pool.results[0][self.results.index(result) :][:1]
 
@@ -74,14 +74,14 @@ class Search:
         return sorted(seen, key=lambda node: node.number)
 
     def _to_follow(self, node: Node) -> list[Node]:
-        likeness, known, is_telling = self.match(node)
+        likeness, known, is_distinctive = self.match(node)
         if node.operation == RETURN:
             return node.parents
         if node.operation in REARRANGING and not any(each.in_reference for each in known):
             return node.parents if likeness is not Likeness.PLAUSIBLE else self._sources(node)
-        if likeness is Likeness.SAME and (is_telling or node.shape):
+        if likeness is Likeness.SAME and (is_distinctive or node.shape):
             return []
-        if likeness is Likeness.PLAUSIBLE and is_telling and node.operation not in JOINS:
+        if likeness is Likeness.PLAUSIBLE and is_distinctive and node.operation not in JOINS:
             return self._sources(node)
         return node.parents
 
@@ -91,13 +91,15 @@ class Search:
         Right numbers show that the arithmetic before them was right. Only their layout can be
         wrong, so only the parents that hold the same numbers, and tables, remain suspects.
         """
-        if not self.match(node).is_telling:
+        if not self.match(node).is_distinctive:
             return node.parents
         known = set(self.match(node).known)
-        return [each for each in node.parents if known & {*self.kin(each)} or is_table(each)]
+        return [each for each in node.parents if known & {*self.related(each)} or is_table(each)]
 
-    def kin(self, node: Node) -> list[Known]:
-        return [kin for known in self.match(node).known[:1] for kin in self.pool.kin(known)]
+    def related(self, node: Node) -> list[Known]:
+        return [
+            related for known in self.match(node).known[:1] for related in self.pool.related(known)
+        ]
 
     @cached_property
     def faulty(self) -> list[Node]:

@@ -5,19 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from ...runtime.source import describe_place, line_of
-from ...runtime.trace import (
-    ASSIGN,
-    GIVEN,
-    MOVES,
-    REARRANGING,
-    RESHAPES,
-    RETURN,
-    STAND_IN,
-    Node,
-    Place,
-)
+from ...runtime.quoting import describe_place, line_of
+from ...runtime.trace import ASSIGN, GIVEN, MOVES, REARRANGING, RESHAPES, RETURN, STAND_IN, Node
 from ...runtime.values import printable
+from ...source.edit import Place
 from .findings import RANDOM, Cause, Finding
 from .numbers import HUGE, levelled, same
 from .pool import Known, Likeness, family
@@ -173,16 +164,16 @@ class _Explanation:
 
     def _following(self, nodes: Sequence[Node]) -> list[Known]:
         """Give what the reference computes next from these values. What uses most comes first."""
-        kin = [set(self._search.kin(node)) for node in nodes]
-        children = {c for each in kin for k in each for c in self._pool.children(k)}
-        new = [child for child in children if not any(child in each for each in kin)]
+        related = [set(self._search.related(node)) for node in nodes]
+        children = {c for each in related for k in each for c in self._pool.children(k)}
+        new = [child for child in children if not any(child in each for each in related)]
 
         order = self._pool.known.index
-        firsts = (min((order(k) for k in each if k.in_reference), default=0) for each in kin)
+        firsts = (min((order(k) for k in each if k.in_reference), default=0) for each in related)
         all_known_from = max(firsts, default=0)  # An earlier step could not have read them all.
 
         def rank(known: Known) -> tuple[int, bool, bool, int]:
-            taken = sum(not each.isdisjoint(self._pool.parents(known)) for each in kin)
+            taken = sum(not each.isdisjoint(self._pool.parents(known)) for each in related)
             return -taken, not known.in_reference, order(known) < all_known_from, order(known)
 
         return sorted(new, key=rank)

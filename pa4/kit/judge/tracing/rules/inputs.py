@@ -17,19 +17,19 @@ def wrong_mask(search: Search, symptom: Node) -> Node | None:
         return None
     before = levelled(scores[0].values)  # type: ignore[arg-type]
     mine = _touched(before, levelled(symptom.values))
-    due = [
+    expected = [
         _touched(parent.numbers, child.numbers)
-        for parent in search.kin(scores[0])
+        for parent in search.related(scores[0])
         for child in search.pool.children(parent)
         if child.numbers.shape == parent.numbers.shape and child.numbers.size == before.size
         if any(len(each.distinct) == 2 for each in search.pool.parents(child))
     ]
-    if any(np.allclose(each, mine) for each in due if all(each)):
+    if any(np.allclose(each, mine) for each in expected if all(each)):
         # The right entries are hidden, so the fill is wrong. A float mask holds that fill.
         return masks[0] if masks[0].is_float else None
     as_number = masks[0] if masks[0].is_float else None
     chain = [masks[0], *(node for node in masks[0].ancestors() if node.places and is_mask(node))]
-    if any(np.allclose(each[::-1], mine) for each in due if all(each)):
+    if any(np.allclose(each[::-1], mine) for each in expected if all(each)):
         return next((node for node in chain if node.operation not in REARRANGING), as_number)
     odd = [node for node in chain if search.match(node).is_faulty]
     odd = odd or [n for n in chain if not search.is_exact(n) and n.operation not in COPIES]
@@ -51,7 +51,7 @@ def strange_input(search: Search, symptom: Node) -> Node | None:
     """Blame indices or a number that the symptom comes from, and that no right solution has."""
     before = set(symptom.ancestors())
     # Looking for a word in a string, and not in a collection, finds parts of words too.
-    if not search.match(symptom).is_telling and symptom.shape:
+    if not search.match(symptom).is_distinctive and symptom.shape:
         for text in (node for node in symptom.parents if node.kind == "str"):
             if sum(node.name == text.name for node in search.nodes) == 1:
                 return text
@@ -117,8 +117,12 @@ def other_way(search: Search, symptom: Node) -> Node | None:
     """Blame a value that begins another right way, if the code does not go on in that way."""
     is_elementwise = symptom.operation in ("mul", "div") and len(symptom.operands) > 1
     for node in symptom.operands if is_elementwise and search.pool.has_operations else ():
-        kin = search.kin(node) if search.is_right(node) else []
-        uses = {child.made_by for known in kin for child in search.pool.children(known)}
-        if kin and not any(known.in_reference for known in kin) and family(symptom) not in uses:
+        related = search.related(node) if search.is_right(node) else []
+        uses = {child.made_by for known in related for child in search.pool.children(known)}
+        if (
+            related
+            and not any(known.in_reference for known in related)
+            and family(symptom) not in uses
+        ):
             return _before_rearranging(node)
     return None

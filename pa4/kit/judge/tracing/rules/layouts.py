@@ -23,8 +23,8 @@ BLANK = re.compile(r"zeros|ones|empty|full")  # operations that make a tensor to
 def wrong_type(search: Search, symptom: Node) -> Node | None:
     """If the result has the wrong dtype, blame the line at which that dtype first appears."""
     result = search.wrong_results[0]
-    due = search.due(result) if result.operation == RETURN and result.is_tensor else ()
-    if not due or due[0].kind == result.kind or not due[0].kind.startswith("float"):
+    expected = search.expected(result) if result.operation == RETURN and result.is_tensor else ()
+    if not expected or expected[0].kind == result.kind or not expected[0].kind.startswith("float"):
         return None
     while earlier := [each for each in result.operands if each.kind == result.kind and each.places]:
         result = earlier[0]

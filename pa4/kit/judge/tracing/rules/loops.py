@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ....runtime.trace import CONDITION, FILL, GIVEN, MOST_VISITS, RETURN, Node, Place
+from ....runtime.trace import CONDITION, FILL, GIVEN, MOST_VISITS, RETURN, Node
 from ....runtime.values import Array
+from ....source.edit import Place
 from ..numbers import are_among, levelled, same
 from ..pool import Known
 from ..search import Search
@@ -24,13 +25,17 @@ def index_out_of_range(search: Search, symptom: Node) -> Node | None:
 def wrong_columns(search: Search, symptom: Node) -> Node | None:
     """Where a result is filled in piece by piece, blame the line that makes its wrong columns."""
     result = search.wrong_results[0]
-    due = search.due(result) if result.operation == RETURN else ()
-    if not due or result.values is None or result.values.shape != due[0].values.shape:
+    expected = search.expected(result) if result.operation == RETURN else ()
+    if not expected or result.values is None or result.values.shape != expected[0].values.shape:
         return None
-    if result.values.ndim < 2 or (symptom.operation != FILL and search.match(symptom).is_telling):
+    if result.values.ndim < 2 or (
+        symptom.operation != FILL and search.match(symptom).is_distinctive
+    ):
         return None
     mine = levelled(result.values).reshape(-1, result.shape[-1])
-    is_wrong = (np.abs(mine - levelled(due[0].values).reshape(mine.shape)) > due[0].gap).any(axis=0)
+    is_wrong = (
+        np.abs(mine - levelled(expected[0].values).reshape(mine.shape)) > expected[0].gap
+    ).any(axis=0)
 
     for nodes in _rounds(search).values():
         column = np.array([node.values for node in nodes], float)
@@ -55,9 +60,9 @@ def _test_above(search: Search, fill: Node) -> Node | None:
 
 def innermost_loop(search: Search, symptom: Node) -> Node | None:
     """If loops pick a wrong result from right numbers, their bounds are the likeliest cause."""
-    if symptom.error or search.match(symptom).is_telling:
+    if symptom.error or search.match(symptom).is_distinctive:
         return None
-    if any(search.match(node).is_telling for node in search.wrong_results):
+    if any(search.match(node).is_distinctive for node in search.wrong_results):
         return None
     loops = [node for node in search.nodes if "loop" in node.flags]
     depths = {node: sum("loop" in each.flags for each in enclosing(node)) for node in loops}

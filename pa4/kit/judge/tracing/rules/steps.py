@@ -43,23 +43,27 @@ def _skipped(search: Search, symptom: Node) -> tuple[Node, Sequence[Known]] | No
     ):
         return None
     for operand in symptom.operands:
-        if operand.operation == GIVEN or not search.is_right(operand) or not search.kin(operand):
+        if (
+            operand.operation == GIVEN
+            or not search.is_right(operand)
+            or not search.related(operand)
+        ):
             continue
-        kin = {each for known in search.kin(operand) for each in pool.holders(known)}
-        following = [child for known in kin for child in pool.children(known)]
+        related = {each for known in search.related(operand) for each in pool.holders(known)}
+        following = [child for known in related for child in pool.children(known)]
         if symptom.operation == RETURN:
-            is_early = not any(k in each for k in search.kin(operand) for each in pool.results)
+            is_early = not any(k in each for k in search.related(operand) for each in pool.results)
         else:
             is_early = family(symptom) not in {known.made_by for known in following}
             is_early &= family(symptom) in {known.made_by for known in pool.descendants(following)}
         # If the next step was taken after all, then this line picked the wrong variable.
         was_taken = any(
-            known in following and known not in kin and known.in_reference
+            known in following and known not in related and known.in_reference
             for node in search.nodes[operand.number + 1 : symptom.number]
             for known in search.match(node).known
         )
         if is_early and not was_taken:
-            return operand, [known for known in following if known not in kin]
+            return operand, [known for known in following if known not in related]
     return None
 
 
@@ -69,23 +73,25 @@ def _takes_mask(search: Search, steps: Sequence[Known]) -> bool:
     return any(len(each.distinct) == 2 for each in inputs)
 
 
-def _leads_into_a_call(search: Search, call: Node, due: Sequence[Known]) -> bool:
-    """Whether the reference does what is due and such a call in one step, so likely on one line."""
+def _leads_into_a_call(search: Search, call: Node, expected: Sequence[Known]) -> bool:
+    """Whether the reference does that and such a call in one step, so likely on one line."""
     return any(
         user.in_reference and user.made_by == family(call) and user.step == known.step != ""
-        for known in due
+        for known in expected
         if known.in_reference
         for user in search.pool.children(known)
     )
 
 
-def _is_inside_a_formula(search: Search, symptom: Node, due: Sequence[Known]) -> bool:
+def _is_inside_a_formula(search: Search, symptom: Node, expected: Sequence[Known]) -> bool:
     """Whether the gap lies within what the reference does in one operation, and others spell out.
 
     The line that makes the formula's input is then complete, and the formula itself is wrong.
     """
-    later = [known for known in search.pool.descendants(due) if known.made_by == family(symptom)]
-    is_next = any(user in later for known in due for user in search.pool.children(known))
+    later = [
+        known for known in search.pool.descendants(expected) if known.made_by == family(symptom)
+    ]
+    is_next = any(user in later for known in expected for user in search.pool.children(known))
     return is_next and not any(known.in_reference for known in later)
 
 
@@ -100,16 +106,16 @@ def wrong_turn(search: Search, symptom: Node) -> Node | None:
 
 def before_gap(search: Search, symptom: Node) -> Node | None:
     """Blame the last right value before a missing step. Steps done early are passed over."""
-    last, due = _skipped(search, symptom) or (None, ())
-    if symptom.operation == RETURN or _takes_mask(search, due):
+    last, expected = _skipped(search, symptom) or (None, ())
+    if symptom.operation == RETURN or _takes_mask(search, expected):
         return None
-    if symptom.operation == STAND_IN and _leads_into_a_call(search, symptom, due):
+    if symptom.operation == STAND_IN and _leads_into_a_call(search, symptom, expected):
         return None
-    if _is_inside_a_formula(search, symptom, due):
+    if _is_inside_a_formula(search, symptom, expected):
         return None
     usual = {known.made_by for known in search.pool.known if known.in_reference}
     while last and last.operands and family(last) in usual:
-        holders = (each for known in search.kin(last) for each in search.pool.holders(known))
+        holders = (each for known in search.related(last) for each in search.pool.holders(known))
         if any(known.in_reference for known in holders):
             break
         last = last.operands[0]
@@ -119,7 +125,7 @@ def before_gap(search: Search, symptom: Node) -> Node | None:
 
 
 def repeated(search: Search, symptom: Node) -> Node | None:
-    """Blame the second of two lines that compute the same, where two different values are due."""
+    """Blame the second of two lines that compute the same, where their values should differ."""
     candidates = [
         node
         for node in search.nodes[: symptom.number]

@@ -1,11 +1,12 @@
 """The model-written sample that lets everything run offline."""
 
 import json
-from pathlib import Path
+
+from support import ROOT
 
 from solution_src import corpus
 
-SAMPLE = Path(__file__).parents[1] / "data" / "sample"
+SAMPLE = ROOT / "data/sample"
 TRAIN, DEV, TEST = corpus.load_data(SAMPLE)
 RELATIONS = TRAIN + DEV + TEST
 

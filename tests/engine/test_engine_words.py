@@ -1,14 +1,7 @@
 """The engine can grade any course, so it holds no word of this one."""
 
-import re
+from support import COURSE_WORDS, ROOT
 
-from support import ROOT
-
-COURSE_WORDS = re.compile(
-    r"attention|\bheads\b|(each|one|per|multi)[ _-]?head\b|transformer|\bencoder|positional enc"
-    r"|learned-positions|discourse|squad|bidaf|gdtb|pdtb|\b(model|corpus|run|experiments)\.py",
-    re.IGNORECASE,
-)
 # The migrations of our course are the course's by nature.
 EXEMPT = "pa4/copies/migrations/"
 

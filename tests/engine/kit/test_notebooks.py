@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 from support import notebook_of, write
 
-from pa4.kit.runtime.source import describe_place
+from pa4.kit.runtime.quoting import describe_place
 from pa4.kit.student import in_notebook, live, notebook
 from pa4.kit.student.home import read_work
 

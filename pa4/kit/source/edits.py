@@ -8,10 +8,9 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from .changes import Scope, changed, own_attributes
+from .edit import Edit, Place
 from .mends import TIERS
-from .runtime.edit import Edit
-from .runtime.syntax import parse_file
-from .runtime.trace import Place
+from .syntax import parse_file
 
 MOST_NAMES = 12
 MOST_CHARACTERS = 400  # of a statement. The count of its edits grows with its length.

@@ -4,9 +4,12 @@ import codecs
 import json
 import lzma
 import shutil
+import subprocess
 import zipfile
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from support import ROOT, is_recorded_as, replace_in, write
 
 from pa4.commands.cli import main
@@ -107,6 +110,28 @@ def test_both_sides_edits_are_kept_and_the_backup_holds_the_old_course(course, l
     once = everything_in(course)
     assert "up to date" in upgrade()
     assert everything_in(course) == once
+
+
+EDITS = st.lists(
+    st.sampled_from(["keep", "keep", "keep", "drop", "change", "add"]), min_size=8, max_size=8
+)
+
+
+@given(EDITS, EDITS, st.booleans())
+def test_a_merge_is_that_of_git(tmp_path_factory, your_edits, our_edits, are_alike):
+    """Every line is another, so there is only one way to line the texts up."""
+
+    def edited(edits, who):
+        forms = {"keep": "{0}\n", "drop": "", "change": "{0} {1}\n", "add": "{0}\n{0}+{1}\n"}
+        lines = (forms[edit].format(number, who) for number, edit in enumerate(edits))
+        return f"top\n{''.join(lines)}end\n"
+
+    base, yours = edited(["keep"] * 8, ""), edited(your_edits, "you")
+    new = edited(our_edits, "you" if are_alike else "us")
+    folder = write(tmp_path_factory.mktemp("merge"), {"yours": yours, "base": base, "new": new})
+    command = ["git", "merge-file", "-p", "--diff3", "yours", "base", "new"]
+    by_git = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    assert merge_texts(base, yours, new) == by_git.stdout.replace("| base", "| as it came")
 
 
 def test_our_comment_beside_your_line_is_no_conflict_but_our_code_is():

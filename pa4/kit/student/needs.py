@@ -10,8 +10,8 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-from ..runtime.syntax import PastLimit
-from .cells import UNKNOWN_NAMES, Statement, statements_of
+from ..source.syntax import PastLimit
+from .cells import UNKNOWN_NAMES, Statement, statements_in_cells
 
 MOST_STEPS = 50_000
 TASK_OF_GAP = re.compile(r"TODO \(task (\S+)\)")
@@ -21,11 +21,11 @@ def names_of_task(starter: str, task: str) -> set[str]:
     return {name for name, its_task in tasks_by_name(starter).items() if its_task == task}
 
 
-class Standing:
+class TaskNeeds:
     """A notebook's statements, known by their index. `names` are what the tasks ask for."""
 
     def __init__(self, statements: Sequence[Statement], names: Collection[str], starter: str):
-        given = statements_of((starter,))
+        given = statements_in_cells((starter,))
         self._names = set(names)
         self._given = {*vars(builtins), *(name for each in given for name in each.binds)}
         self._tasks = tasks_by_name(starter)
@@ -138,7 +138,7 @@ class Standing:
 
 def tasks_by_name(starter: str) -> dict[str, str]:
     """Give the task of each class and function that has a gap."""
-    gaps = ((each.binds, TASK_OF_GAP.search(each.text)) for each in statements_of((starter,)))
+    gaps = ((each.binds, TASK_OF_GAP.search(each.text)) for each in statements_in_cells((starter,)))
     return {name: gap[1] for names, gap in gaps if gap for name in names}
 
 

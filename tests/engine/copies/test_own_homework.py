@@ -8,8 +8,7 @@ import shutil
 import zipfile
 
 import pytest
-from support import ROOT, python, replace_in, write
-from test_engine_words import COURSE_WORDS
+from support import COURSE_WORDS, ROOT, python, replace_in, write
 
 from pa4.commands.cli import main
 from pa4.copies.contents import read_course

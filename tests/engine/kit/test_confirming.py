@@ -11,9 +11,9 @@ from support import POINTS, before_attention, edited, solved
 from pa4.grading.grader import Grading
 from pa4.grading.terminal import render
 from pa4.intake import Submission
-from pa4.kit.edits import line_at
-from pa4.kit.runtime.edit import with_edits
 from pa4.kit.runtime.loader import Program
+from pa4.kit.source.edit import with_edits
+from pa4.kit.source.edits import line_at
 from pa4.kit.variations import variations
 from pa4.sandbox.session import Session
 from pa4.spec.catalogue import apply_edit

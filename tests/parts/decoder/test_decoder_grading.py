@@ -1,4 +1,4 @@
-"""Part decoder's own rules. tests/test_proof.py takes its catalogue."""
+"""Part decoder's own rules. test_proof.py takes its catalogue."""
 
 import zipfile
 

@@ -10,9 +10,10 @@ from pathlib import Path
 
 import pytest
 import torch
+from support import ROOT
 from torch.nn.functional import cross_entropy
 
-SOLUTION = Path(__file__).resolve().parents[1] / "solution_src"
+SOLUTION = ROOT / "solution_src"
 FILES = ("corpus", "model", "bonus", "run", "explore")
 TASKS = ("dataset", "positions", "attention", "encoder")
 SENSES = {"because": "Contingency.Cause", "but": "Comparison.Contrast", "": "EntRel"}

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from .syntax import parse_file
+from ..source.syntax import parse_file
 from .values import printable
 
 MOST_EXCERPT_LINES = 50

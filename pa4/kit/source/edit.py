@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+Place = tuple[str, int]  # a file and a line
+
 
 class Edit(NamedTuple):
     file: str

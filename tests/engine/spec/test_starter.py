@@ -1,17 +1,14 @@
 """The starter is the reference less its solutions, and nothing else."""
 
-from pathlib import Path
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import write
+from support import ROOT, write
 
 from pa4.commands.cli import main
 from pa4.errors import UserError
 from pa4.spec.starter import read_sources, starter_files, strip_solutions
 
-ROOT = Path(__file__).resolve().parents[1]
 TASKS = ("one", "two", "a-task-whose-long-name-makes-the-error-wrap")
 BOX = '''\
 class Box:

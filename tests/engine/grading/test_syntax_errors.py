@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support import POINTS, feedback, notebook_of, scores, solved, write
 
 from pa4.intake import read_submission
-from pa4.kit.runtime.syntax import mend
+from pa4.kit.source.syntax import mend
 
 RIGHT = solved(*POINTS)
 MODEL, CORPUS = RIGHT["model.py"], RIGHT["corpus.py"]

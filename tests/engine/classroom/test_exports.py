@@ -4,10 +4,9 @@ import csv
 import zipfile
 from contextlib import ExitStack
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
-from support import write
+from support import ROOT, write
 from terms import RUBRIC, canvas, moodle, work, worksheet
 
 from pa4.classroom.ledger.facts import Facts, Roster, Sighting
@@ -23,7 +22,7 @@ from pa4.spec.part import Part
 from pa4.spec.settings import load_course
 
 COURSE = replace(
-    load_course(Path(__file__).parents[1]),
+    load_course(ROOT),
     columns={"discourse": "HW"},
     dues={"discourse": "2027-03-01 23:59 America/New_York"},
 )
