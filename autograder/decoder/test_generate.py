@@ -12,6 +12,7 @@ def examples(rng: Generator) -> Cases:
     yield {"prompt": [5, 9, 4], "limit": 3, "end_id": 2}
     yield {"prompt": [7, 3, 8, 6], "limit": 10, "end_id": 2}
     yield {"prompt": [1, 2, 6], "limit": 2, "end_id": 2}
+    yield {"prompt": [8, 5, 9, 3, 4], "limit": 6, "end_id": 299}
 
 
 TASK = TextTask(

@@ -92,8 +92,11 @@ class StandardTask(Task):
         found: list[Any] = []
         for cases in (self.examples, *self.more_examples):
             for reply in map(code.attempt, self.drawn(code, cases)):
-                keys = ("returned", "changed", "noted")
-                found.append(None if reply.trouble else as_clue([*map(reply.value.get, keys)]))
+                if reply.trouble:
+                    found += [None, None]
+                else:
+                    found.append(as_clue([reply.value.get("returned"), reply.value.get("noted")]))
+                    found.append(reply.value.get("changed"))
         return found
 
     # What the checks are made of. An author's own checks may use these too.

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import re
 import shutil
 import zipfile
 from dataclasses import replace
@@ -241,16 +240,13 @@ def test_the_catalogue_s_new_solution_is_the_code_that_its_entries_match(course)
 
 
 @pytest.mark.slow
-def test_a_changed_answer_goes_through_a_conflict_and_a_trial_and_still_counts(course):
+def test_a_changed_answer_goes_through_a_trial_and_still_counts(course):
+    """The instructor's entries are carried over. Those that we have added since use our base."""
     for name in (MODEL, CATALOGUE):
         replace_in(course / name, "10000", "5000")
-    before, draft = read_course(course), course / DRAFT / CATALOGUE
-    assert "conflict" in pa4("upgrade", cwd=course, status=1)
-    assert "math.log(5000.0) * pair_index / half)\n" in draft.read_text(encoding="utf-8")
-
-    ours = re.sub(r"(?s)<{7}.*?={7}\n|>{7} new\n", "", draft.read_text(encoding="utf-8"))
-    draft.write_text(ours, encoding="utf-8")
+    before, draft = read_course(course), (course / DRAFT / CATALOGUE).with_suffix(".txt")
     assert "verify --task positions` fails" in pa4("upgrade", cwd=course, status=1)
+    assert "math.log(5000.0) * pair_index / half)\n" in draft.read_text(encoding="utf-8")
     assert read_course(course) == before
 
     replace_in(draft, "10000", "5000")

@@ -235,7 +235,7 @@ def test_a_part_that_sorts_first_takes_nothing_from_the_first_part(course, tmp_p
     replace_in(old / "part.toml", ', "my_task.py"', "")
     write(new, {"part.toml": 'format = 1\ntasks = ["my-task"]\nfiles = ["my_task.py"]\n'})
     replace_in(course / "course.toml", "my-task = 5\n", "")
-    replace_in(course / "course.toml", "[points.d", "[points.a]\nmy-task = 5\n\n[points.d")
+    replace_in(course / "course.toml", "[points.dis", "[points.a]\nmy-task = 5\n\n[points.dis")
     assert "handouts/a.md never names `my-task`" in pa4("build", cwd=course)
 
     home = tmp_path / "home"

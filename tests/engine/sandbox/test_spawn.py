@@ -28,7 +28,7 @@ print("done")
 
 @pytest.fixture
 def home(part, tmp_path):
-    files = starter_files(ROOT, keep=POINTS) | student_files.tools([part])
+    files = starter_files(ROOT, keep=POINTS) | student_files.tools([part], is_alone=False)
     files |= home_checks.shared_files()
     return write(tmp_path / "home", files)
 
