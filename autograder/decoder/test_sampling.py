@@ -68,7 +68,7 @@ def test_keeping_all(rng: Generator) -> Cases:
 
 @TASK.cases(weight=1, public=True)
 def test_large_logits(rng: Generator) -> Cases:
-    """Large logits do not overflow."""
-    logits = np.array([rng.permutation([990.0, 991, 992.5, -1000]) for _ in range(2)])
+    """Large logits do not overflow, in their own row or in another."""
+    logits = np.array([rng.permutation([990.0, 991, 992.5, -1000]) + level for level in (0, -990)])
     for temperature in (1.0, 0.01):
         yield {"logits": logits, "temperature": temperature, "top_p": 1.0}

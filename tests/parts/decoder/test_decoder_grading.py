@@ -1,12 +1,16 @@
 """Part decoder's own rules. test_proof.py takes its catalogue."""
 
+import json
+import lzma
 import zipfile
+from contextlib import closing
 
 import pytest
 from building import new_course, run_build
 from support import ROOT, feedback, scores, write
 
 from pa4.intake import Submission, read_submission
+from pa4.sandbox.session import Session
 from pa4.spec.catalogue import apply_edit
 from pa4.spec.part import Part
 from pa4.spec.settings import load_course
@@ -77,3 +81,16 @@ def test_the_part_alone_releases_nothing_of_the_others(tmp_path, grader):
         folders = {name.partition("/")[0] for name in archive.namelist() if "/" in name}
         assert folders == {"checks", "decoder", "toolbox"} and "model.py" not in archive.namelist()
     assert grader.grade(read_submission(release, grader.part))["score"] == 0
+
+
+@pytest.mark.parametrize("task", ["sampling", "generate"])
+def test_the_former_blind_programs_get_the_right_verdicts(graders, task):
+    """Each of these tasks once passed one of its wrong programs."""
+    stored = json.loads(lzma.decompress((ROOT / "tests/other_styles.json.xz").read_bytes()))
+    grader = graders("decoder")
+    checks = [(suite, check) for suite, check in grader.part.checks if suite.task.id == task]
+    for entry in (each for each in stored if each["task"] == task):
+        with closing(Session(grader.sandbox, entry["sources"])) as session:
+            judge = grader.judge(session, grader.answers, explains=False)
+            has_passed = all(judge.verdict(suite, check).passed for suite, check in checks)
+        assert has_passed == (entry["kind"] == "right"), entry["name"]
