@@ -29,7 +29,7 @@ print("done")
 @pytest.fixture
 def home(part, tmp_path):
     files = starter_files(ROOT, keep=POINTS) | student_files.tools([part], is_alone=False)
-    files |= home_checks.shared_files()
+    files |= home_checks.shared_files() | home_checks.importers(ROOT)
     return write(tmp_path / "home", files)
 
 
