@@ -9,8 +9,8 @@ The modules here are for a task's author. Each of the rooms below has one other 
     student    the checks at home and in a notebook, and the pytest plugin
 """
 
-from .checks import Task, check
-from .code import Code, Failure, expect, once
+from .checks import Task, check, expect
+from .code import Code, Failure, once
 from .compare import close, describe, expect_close, expect_tensor, is_tensor
 from .runtime.replies import Case
 from .runtime.values import Array, printable

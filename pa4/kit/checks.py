@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from .code import Code
+from .code import Code, Failure
 
 # A check raises one of these when wrong code returns something that it did not expect.
 UNREADABLE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
@@ -69,3 +69,8 @@ def check(
         return Check(run, weight, public)
 
     return decorate
+
+
+def expect(condition: object, message: str) -> None:
+    if not condition:
+        raise Failure(message)

@@ -18,11 +18,6 @@ class Failure(AssertionError):
     """The code did not do what a check asks. The message is written for the student."""
 
 
-def expect(condition: object, message: str) -> None:
-    if not condition:
-        raise Failure(message)
-
-
 class CallFailed(Failure):
     def __init__(self, reply: Reply) -> None:
         super().__init__(reply.explanation)

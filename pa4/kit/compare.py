@@ -5,7 +5,8 @@ from typing import Any, TypeGuard
 
 import numpy as np
 
-from .code import Failure, expect
+from .checks import expect
+from .code import Failure
 from .runtime.values import Array, Opaque
 
 TOLERANCE = 1e-4

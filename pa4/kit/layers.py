@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from .code import Code, expect
+from .checks import expect
+from .code import Code
 from .compare import TOLERANCE, close, describe, expect_close, expect_tensor
 from .runtime.replies import Case
 from .runtime.values import Array

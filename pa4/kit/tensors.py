@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from .code import expect
+from .checks import expect
 from .compare import is_tensor
 from .runtime.replies import Case
 from .runtime.values import Array

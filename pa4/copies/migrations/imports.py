@@ -51,6 +51,7 @@ NAMES = {
     "classroom.people.add_roster": "classroom.matching",
     "classroom.people.read_roster": "classroom.roster_file",
     "kit.checks.Case": "kit",
+    "kit.checks.Failure": "kit",
     "kit.suite.load_probes": "kit.runtime.importing",
     "spec.hints.NO_ATTENTION_RETURNED": "shared.hints",
     "spec.hints.RENORMALISED_MASK": "shared.hints",

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ..code import Code, expect
+from ..checks import expect
+from ..code import Code
 from .task import StandardTask
 
 

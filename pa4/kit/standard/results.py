@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..code import Failure, expect
+from ..checks import expect
+from ..code import Failure
 from ..compare import TOLERANCE, describe, expect_close, expect_tensor, is_tensor
 from ..runtime.values import Array, dumps, printable
 from .arguments import shown

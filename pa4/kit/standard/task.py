@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from ..checks import Check, Task
-from ..code import Code, Failure, expect
+from ..checks import Check, Task, expect
+from ..code import Code, Failure
 from ..compare import TOLERANCE
 from ..runtime.replies import Case
 from ..runtime.values import Array, dumps

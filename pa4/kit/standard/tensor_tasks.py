@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..checks import Check
-from ..code import Code, Failure, expect
+from ..checks import Check, expect
+from ..code import Code, Failure
 from ..compare import close, is_tensor
 from ..runtime.replies import Case
 from ..runtime.values import Array
