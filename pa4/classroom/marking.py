@@ -9,7 +9,7 @@ from pa4.classroom.figures.checking import CheckedReports
 from pa4.classroom.ledger.facts import Comments
 from pa4.classroom.lms import scores
 from pa4.classroom.pages.marker_folder import FOLDER, folder_for, links_of, write_marker_folder
-from pa4.classroom.sheets.comments import WORD, CommentList
+from pa4.classroom.sheets.comments import WORD, CommentList, comments_in
 from pa4.classroom.sheets.markers import Sheets
 from pa4.classroom.sheets.questions import GradescopeMarks
 from pa4.classroom.sheets.returns import Copies, Returned
@@ -77,6 +77,8 @@ class Marking:
             files = _copies_in(path) if path.is_dir() else [path]
             if not files:
                 raise UserError(f"{path} has no marker's sheet that is saved as CSV UTF-8.")
+            if path.is_dir() and (their_list := comments_in(path)):
+                self._book.notes.append(f"{their_list} was not read. The class's own list counts.")
             own = [row for file in files for row in self._rows_in(file, questions)]
             if not any(map(self._copies.is_new, own)):
                 self._book.notes.append(f"{path} has no new marks. Only CSV files are read.")

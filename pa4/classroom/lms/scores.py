@@ -3,11 +3,13 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 from pa4.classroom.person import Person
 from pa4.classroom.tables import Row, heading, read_table
 from pa4.errors import UserError
+from pa4.spec.times import read_time
 
 QUESTION = re.compile(
     r"(?P<number>\d+(?:\.\d+)*)\s*(?::\s*(?P<title>.*?))?\s*\(\s*(?P<most>\d+(?:[.,]\d+)?)\s*pts?\s*\)",
@@ -37,6 +39,7 @@ class Scored:
     person: Person
     status: str
     submission: str  # its id
+    time: datetime | None
     is_late: bool
     scores: Mapping[Question, float]  # empty until every question is graded
 
@@ -81,6 +84,7 @@ def _scored(row: Row, columns: Mapping[str, Question]) -> Scored:
         Person(name, cells.get("sid", ""), cells.get("email", "")),
         status,
         cells.get("submission_id", ""),
+        time=read_time(cells.get("submission_time", "")),
         is_late=bool(re.search("[1-9]", cells.get("lateness_h_m_s", ""))),
         scores=scores,
     )

@@ -45,10 +45,10 @@ class CommentList:
 
     def refuse_codes_in(self, remark: str, column: str) -> None:
         """The student would read the bare codes, and their points would not count."""
-        words = WORD.findall(remark.casefold())
+        words = re.findall(r"\w+", remark.casefold())
         priced = {each.code.casefold() for each in self.comments if each.points}
-        if words and set(words) <= priced:
-            raise ValueError(f"{column} is {remark!r}. Codes go in the column of the mark")
+        if words and words[0] in priced:
+            raise ValueError(f"{column} is {remark[:60]!r}. Codes go in the column of the mark")
 
     def _unknown(self, word: str, line: str) -> str:
         if word[0].isdigit():

@@ -16,9 +16,11 @@ from pa4.classroom.totals.students import Student
 from pa4.classroom.totals.total import Total
 from pa4.errors import UserError
 from pa4.spec.settings import BONUS
+from pa4.spec.times import read_time
 
 NO_LINE = "none"
 MOST_NAMED = 10
+LEEWAY_SECONDS = 60  # Staff give a time to the minute.
 
 
 class GradescopeMarks:
@@ -118,7 +120,11 @@ class GradescopeMarks:
         for attempt in exported:
             if attempt.entry.key == f"submission_{row.submission}":
                 return Reading((attempt,)).report_id
-        if (self._autograder and exported) or not total.student.attempts:
+        graded = read_time(total.handed_in)
+        is_later = (
+            row.time and graded and row.time.timestamp() > graded.timestamp() + LEEWAY_SECONDS
+        )
+        if (self._autograder and (exported or is_later)) or not total.student.attempts:
             return UNSURE_REPORT
         return only_report(total.student)
 

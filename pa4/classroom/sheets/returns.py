@@ -12,7 +12,15 @@ from pathlib import Path
 from pa4.classroom.ledger.digests import digest
 from pa4.classroom.ledger.facts import CopiedRow
 from pa4.classroom.ledger.store import Ledger
-from pa4.classroom.sheets.sheet import COPY_ID, MARKED_BY, REPORT_ID, Sheet, by_column, column
+from pa4.classroom.sheets.sheet import (
+    COPY_ID,
+    MARKED_BY,
+    OVERRIDE,
+    REPORT_ID,
+    Sheet,
+    by_column,
+    column,
+)
 from pa4.classroom.tables import NUMBER
 from pa4.classroom.totals.students import Student, Students
 from pa4.errors import UserError
@@ -116,7 +124,12 @@ class Copies:
             was_so = any(_plain(each.get(name, "")) == _plain(theirs) for each in earlier)
             # A row that is wiped gives no total, and one that was blank has nothing to lose.
             may_be_older = row.typed and last and (was_so or (before and row.is_behind))
-            if _plain(ours) != _plain(before) and name.endswith("comment"):
+            if name == OVERRIDE and theirs and self._has_newer_upload(row):
+                problems.append(
+                    f"{opening}, and an upload has come since this row went out. If the override "
+                    f"still holds, type it in {home} too. If not, take it out."
+                )
+            elif _plain(ours) != _plain(before) and name.endswith("comment"):
                 without_theirs = ours.replace(before, "", 1).strip()
                 changes[name] = f"{without_theirs} {theirs}".strip()
             elif _plain(ours) != _plain(before):
@@ -136,6 +149,9 @@ class Copies:
         self._add(
             CopiedRow(row.copy, row.student.label, (*row.typed.items(),), row.file), row.student
         )
+
+    def _has_newer_upload(self, row: Returned) -> bool:
+        return any(each.first.run > self.sent_in_run(row) for each in row.student.attempts)
 
     def _states(self, row: Returned) -> Sequence[Cells]:
         """Another system's row began blank."""

@@ -105,3 +105,17 @@ def test_reports_in_an_assignment_of_their_own_are_added_to_the_code(term, merge
 def test_a_file_that_could_give_a_wrong_total_is_refused(term, merge, text, said):
     assert said in merge(text, status=2)
     assert not (term.out / "final.csv").exists()
+
+
+@pytest.mark.parametrize(
+    ("graded_at", "total"),
+    [
+        ("2027-03-01 10:00 UTC", "92.5"),
+        ("2027-02-28 10:00 UTC", "the marks are for another report"),
+    ],
+)
+def test_marks_for_a_later_submission_than_a_folder_s_are_held(term, graded_at, total):
+    term.hand_in("class", "ann")
+    term.grade("class", "--roster", term.roster, "--at", graded_at)
+    path = write(term.folder, {"scores.csv": HEADER + ANN}) / "scores.csv"
+    assert term.totals("--sheet", path)["ann"] == total

@@ -150,6 +150,17 @@ def test_a_code_that_changed_while_its_marker_was_away_is_pointed_out(sent):
     assert "line 2: when its marker got the code H5" in sent.said
 
 
+def test_an_override_from_before_the_latest_upload_is_refused_until_it_is_confirmed(sent):
+    folder = laptop(sent)
+    type_in(sent, folder, "ann", override=60, reason="wrong PDF")
+    sent.email("ann", work(pdf="new"))
+    assert "an upload has come since" in sent.pa4("merge", sent.out, "--sheet", folder, status=2)
+    sent.mark("ann", "marks-kim.csv", override=60, reason="wrong PDF")
+    shutil.copy(sent.out / "comments.csv", folder)
+    assert sent.totals("--sheet", folder)["ann"] == "60"
+    assert "comments.csv was not read" in sent.said
+
+
 def test_two_versions_of_a_sheet_in_one_folder_are_refused(sent):
     folder = laptop(sent)
     type_in(sent, folder, "ann", **TENS)
@@ -245,6 +256,7 @@ def test_a_changed_code_does_not_pass_old_marks_for_a_new_report(sent):
         ({"head-count": "N1"}, "head-count has the code N1, which is for no-positions"),
         ({"head-count": "12 H1"}, "head-count has codes and the number 12"),
         ({"head-count": "H1 h1"}, "head-count has the code H1 twice"),
+        ({"comment": "H3 and H5."}, "the comment on the whole is 'H3 and H5.'. Codes go in"),
         ({"head-count: comment": "H1"}, "the comment on head-count is 'H1'. Codes go in"),
     ],
 )
