@@ -8,7 +8,7 @@ from pathlib import Path
 from pa4.classroom.ledger.adopting import adopt
 from pa4.classroom.ledger.course_link import course_root, setup_for
 from pa4.classroom.ledger.digests import content_digest
-from pa4.classroom.ledger.facts import Change, Comments, Inputs
+from pa4.classroom.ledger.facts import Change, Comments, Inputs, TakenIn
 from pa4.classroom.ledger.grading import now
 from pa4.classroom.ledger.receiving import half_read_sources
 from pa4.classroom.ledger.store import Ledger
@@ -108,7 +108,7 @@ class Book:
         del self.comments
 
     def sheet(self, path: Path) -> Sheet:
-        return Sheet(path, self.rubric, self.students, self.comments)
+        return Sheet(path, self.rubric, self.students, self.comments, self.facts.every(TakenIn))
 
     def read_sheets(self, is_strict: bool) -> None:
         """Unless it `is_strict`, let pass what `pa4 sheet` mends or keeps."""

@@ -13,8 +13,15 @@ from pa4.classroom.sheets.comments import WORD, CommentList, comments_in
 from pa4.classroom.sheets.markers import Sheets
 from pa4.classroom.sheets.questions import GradescopeMarks
 from pa4.classroom.sheets.returns import Copies, Returned
-from pa4.classroom.sheets.sheet import COPY_ID, column, marker_of, sheets_in
-from pa4.classroom.tables import read_table
+from pa4.classroom.sheets.sheet import (
+    COPY_ID,
+    REPORT_ID,
+    column,
+    is_named_as_a_sheet,
+    marker_of,
+    sheets_in,
+)
+from pa4.classroom.tables import NoHeaderError, read_table
 from pa4.classroom.term import Term
 from pa4.errors import UserError
 from pa4.files import write_whole
@@ -22,8 +29,11 @@ from pa4.files import write_whole
 
 def comes_from_elsewhere(path: Path) -> bool:
     """Whether it is a marker's folder, the sheet from one, or Gradescope's scores."""
-    names = _columns(path) if path.is_file() else ()
-    return path.is_dir() or column(COPY_ID) in names or scores.is_header(names)
+    if not path.is_file():
+        return path.is_dir()
+    if not (names := _columns(path)):
+        raise UserError(f"{path} has a header, and no rows.")
+    return column(COPY_ID) in names or scores.is_header(names)
 
 
 def _columns(path: Path) -> Collection[str]:
@@ -35,15 +45,13 @@ def _columns(path: Path) -> Collection[str]:
         return "student" in names or scores.is_header(names)
 
     rows = read_table(path, is_header, "a student column, or Gradescope's Total Score and Status")
-    if not rows:
-        raise UserError(f"{path} has a header, and no rows.")
-    return rows[0].cells
+    return rows[0].cells if rows else ()
 
 
 class Marking:
     def __init__(self, term: Term, book: Book) -> None:
         self._term, self._book = term, book
-        self._copies = Copies(book.ledger, book.students)
+        self._copies = Copies(book.ledger, book.students, book.rubric)
 
     def refresh(self, markers: Sequence[str] = ()) -> list[Path]:
         """Bring the folder's sheets up to date, and give those that have rows."""
@@ -83,8 +91,10 @@ class Marking:
             if not any(map(self._copies.is_new, own)):
                 self._book.notes.append(f"{path} has no new marks. Only CSV files are read.")
             rows += own
-        for path, new in self._copies.news_by_file(rows).items():
+        news = self._copies.news_by_file(rows)
+        if news:
             self.refresh()
+        for path, new in news.items():
             count = self._sheets().take_in(new, self._copies)
             self.refresh()
             self._book.notes.append(f"Rows taken into the sheets from {path}: {count}.")
@@ -94,8 +104,9 @@ class Marking:
         """A returned sheet has the name of the folder's own, and is easily saved over it."""
         book = self._book
         for path in sheets_in(book.folder):
-            if not _may_be_a_copy(path) or not (sheet := book.sheet(path)).is_a_copy:
+            if not _is_a_copy(path):
                 continue
+            sheet = book.sheet(path)
             aside = book.folder / FOLDER / "returned" / f"{book.ledger.run}-{path.name}"
             write_whole(aside, path.read_bytes())
             path.unlink()
@@ -156,7 +167,7 @@ class Marking:
         self._term.work_out()
         marks = GradescopeMarks(path, self._book.rubric, self._book.totals, questions)
         self._book.notes += marks.notes
-        return marks.rows
+        return self._copies.with_lacks_noted(marks.rows)
 
     def _sheets(self) -> Sheets:
         book = self._book
@@ -171,8 +182,27 @@ def _copies_in(folder: Path) -> list[Path]:
     """A marker may save their sheet under another name, and unzipping may add a folder."""
     paths = sorted([*folder.glob("*"), *folder.glob("*/*")])
     tables = (path for path in paths if path.suffix.lower() == ".csv" and path.name[0] not in ".~")
-    return [path for path in tables if _may_be_a_copy(path)]
+    copies = []
+    for path in tables:
+        try:
+            columns = _columns(path)
+        except NoHeaderError:
+            if is_named_as_a_sheet(path):
+                raise
+            continue
+        if column(COPY_ID) in columns:
+            copies.append(path)
+        elif columns and (is_named_as_a_sheet(path) or column(REPORT_ID) in columns):
+            raise UserError(
+                f"{path} has no column {COPY_ID!r}, so it is not a marker's sheet as that was sent "
+                "out. Put the column back, or type its marks in your own sheet and remove it."
+            )
+    return copies
 
 
-def _may_be_a_copy(path: Path) -> bool:
-    return COPY_ID.encode() in path.read_bytes().lower()
+def _is_a_copy(path: Path) -> bool:
+    """A sheet that cannot be read is no copy here: it is refused when its marks are wanted."""
+    try:
+        return column(COPY_ID) in _columns(path)
+    except UserError:
+        return False

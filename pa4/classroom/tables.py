@@ -21,6 +21,10 @@ NEGATIVE = re.compile(r"-\d+([.,]\d+)?")
 NUMBER = re.compile(r"[-+]?(\d+|\d*[.,]\d\d?|\d+\.\d\d0*)")
 
 
+class NoHeaderError(UserError):
+    """The file is not the kind of table that was asked for."""
+
+
 @dataclass(frozen=True)
 class Row:
     line: int
@@ -44,6 +48,17 @@ def read_number(name: str, text: str, least: float, most: float) -> float | None
     if not least <= (number := float(text.replace(",", "."))) <= most:
         raise ValueError(f"{name} is {text}, which is not from {least:g} to {most:g}")
     return number
+
+
+def is_same_cell(first: str, second: str) -> bool:
+    """A spreadsheet may save 12.50 as 12,5, and change the ends of lines."""
+    if NUMBER.fullmatch(first) and NUMBER.fullmatch(second):
+        return float(first.replace(",", ".")) == float(second.replace(",", "."))
+    return first.split() == second.split()
+
+
+def quoted(cell: str) -> str:
+    return repr(cell[:60]) if cell else "blank"
 
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -88,7 +103,7 @@ def read_table(
         names = [heading(name) for name in lines[start].split(separator)]
         if is_header(names):
             return _rows(path, lines, start, separator, used)
-    raise UserError(f"{path} has no header row with {wanted}.")
+    raise NoHeaderError(f"{path} has no header row with {wanted}.")
 
 
 def _rows(

@@ -192,6 +192,17 @@ class CopiedRow(Fact):
     file: str = ""  # that it came in; empty for the row as it was sent
     marker: str = ""  # to whom it was sent
     report: str = ""  # the id of the report that was sent with it
+    saved_at: float = 0  # when `file` was last written
+
+
+@dataclass(frozen=True)
+class TakenIn(Fact):
+    """What a row that came back changes in the student's row of the folder's own sheets."""
+
+    number: int  # A row shows the last that it has, so one that was saved from before is known.
+    student: str
+    changes: tuple[tuple[str, str, str], ...]  # each column, with its cell before and after
+    shown: tuple[tuple[str, str], ...]  # what the new marks are tied to, and who gave them
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,7 @@ class Scored:
     person: Person
     status: str
     submission: str  # its id
+    is_only_submission: bool
     time: datetime | None
     is_late: bool
     scores: Mapping[Question, float]  # empty until every question is graded
@@ -84,6 +85,7 @@ def _scored(row: Row, columns: Mapping[str, Question]) -> Scored:
         Person(name, cells.get("sid", ""), cells.get("email", "")),
         status,
         cells.get("submission_id", ""),
+        is_only_submission=cells.get("submission_count") == "1",
         time=read_time(cells.get("submission_time", "")),
         is_late=bool(re.search("[1-9]", cells.get("lateness_h_m_s", ""))),
         scores=scores,

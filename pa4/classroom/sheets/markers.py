@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
 from pa4.classroom.figures.checking import CheckedReports
-from pa4.classroom.ledger.facts import Marks
+from pa4.classroom.ledger.facts import Marks, TakenIn
 from pa4.classroom.ledger.store import Ledger
 from pa4.classroom.sheets import sheet as layout
 from pa4.classroom.sheets.returns import Copies, Returned
@@ -68,30 +68,30 @@ class Sheets:
         self._refresh(self._read(path), students)
 
     def take_in(self, rows: Sequence[Returned], copies: Copies) -> int:
-        """Write rows from elsewhere into the sheets, or none of them. Count the changed ones."""
+        """Record what rows from elsewhere change, or nothing. Count the rows that change."""
         sheets = [self._read(path) for path in sheets_in(self._ledger.folder)]
-        tables = {
-            sheet: {who: by_column(row) for who, row in sheet.placed.items()} for sheet in sheets
-        }
-        changed, problems = set(), []
+        changed, problems = {}, []
         for row in rows:
             for sheet in (each for each in sheets if row.student in each.placed):
-                cells = tables[sheet][row.student]
+                own = by_column(sheet.placed[row.student])
                 try:
-                    if changes := copies.changes(row, cells, sheet.path):
-                        # The next reading ties the new marks to the report that their marker saw.
-                        cells |= {**changes, **row.shown}
-                        changed.add(row.student)
+                    new = copies.changes(row, own, sheet.path)
                 except UserError as error:
                     problems.append(str(error))
+                    continue
+                if new:
+                    changes = tuple((name, own.get(name, ""), new[name]) for name in new)
+                    changed[row.student] = changes, tuple(row.shown.items())
         if problems:
             raise UserError("\n".join(problems))
-        for sheet, table in tables.items():
-            if changed & table.keys():
-                self._rewrite(sheet, list(table.values()))
+        for student, (changes, shown) in changed.items():
+            self._ledger.add(TakenIn(self._last_taken_in() + 1, student.label, changes, shown))
         for row in rows:
             copies.receive(row)
         return len(changed)
+
+    def _last_taken_in(self) -> int:
+        return len(self._ledger.facts.every(TakenIn))
 
     def write_copy(
         self, sheet: Sheet, path: Path, copies: Copies, links: Callable[[Total], Sequence[str]]
@@ -121,12 +121,10 @@ class Sheets:
                 typed = _as_typed(total.marks)
             files = (each.file for each in total.reading.reports) if total.reading else ()
             links = [self._ledger.path_of(file).resolve().as_uri() for file in files if file]
+            typed[column(layout.TAKEN_IN)] = self._last_taken_in()
             table.append(typed | self._our_cells(total, links, with_names=True))
-        self._rewrite(sheet, table)
-
-    def _rewrite(self, sheet: Sheet, table: Table) -> None:
-        rows = [*table, *map(by_column, sheet.strays)]
-        _write(sheet.path, sheet, rows, self._header(), [layout.REPORT_ID])
+        table += map(by_column, sheet.strays)
+        _write(sheet.path, sheet, table, self._header(), [layout.TAKEN_IN, layout.REPORT_ID])
 
     def _header(self) -> list[str]:
         header = list(layout.OURS if self._rubric else layout.OURS[:5])
@@ -170,7 +168,7 @@ def _write(
     path: Path, sheet: Sheet, table: Table, first: Sequence[str], last: Sequence[str]
 ) -> None:
     """A column that a person has added, in `sheet` or in a row, goes between ours."""
-    known = {column(name) for name in (*first, layout.COPY_ID, layout.REPORT_ID)}
+    known = {column(name) for name in (*first, layout.COPY_ID, layout.TAKEN_IN, layout.REPORT_ID)}
     as_written = [name for row in sheet.rows[:1] for name in row.written]
     filled = dict.fromkeys(name for row in table for name in row if row[name])
     added = []

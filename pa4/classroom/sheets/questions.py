@@ -120,11 +120,9 @@ class GradescopeMarks:
         for attempt in exported:
             if attempt.entry.key == f"submission_{row.submission}":
                 return Reading((attempt,)).report_id
-        graded = read_time(total.handed_in)
-        is_later = (
-            row.time and graded and row.time.timestamp() > graded.timestamp() + LEEWAY_SECONDS
-        )
-        if (self._autograder and (exported or is_later)) or not total.student.attempts:
+        if not total.student.attempts:
+            return UNSURE_REPORT
+        if self._autograder and (exported or not _is_the_one_graded(row, total)):
             return UNSURE_REPORT
         return only_report(total.student)
 
@@ -150,3 +148,11 @@ class GradescopeMarks:
             if names := [row.person.name for row in rows]:
                 more = f"; and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
                 yield f"{self._path}: {words}: {'; '.join(names[:MOST_NAMED])}{more}."
+
+
+def _is_the_one_graded(row: Scored, total: Total) -> bool:
+    """Tell that of an upload that did not come in Gradescope's export, and so has no id."""
+    handed_in = read_time(total.handed_in)
+    if row.time and handed_in:
+        return row.time.timestamp() <= handed_in.timestamp() + LEEWAY_SECONDS
+    return row.is_only_submission

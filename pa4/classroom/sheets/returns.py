@@ -5,7 +5,7 @@ and neither side's change is ever lost.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -21,9 +21,10 @@ from pa4.classroom.sheets.sheet import (
     by_column,
     column,
 )
-from pa4.classroom.tables import NUMBER
+from pa4.classroom.tables import is_same_cell, quoted
 from pa4.classroom.totals.students import Student, Students
 from pa4.errors import UserError
+from pa4.spec.settings import BONUS
 
 Cells = Mapping[str, str]  # by column
 SHOWN = (column(REPORT_ID), "autograded")  # what a mark and an adjustment are tied to
@@ -45,12 +46,17 @@ class Returned:
     def file(self) -> str:
         return str(self.path.resolve())
 
+    @property
+    def saved_at(self) -> float:
+        return self.path.stat().st_mtime
+
 
 class Copies:
     """The history of each copy of a row."""
 
-    def __init__(self, ledger: Ledger, students: Students) -> None:
+    def __init__(self, ledger: Ledger, students: Students, rubric: Collection[str]) -> None:
         self._ledger = ledger
+        self._required = {column(line) for line in rubric if line != BONUS}
         self._history: defaultdict[tuple[str, Student | None], list[CopiedRow]] = defaultdict(list)
         self._last_sent: dict[Student | None, str] = {}
         for fact in ledger.facts.every(CopiedRow):
@@ -118,25 +124,23 @@ class Copies:
         changes, problems = {}, []
         for name in dict.fromkeys([*row.typed, *last]):
             theirs, before, ours = (each.get(name, "") for each in (row.typed, last, own))
-            if _plain(theirs) in (_plain(before), _plain(ours)):
+            if is_same_cell(theirs, before) or is_same_cell(theirs, ours):
                 continue
-            opening = f"{row.path}, line {row.line}: {name.replace('_', ' ')} is {_shown(theirs)}"
-            was_so = any(_plain(each.get(name, "")) == _plain(theirs) for each in earlier)
-            # A row that is wiped gives no total, and one that was blank has nothing to lose.
-            may_be_older = row.typed and last and (was_so or (before and row.is_behind))
+            opening = f"{row.path}, line {row.line}: {name.replace('_', ' ')} is {quoted(theirs)}"
+            was_so = any(is_same_cell(each.get(name, ""), theirs) for each in earlier)
             if name == OVERRIDE and theirs and self._has_newer_upload(row):
                 problems.append(
                     f"{opening}, and an upload has come since this row went out. If the override "
                     f"still holds, type it in {home} too. If not, take it out."
                 )
-            elif _plain(ours) != _plain(before) and name.endswith("comment"):
+            elif not is_same_cell(ours, before) and name.endswith("comment"):
                 without_theirs = ours.replace(before, "", 1).strip()
                 changes[name] = f"{without_theirs} {theirs}".strip()
-            elif _plain(ours) != _plain(before):
-                problems.append(f"{opening}, and {home} has {_shown(ours)}. Make them agree.")
-            elif may_be_older:
+            elif not is_same_cell(ours, before):
+                problems.append(f"{opening}, and {home} has {quoted(ours)}. Make them agree.")
+            elif self._may_be_older(row, was_so):
                 problems.append(
-                    f"{opening}, and {_shown(before)} has come in before. This may be an older "
+                    f"{opening}, and it came in as {quoted(before)} before. This may be an older "
                     f"copy. If it is right, make the same change in {home}."
                 )
             else:
@@ -146,9 +150,26 @@ class Copies:
         return changes
 
     def receive(self, row: Returned) -> None:
-        self._add(
-            CopiedRow(row.copy, row.student.label, (*row.typed.items(),), row.file), row.student
-        )
+        cells = tuple(row.typed.items())
+        fact = CopiedRow(row.copy, row.student.label, cells, row.file, saved_at=row.saved_at)
+        self._add(fact, row.student)
+
+    def with_lacks_noted(self, rows: Sequence[Returned]) -> list[Returned]:
+        """Take all the rows of another system's file. It is behind if one has gone blank."""
+        is_behind = any(self._states(row)[-1] and not row.typed for row in rows)
+        return [replace(row, is_behind=is_behind) for row in rows]
+
+    def _may_be_older(self, row: Returned, was_so: bool) -> bool:
+        """`was_so` tells that a cell has gone back to what it was in an earlier version."""
+        received = [each for each in self._history[row.copy, row.student] if each.file]
+        if any(row.saved_at < each.saved_at for each in received):
+            return True
+        last = self._states(row)[-1]
+        if not (received and last):
+            return False
+        if not row.typed and self._required & last.keys():
+            return False  # Without those marks there is no total, so none can be wrong.
+        return was_so or row.is_behind
 
     def _has_newer_upload(self, row: Returned) -> bool:
         return any(each.first.run > self.sent_in_run(row) for each in row.student.attempts)
@@ -169,14 +190,5 @@ class Copies:
             self._last_sent[student] = fact.copy
 
 
-def _plain(cell: str) -> object:
-    """A spreadsheet may save 12.50 as 12,5, and change the ends of lines."""
-    return float(cell.replace(",", ".")) if NUMBER.fullmatch(cell) else cell.split()
-
-
 def _is_same(first: Cells, second: Cells) -> bool:
-    return all(_plain(first.get(n, "")) == _plain(second.get(n, "")) for n in {*first, *second})
-
-
-def _shown(cell: str) -> str:
-    return repr(cell[:60]) if cell else "blank"
+    return all(is_same_cell(first.get(n, ""), second.get(n, "")) for n in {*first, *second})

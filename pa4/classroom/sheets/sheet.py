@@ -1,12 +1,14 @@
 """The marking sheet: a row for each student, and a column for each line of the report's rubric."""
 
+import math
 import re
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from pa4.classroom.ledger.facts import Mark, Marks
+from pa4.classroom.ledger.facts import Mark, Marks, TakenIn
 from pa4.classroom.sheets.comments import CommentList, has_codes
-from pa4.classroom.tables import Row, heading, read_number, read_table
+from pa4.classroom.tables import Row, heading, is_same_cell, quoted, read_number, read_table
 from pa4.classroom.totals.readings import NO_UPLOAD
 from pa4.classroom.totals.students import Student, Students
 from pa4.errors import UserError
@@ -16,6 +18,7 @@ ADJUSTMENT, OVERRIDE, EXCUSED = "adjustment", "override", "excused"
 ADJUSTED_AT, REPORT_ID = "adjusted at", "report id"
 MARKED_BY = "marked by"  # If it is empty, the marker is the one whose sheet it is.
 COPY_ID = "copy id"  # Only the sheet in a marker's own folder has this column.
+TAKEN_IN = "taken in"  # the number of the last `TakenIn` that the row has
 OURS = (
     "student",
     "name",
@@ -38,7 +41,11 @@ WHOLE_REPORT_ID = re.compile(r"r-([0-9a-f]{10}|none|no-upload|unknown)")
 def sheets_in(folder: Path) -> list[Path]:
     """The sheet of the class, and those that it is split into."""
     paths = sorted(folder.iterdir(), key=lambda path: (len(path.stem) > 5, path.name))
-    return [path for path in paths if re.fullmatch(r"marks(-.*)?\.csv", path.name, re.IGNORECASE)]
+    return [path for path in paths if is_named_as_a_sheet(path)]
+
+
+def is_named_as_a_sheet(path: Path) -> bool:
+    return bool(re.fullmatch(r"marks(-.*)?\.csv", path.name, re.IGNORECASE))
 
 
 def marker_of(path: Path) -> str:
@@ -50,12 +57,17 @@ class Sheet:
     """One file, with its rows given to their students. Every problem is named by its line."""
 
     def __init__(
-        self, path: Path, rubric: Mapping[str, float], students: Students, comments: CommentList
+        self,
+        path: Path,
+        rubric: Mapping[str, float],
+        students: Students,
+        comments: CommentList,
+        taken_in: Sequence[TakenIn],
     ) -> None:
         self.path = path
         self._rubric, self._comments = rubric, comments
-        ours = (*OURS, MARKED_BY, REPORT_ID, COPY_ID, *(f"{line}: records show" for line in rubric))
-        self._ours = set(map(heading, ours))
+        evidence = (f"{line}: records show" for line in rubric)
+        self._ours = set(map(heading, (*OURS, MARKED_BY, TAKEN_IN, REPORT_ID, COPY_ID, *evidence)))
         self.rows = self._read() if path.exists() else []
         self.placed: dict[Student, Row] = {}
         self.strays: list[Row] = []  # rows that are nobody's
@@ -73,6 +85,7 @@ class Sheet:
                 self.notes.append(f"{where}: left out {label!r}, who is not in this class.")
             elif self.is_typed(row):
                 self.unknown.append(f"{where}: {label!r} is not a student of this class.")
+        self._catch_up(taken_in, students)
 
     def is_typed(self, row: Row) -> bool:
         return bool(self.typed_in(row))
@@ -111,6 +124,55 @@ class Sheet:
         elif self.is_typed(row):
             again = f"{row.cells['student']!r} again, after line {first.line}"
             raise UserError(f"{self.path}, line {row.line}: {again}.")
+
+    def _catch_up(self, taken_in: Sequence[TakenIn], students: Students) -> None:
+        """Give each row what has come in since it was written.
+
+        So a sheet that stayed open in a spreadsheet, and was saved later, undoes nothing.
+        """
+        lacking: dict[Student, list[TakenIn]] = {}
+        for fact in taken_in:
+            student = students.labelled(fact.student)
+            row = self.placed.get(student) if student else None
+            if student and row and fact.number > self._last_taken_in(row):
+                lacking.setdefault(student, []).append(fact)
+        for student, facts in lacking.items():
+            self.placed[student] = self._with_changes(self.placed[student], facts)
+        if lacking:
+            self.notes.append(
+                f"{self.path} was saved from before some marks came in. They count, and "
+                "`pa4 sheet` writes them in it again."
+            )
+
+    def _last_taken_in(self, row: Row) -> float:
+        """A sheet without this column is someone's own, and nothing is taken into it."""
+        cell = row.cells.get(heading(TAKEN_IN))
+        if cell is None:
+            return math.inf
+        try:
+            return read_number(TAKEN_IN, cell, 0, math.inf) or 0
+        except ValueError as error:
+            raise UserError(f"{self.path}, line {row.line}: {error}.") from None
+
+    def _with_changes(self, row: Row, facts: Sequence[TakenIn]) -> Row:
+        own = by_column(row)
+        first_before: dict[str, str] = {}
+        last_after: dict[str, str] = {}
+        for fact in facts:
+            for name, before, after in fact.changes:
+                first_before.setdefault(name, before)
+                last_after[name] = after
+        for name, after in last_after.items():
+            cell = own.get(name, "")
+            if not (is_same_cell(cell, first_before[name]) or is_same_cell(cell, after)):
+                raise UserError(
+                    f"{self.path}, line {row.line}: {name.replace('_', ' ')} is {quoted(cell)}, "
+                    f"but this file was saved from before it came in as {quoted(after)}. Type "
+                    "that, and run `pa4 sheet`. Then change it, if you still want to."
+                )
+        headings = {column(name): name for name in row.cells}
+        new = last_after | dict(facts[-1].shown) | {column(TAKEN_IN): str(facts[-1].number)}
+        return replace(row, cells=row.cells | {headings.get(n, n): new[n] for n in new})
 
     def _read(self) -> list[Row]:
         def is_header(names: Collection[str]) -> bool:

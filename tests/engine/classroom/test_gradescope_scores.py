@@ -1,5 +1,7 @@
 """From Gradescope's export and its CSV of scores to final grades."""
 
+import os
+
 import pytest
 from support import write
 from terms import gradescope, work
@@ -119,3 +121,34 @@ def test_marks_for_a_later_submission_than_a_folder_s_are_held(term, graded_at, 
     term.grade("class", "--roster", term.roster, "--at", graded_at)
     path = write(term.folder, {"scores.csv": HEADER + ANN}) / "scores.csv"
     assert term.totals("--sheet", path)["ann"] == total
+
+
+@pytest.mark.parametrize(("count", "total"), [(1, "92.5"), (2, "the marks are for another report")])
+def test_an_upload_with_no_time_has_the_marks_of_an_only_submission(term, count, total):
+    term.hand_in("class", "ann")
+    term.grade("class", "--roster", term.roster)
+    text = HEADER + ANN.replace("00:00:00,1,1,", f"00:00:00,1,{count},")
+    path = write(term.folder, {"scores.csv": text}) / "scores.csv"
+    assert term.totals("--sheet", path)["ann"] == total
+
+
+def test_a_bonus_that_goes_back_to_ungraded_is_not_dropped(term, merge):
+    term.give_30()
+    header = HEADER.partition("1: Autograder")[0] + "1: Bonus (0.0 pts)\n"
+    graded = f"Ann,Lee,1,,A,3.0,0.0,Graded,71,{TIME},00:00:00,1,1,3.0\n"
+    assert merge(header + graded)["ann"] == "83"
+    assert "may be an older copy" in merge(header + graded.replace("Gra", "Ungra"), status=2)
+    assert term.total() == "83"
+
+
+def test_a_download_that_was_saved_before_the_last_one_changes_no_mark(term, merge):
+    monday = write(term.folder, {"monday.csv": SCORES}) / "monday.csv"
+    os.utime(monday, (0, monday.stat().st_mtime - 86400))
+    assert merge(SCORES.replace("92.5", "95.5").replace("17.0", "20.0"))["ann"] == "95.5"
+    assert "may be an older copy" in term.pa4("merge", term.out, "--sheet", monday, status=2)
+
+
+def test_a_download_that_lacks_marks_which_have_come_in_changes_no_other_mark(merge):
+    bo = BO.replace(",,100.0,Ungraded", ",90.0,100.0,Graded").replace("20.0,\n", "20.0,0\n")
+    merge(HEADER + ANN.replace("92.5", "95.5").replace("17.0", "20.0") + bo)
+    assert "may be an older copy" in merge(SCORES, status=2)

@@ -79,6 +79,45 @@ def test_marks_typed_in_place_outlive_a_new_sheet(sent):
     assert sent.total() == "80"
 
 
+def test_marks_typed_in_place_and_saved_as_utf_16_outlive_a_new_sheet(sent):
+    path = sent.out / "markers/kim/marks-kim.csv"
+    type_in(sent, path.parent, "ann", **TENS)
+    path.write_text(path.read_text("utf-8-sig"), "utf-16")
+    sent.pa4("sheet", sent.out)
+    assert sent.total() == "80"
+
+
+@pytest.mark.parametrize("column", ["copy id", "student"])
+def test_a_sheet_in_place_that_has_lost_a_column_is_refused_and_kept(sent, column):
+    path = sent.out / "markers/kim/marks-kim.csv"
+    type_in(sent, path.parent, "ann", **TENS)
+    replace_in(path, f"{column},", "x,")
+    typed = path.read_bytes()
+    assert column in sent.pa4("sheet", sent.out, status=2)
+    assert path.read_bytes() == typed
+
+
+def test_a_sheet_that_stayed_open_and_is_saved_later_undoes_nothing(sent):
+    folder, own = laptop(sent), sent.out / "marks-kim.csv"
+    type_in(sent, folder, "ann", **TENS)
+    sent.totals("--sheet", folder)
+    still_open = own.read_bytes()
+    type_in(sent, folder, "ann", **{"head-count": 14})
+    type_in(sent, folder, "cy", **TENS)
+    sent.totals("--sheet", folder)
+
+    own.write_bytes(still_open)
+    sent.mark("ann", own, adjustment=-1, reason="agreed")
+    assert list(sent.totals().values())[::2] == ["83", "80"]
+    assert "was saved from before some marks came in" in sent.said
+    sent.mark("ann", own, **{"head-count": 12})
+    assert "before it came in as '14'" in sent.pa4("merge", sent.out, status=2)
+    sent.mark("ann", own, **{"head-count": 14})
+    sent.pa4("sheet", sent.out)
+    sent.mark("ann", own, **{"head-count": 10})
+    assert sent.total() == "79"
+
+
 def test_a_late_student_moves_nobody_else(sent):
     write(sent.folder, {"roster.csv": sent.roster.read_text() + "al,4,1004,al\n"})
     sent.grade("class", "--roster", sent.roster)
