@@ -1,9 +1,14 @@
 """Pools of threads in which Python source can be parsed."""
 
 import ast
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
+
+# These versions keep one count of depth for all parses, so two at once can raise SystemError. It is
+# CPython's gh-106905. Debian 12 has such a Python.
+PARSES_CLASH = (3, 11, 0) <= sys.version_info < (3, 11, 8)
 
 _parse = ast.parse
 _turn = threading.RLock()
@@ -15,9 +20,7 @@ def _parse_in_turn(*args: Any, **named: Any) -> Any:
 
 
 def thread_pool(size: int) -> ThreadPoolExecutor:
-    """Python 3.11 keeps one count of depth for all parses, so two at once can raise SystemError.
-
-    The lock goes on `ast.parse` itself, since `traceback` and `inspect` call it too.
-    """
-    ast.parse = _parse_in_turn
+    if PARSES_CLASH:
+        # A lock around our own parses would not do, since `traceback` and `inspect` parse too.
+        ast.parse = _parse_in_turn
     return ThreadPoolExecutor(size)

@@ -14,7 +14,7 @@ needs_nbgrader = pytest.mark.skipif(not can_release_notebooks(), reason="nbgrade
 
 
 def new_course(course, parts, with_catalogues=False):
-    """The gate and the atlas take a minute with catalogues, and have tests of their own."""
+    """With catalogues, a build takes a minute. That work has tests of its own."""
     assert main(["init", str(course)]) == 0
     keep_parts(course, parts)
     for catalogue in () if with_catalogues else course.glob("autograder/*/catalogue"):

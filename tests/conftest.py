@@ -19,7 +19,7 @@ settings.load_profile("seeded")
 # The tests' models are tiny, so torch's threads would only wait for one another.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
-# These files start few processes and need no atlas. Together they are `make test-quick`.
+# These files start few processes and run no catalogue. Together they are `make test-quick`.
 QUICK = """
     catalogue_file corpora corpus_reader engine_words exports feedback grading marking
     notebooks packing settings similarity starter

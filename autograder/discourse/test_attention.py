@@ -122,9 +122,10 @@ def test_scores(code: Code) -> None:
     case = attention_case(code.rng, (3, 6, 4, 5), padded=False)
     case = case.but("queries half as large", query=case["query"] / 2)
     logs = (np.log(of(code, case, WEIGHTS).astype(float)) for of in (ATTENTION.got, ATTENTION.due))
-    got, due = (scores - scores.mean(axis=-1, keepdims=True) for scores in logs)
+    got, expected = (scores - scores.mean(axis=-1, keepdims=True) for scores in logs)
     name = "the scores that the weights imply, brought to unit size"
-    expect_close(got / got.std(), due / due.std(), name, cases.WEIGHT_AXES, tolerance=1e-3)
+    got, expected = got / got.std(), expected / expected.std()
+    expect_close(got, expected, name, cases.WEIGHT_AXES, tolerance=1e-3)
 
 
 @check(weight=1)

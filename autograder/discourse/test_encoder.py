@@ -121,6 +121,6 @@ def test_assembled(code: Code) -> None:
     logits = ENCODER.read(got, case)
     expected = min(layouts, key=lambda result: np.abs(ENCODER.read(result, case) - logits).max())
     expect_close(logits, ENCODER.read(expected, case), "the logits", LOGIT_AXES, True, TOLERANCE)
-    weights, due = (ENCODER.read(reply, case, WEIGHTS) for reply in (got, expected))
-    is_same = close(weights, due, tolerance=TOLERANCE)
+    weights, right = (ENCODER.read(reply, case, WEIGHTS) for reply in (got, expected))
+    is_same = close(weights, right, tolerance=TOLERANCE)
     expect(is_same, "The logits are right, but the returned weights are not the block's own.")

@@ -76,10 +76,11 @@ def test_clipping(code: Code) -> None:
 def test_schedule(code: Code) -> None:
     """Each call moves the schedule on by one step."""
     case = training_case(code.rng, 3)
-    for number, (got, due) in enumerate(zip(code.run(case), code.reference(case), strict=True), 1):
-        rate, due_rate = got["rates"][0], due["rates"][0]
-        message = f"After step {number} the learning rate is {rate:.4g}, and not {due_rate:.4g}."
-        expect(np.allclose(got["rates"], due["rates"]), message)
+    steps = zip(code.run(case), code.reference(case), strict=True)
+    for number, (got, expected) in enumerate(steps, start=1):
+        rate, right_rate = got["rates"][0], expected["rates"][0]
+        message = f"After step {number} the learning rate is {rate:.4g}, and not {right_rate:.4g}."
+        expect(np.allclose(got["rates"], expected["rates"]), message)
 
 
 @check(weight=1, public=True)

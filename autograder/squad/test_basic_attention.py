@@ -72,10 +72,11 @@ def test_blend(code: Code) -> None:
     BASIC.expect_real_work(code, case)
     blended, weights = BASIC.read_all(code.run(case), case)
     context, question, _ = case["given"].values()
-    due = np.zeros(blended.shape)
+    expected = np.zeros(blended.shape)
     for row, token in np.ndindex(context.shape[:2]):
-        due[row, token] = [*context[row, token], *weighted_sum(weights[row, token], question[row])]
-    expect_close(blended, due, "blended", ("row", "token", "column"))
+        attended = weighted_sum(weights[row, token], question[row])
+        expected[row, token] = [*context[row, token], *attended]
+    expect_close(blended, expected, "blended", ("row", "token", "column"))
 
 
 @check(weight=0.5, public=True)

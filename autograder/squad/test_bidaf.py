@@ -46,11 +46,11 @@ def test_blend(code: Code) -> None:
     blended, c2q, q2c = BIDAF.read_all(code.run(case), case)
     c, q, *_ = case["given"].values()
     blocks = np.split(blended, 4, axis=2)
-    due = np.zeros((4, *c.shape))
+    expected = np.zeros((4, *c.shape))
     for row, token in np.ndindex(c.shape[:2]):
         own, a = c[row, token], weighted_sum(c2q[row, token], q[row])
-        due[:, row, token] = own, a, own * a, own * weighted_sum(q2c[row], c[row])
-    for name, block, values in zip(("c", "a", "c∘a", "c∘c'"), blocks, due, strict=True):
+        expected[:, row, token] = own, a, own * a, own * weighted_sum(q2c[row], c[row])
+    for name, block, values in zip(("c", "a", "c∘a", "c∘c'"), blocks, expected, strict=True):
         expect_close(block, values, f"the block {name} of blended", ("row", "token", "column"))
 
 

@@ -48,11 +48,12 @@ def test_output_shapes(code: Code) -> None:
 @check(weight=1, public=True)
 def test_sharing(code: Code) -> None:
     """SpanOutput has one GRU's weights when it is shared, and two when it is not."""
-    for shared, due in ((True, 1), (None, 1), (False, 2)):
+    for shared, expected in ((True, 1), (None, 1), (False, 2)):
         case = output_case(code.rng, shared)
         OUTPUT.expect_real_work(code, case)
         count = code.run(case)["grus"]
-        expect(count == due, f"start_gru and end_gru hold {count} sets of weights, not {due}.")
+        message = f"start_gru and end_gru hold {count} sets of weights, not {expected}."
+        expect(count == expected, message)
 
 
 @check(weight=1.5, public=True)

@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> int:
         with closing(Grader(part)) as grader:
             trials += verify(grader, tasks, seeds, args.quick)
             for task in tasks:
-                grader.answers.pages.store(task)
+                grader.answers.known_mistakes.store(task)
 
     problems = [
         f"{trial.task}: {trial.variant.name} {problem}."

@@ -9,7 +9,7 @@ from itertools import cycle, takewhile
 from threading import Lock, local
 
 from pa4.errors import GraderError
-from pa4.grading.atlas import Atlas
+from pa4.grading.known_mistakes import KnownMistakes
 from pa4.grading.pools import Pools
 from pa4.kit.checks import Check
 from pa4.kit.code import BrokenReference
@@ -50,7 +50,7 @@ class LiveAnswers(Answers):
         self._known_verdicts: dict[object, tuple[Verdict, Verdict]] = {}
         self.shows_lines = part.course.feedback.lines
         self.pools = Pools(part, self.runner_for)
-        self.pages = Atlas(part, self.runner_for, self.reference, self.pools)
+        self.known_mistakes = KnownMistakes(part, self.runner_for, self.reference, self.pools)
 
     def close(self) -> None:
         for session, _ in self._sessions:
@@ -90,14 +90,14 @@ class LiveAnswers(Answers):
             self._expected[case.encoded] = reply
         return self._expected[case.encoded]
 
-    def atlas(self, task_id: str, mistakes: int) -> Sequence[Behaviour]:
-        return self.pages.page(task_id, mistakes)
+    def behaviours(self, task_id: str, mistakes: int) -> Sequence[Behaviour]:
+        return self.known_mistakes.behaviours(task_id, mistakes)
 
     def pool(self, task_id: str, case: Case) -> Pool | None:
         return self.pools.pool(task_id, case)
 
     def marks(self, task_id: str, case: Case) -> Sequence[MarkedForm]:
-        return self.pages.marks(task_id).get(case_key(case), ())
+        return self.known_mistakes.marks(task_id).get(case_key(case), ())
 
     def hints(self, task_id: str) -> Mapping[str, str]:
         return {mistake.id: mistake.hint for mistake in self._part.catalogues[task_id].mistakes}

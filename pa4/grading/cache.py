@@ -23,7 +23,7 @@ LIBRARIES = ("torch", "numpy", "matplotlib", "nbgrader", "pypandoc_binary", "typ
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("PA4_CACHE") or platformdirs.user_cache_dir("pa4")) / "atlas"
+    return Path(os.environ.get("PA4_CACHE") or platformdirs.user_cache_dir("pa4")) / "computed"
 
 
 def pack(data: Any, level: int = 9) -> bytes:

@@ -21,7 +21,6 @@ from pa4.kit.code import BrokenReference
 from pa4.kit.judge.examining import Examiner
 from pa4.kit.judge.judging import Judge
 from pa4.kit.judge.verdicts import Verdict
-from pa4.kit.runtime.loader import NOT_HERE, ON_IMPORT, UNINSTALLED
 from pa4.kit.runtime.replies import Trouble
 from pa4.kit.suite import Suite
 from pa4.sandbox.launch import Sandbox
@@ -30,7 +29,14 @@ from pa4.spec.layout import PACKAGE, bundled_root
 from pa4.spec.part import Part
 from pa4.threads import thread_pool
 
-BY_ITS_SETTING = (Trouble.RAISED, Trouble.MISSING, Trouble.UNUSABLE)
+# Code that fails in one of these ways may be right, and lack only what the student's machine has.
+MAY_WORK_AT_HOME = {
+    Trouble.RAISED,
+    Trouble.UNUSABLE,
+    Trouble.MISSING,
+    Trouble.UNLOADED,
+    Trouble.UNINSTALLED,
+}
 
 
 def cores() -> int:
@@ -63,7 +69,7 @@ class Grader:
 
     def assess_alone(self, submission: Submission) -> Result:
         """Like `assess`, but sooner where no other upload is keeping the cores busy."""
-        self.answers.pages.load()
+        self.answers.known_mistakes.load()
         is_over = threading.Event()
         with thread_pool(1) as pool:
             pool.submit(self.answers.work_ahead, lambda: not is_over.is_set())
@@ -98,6 +104,7 @@ class Grading:
         self._verdicts: dict[Check, Verdict] = {}
         self._report = dict(submission.report)
         self._import_notes: list[str] = []
+        self._import_mishaps: list[str] = []
         self._device_notes: list[str] = []
         self._variant_notes: dict[str, str] = {}  # by task
         self._variant_flags: list[str] = []
@@ -115,6 +122,7 @@ class Grading:
         self._has_seen_hidden |= not check.public
         if not self._has_seen_hidden:
             self._import_notes = list(self._session.notes)
+            self._import_mishaps = list(self._session.mishaps)
             self._look_for_another_variant(suite, self._verdicts[check])
         return self._verdicts[check]
 
@@ -146,11 +154,10 @@ class Grading:
         """The grade over the checks that have run."""
         submission = self._submission
         doubts = list(submission.doubts)
-        # Code that raises may be right, and lack only what the student's own machine has.
-        if any(verdict.trouble in BY_ITS_SETTING for verdict in self._verdicts.values()):
-            mishaps = (note for note in self._import_notes if ON_IMPORT in note or NOT_HERE in note)
-            doubts += (note.partition("\n")[0] for note in mishaps)
-        if any(UNINSTALLED in verdict.message for verdict in self._verdicts.values()):
+        troubles = {verdict.trouble for verdict in self._verdicts.values()}
+        if troubles & MAY_WORK_AT_HOME:
+            doubts += self._import_mishaps
+        if Trouble.UNINSTALLED in troubles:
             doubts.append("Graded code uses a package that is not installed.")
         result = make_result(
             self._grader.part,

@@ -365,7 +365,7 @@ class Chooser:
             for each in sorted(blanks - missing):
                 sources[name] += f"import {module}\n{module}.{each} = {each}\n"
 
-    # Telling.
+    # Saying what was chosen.
 
     def _tell(self, name: str, graded: File, text: str) -> None:
         books = self._from_notebooks(name)

@@ -107,23 +107,23 @@ class Helpers:
         The path need not match, since Canvas flattens folders and students change `sys.path`.
         """
         here = origin.path.parent if origin else PurePosixPath()
-        due = [part.lower() for part in wanted.parts]
+        names = [part.lower() for part in wanted.parts]
 
         def fit(file: File) -> tuple[int, ...]:
             path = plain_path(file)
             return (
-                _shared([part.lower() for part in path.parts[::-1]], due[::-1]),
+                _shared([part.lower() for part in path.parts[::-1]], names[::-1]),
                 file.attempt,
-                _shared(file.path.parent.parts, here.parts) - len(path.parts) + len(due),
+                _shared(file.path.parent.parts, here.parts) - len(path.parts) + len(names),
                 file.path.parent == here,
                 file.uploaded,
                 file.path.name == wanted.name,
             )
 
-        files = self._by_name.get(due[-1], [])
+        files = self._by_name.get(names[-1], [])
         if _is_library(str(wanted)) and not is_relative:
             files = [file for file in files if file.path == here / wanted]
-        elif due[-1] == "__init__.py":
+        elif names[-1] == "__init__.py":
             files = [file for file in files if fit(file)[0] > 1]
         files = sorted(files, key=fit, reverse=True)
         return [file for file in files if fit(file)[:2] == fit(files[0])[:2]]

@@ -1,6 +1,7 @@
 """Undoes what browsers, Finder and Canvas do to the name of a second copy."""
 
 import re
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 from .listing import File
@@ -24,6 +25,7 @@ def plain_name(file: File) -> str:
     return plain(file.path)
 
 
+@lru_cache(maxsize=4096)  # Choosing asks for each name hundreds of times.
 def plain(path: PurePosixPath | str) -> str:
     return ADDED_SUFFIX.sub(r"\1", COPY_MARKS.sub("", PurePosixPath(path).name[-100:].lower()))
 

@@ -11,7 +11,7 @@ import numpy as np
 from .runtime.replies import Case, Reply, Runner, Trouble
 
 # After one of these, no other call for the task is worth making.
-FINAL = (Trouble.MISSING, Trouble.TIMEOUT, Trouble.FORBIDDEN)
+FINAL = (Trouble.MISSING, Trouble.UNLOADED, Trouble.TIMEOUT, Trouble.FORBIDDEN)
 
 
 class Failure(AssertionError):

@@ -157,6 +157,6 @@ class Layer:
         got = code.run(backward)["gradients"]
         expect_gradients(got, needed)
         if self.is_right(code, backward, 0):
-            for name, due in code.reference(backward)["gradients"].items():
-                is_close = name in ignored or close(got[name], due, tolerance=1e-3)
+            for name, expected in code.reference(backward)["gradients"].items():
+                is_close = name in ignored or close(got[name], expected, tolerance=1e-3)
                 expect(is_close, f"The gradient of {name} is wrong.")

@@ -28,7 +28,7 @@ from pa4.spec.starter import SOLUTION_FOLDER, regions
 from pa4.threads import thread_pool
 
 RIGHT_EXAMPLE = "examples/all-right"
-UNWRITTEN = (Trouble.MISSING, Trouble.NOT_STARTED)
+UNWRITTEN = (Trouble.MISSING, Trouble.UNLOADED, Trouble.NOT_STARTED)
 CANNOT_FORGIVE = (
     "cannot be forgiven, since its results do not show whether the rest of the code is right. "
     "Take it out of `forgive`."

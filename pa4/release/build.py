@@ -11,7 +11,7 @@ from pa4.grading.grader import Grader, GraderOf, cores
 from pa4.release import corpus_files, handouts, home_checks, notebooks, rubric, student_files
 from pa4.release.archive import zipped
 from pa4.release.extras import can_make_pdfs, can_release_notebooks
-from pa4.release.gradescope_zip import atlas_pages, gradescope_zip
+from pa4.release.gradescope_zip import gradescope_zip, known_mistake_tables
 from pa4.release.handed_out import withdraw_leaks
 from pa4.release.leaks import refuse_leaks
 from pa4.release.publishing import publish
@@ -82,9 +82,9 @@ def build(
 
         for part, recording in zip(parts, recordings, strict=True):
             yield f"Recording the public checks of part {part.id}."
-            checks, pages = recording.result()
+            checks, tables = recording.result()
             given |= checks
-            built[f"gradescope-{part.id}.zip"] = gradescope_zip(part, pages)
+            built[f"gradescope-{part.id}.zip"] = gradescope_zip(part, tables)
 
     corpus, warning = corpus_files.prepared(parts, with_licensed_data)
     data = corpus_files.sample(parts) | corpus
@@ -121,15 +121,15 @@ def build(
 
 
 def _recorded(part: Part, grader_of: GraderOf) -> tuple[dict[str, bytes], dict[str, bytes]]:
-    """Give a part's checks at home, and its atlas."""
+    """Give a part's checks at home, and its tables of known mistakes."""
 
     def record() -> list[dict[str, bytes]]:
         grader = grader_of(part.id)
         work_ahead(grader)
-        return [home_checks.part_files(grader), atlas_pages(grader)]
+        return [home_checks.part_files(grader), known_mistake_tables(grader)]
 
-    checks, pages = reuse("recorded", [inputs_of(part), describe(part)], record)
-    return checks, pages
+    checks, tables = reuse("recorded", [inputs_of(part), describe(part)], record)
+    return checks, tables
 
 
 def _own(part: Part) -> list[str]:

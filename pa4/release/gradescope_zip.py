@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from pa4.grading.grader import Grader
+from pa4.grading.known_mistakes import SHIPPED_FOLDER
 from pa4.release import corpus_files
 from pa4.release.archive import zipped
 from pa4.spec.catalogue_file import SUFFIX
@@ -16,12 +17,12 @@ GRADING_PACKAGES = ("grading", "intake", "kit", "sandbox", "spec")
 GRADING_MODULES = ("*.py", "commands/__init__.py", "commands/gradescope.py")
 
 
-def atlas_pages(grader: Grader) -> dict[str, bytes]:
-    pages = (grader.answers.pages.files(task) for task in grader.part.suites)
-    return {name: page for each in pages for name, page in each.items()}
+def known_mistake_tables(grader: Grader) -> dict[str, bytes]:
+    tables = (grader.answers.known_mistakes.files(task) for task in grader.part.suites)
+    return {name: table for each in tables for name, table in each.items()}
 
 
-def gradescope_zip(part: Part, pages: Mapping[str, bytes]) -> bytes:
+def gradescope_zip(part: Part, tables: Mapping[str, bytes]) -> bytes:
     root = part.course.root
     modules = [path for pattern in GRADING_MODULES for path in PACKAGE.glob(pattern)]
     modules += (path for name in GRADING_PACKAGES for path in (PACKAGE / name).rglob("*.py"))
@@ -38,7 +39,9 @@ def gradescope_zip(part: Part, pages: Mapping[str, bytes]) -> bytes:
     if part.report:  # Its labels check the run records. A licensed corpus stays at home.
         corpus, _ = corpus_files.prepared([part], with_licensed=False)
         files |= corpus_files.sample([part]) | corpus
-    files |= {f"autograder/{part.id}/atlas/{name}": page for name, page in pages.items()}
+    files |= {
+        f"autograder/{part.id}/{SHIPPED_FOLDER}/{name}": table for name, table in tables.items()
+    }
 
     for name in (*SCRIPTS, "requirements.txt"):
         text = (TEMPLATES / name).read_text(encoding="utf-8")

@@ -132,8 +132,8 @@ def without(text: str, names: Collection[str]) -> str:
             needed = [alias for alias in node.names if (alias.asname or alias.name) in used]
             if needed != node.names:
                 node.names = needed
-                piece = "".join(lines[start : node.lineno - 1]) + f"{ast.unparse(node)}\n"
-                piece *= bool(needed)
+                above = "".join(lines[start : node.lineno - 1])
+                piece = f"{above}{ast.unparse(node)}\n" if needed else ""
         pieces.append(piece if node in kept else "")
         start = node.end_lineno or start
     return "".join(pieces)

@@ -37,12 +37,12 @@ def describe(part: Part) -> dict[str, Any]:
 
 
 def work_ahead(grader: Grader) -> None:
-    """Fill the cache with each task's pools and atlas, on every core."""
+    """Fill the cache with each task's pools and tables of known mistakes, on every core."""
     part, answers = grader.part, grader.answers
 
     def store(task: str) -> None:
         answers.pools.as_data(task, _traced_cases(grader, task))
-        answers.pages.store(task)
+        answers.known_mistakes.store(task)
 
     largest_first = sorted(part.suites, key=lambda task: -len(part.catalogues[task].mistakes))
     with thread_pool(cores()) as pool:
@@ -110,10 +110,10 @@ def record(grader: Grader) -> bytes:
         "marks": {
             key: [[name, [[summary] for summary, _ in marks]] for name, marks in forms]
             for task in part.suites
-            for key, forms in answers.pages.marks(task).items()
+            for key, forms in answers.known_mistakes.marks(task).items()
         },
-        "atlas": {
-            task: [[vars(known) for known in answers.atlas(task, count)] for count in (1, 2)]
+        "behaviours": {
+            task: [[vars(known) for known in answers.behaviours(task, count)] for count in (1, 2)]
             for task in diagnosed
         },
     }

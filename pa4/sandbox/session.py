@@ -3,11 +3,11 @@
 import re
 import signal
 from collections import ChainMap
-from collections.abc import Mapping, MutableMapping
+from collections.abc import Iterable, Mapping, MutableMapping
 from typing import Any
 
 from pa4.kit import Case
-from pa4.kit.runtime.loader import GUARD_ADVICE
+from pa4.kit.runtime.loader import COSTS_LITTLE, GUARD_ADVICE
 from pa4.kit.runtime.quoting import quote
 from pa4.kit.runtime.replies import ONLY_EXPLAINING, Reply, Trouble
 from pa4.kit.runtime.values import dumps, loads, printable
@@ -59,7 +59,8 @@ class Session:
         The programs could interfere with each other, so this is only for those that staff wrote.
         """
         self.sources = sources
-        self.notes: list[str] = []
+        self.notes: list[str] = []  # for the student
+        self.mishaps: list[str] = []  # what failed on import, and may work on the student's machine
         self.flags: list[str] = []  # why a person should look
         self._skips: MutableMapping[str, list[int]] = {}
         self._imported: set[str] = set()
@@ -95,27 +96,24 @@ class Session:
             reply = self._exchange(dumps({**program, "import": file}), patience)
             if not reply.trouble:
                 self._imported.add(file)
-                for note in reply.value if isinstance(reply.value, list) else ():
-                    self._note(note)
+                match reply.value:
+                    case [list(notes), list(mishaps)]:
+                        _keep(notes, self.notes)
+                        _keep(mishaps, self.mishaps)
                 return
             problem = f"While {file} was being imported: {reply.explanation}\n{GUARD_ADVICE}"
             self.flags.append(f"Importing {file}: {reply.trouble.value}.")
-            self._note(f"{problem} That costs only what depends on this statement.")
+            _keep([f"{problem} {COSTS_LITTLE}"], self.notes)
             statements = [(name, line) for name, line, scope in self._stack if scope == "<module>"]
             name, line = statements[-1] if statements else (file, 0)
             self._skips[name] = [*self._skips[name], line] if name in self._skips else []
-        self._hopeless[file] = Reply(trouble=Trouble.MISSING, error=problem)
+        self._hopeless[file] = Reply(trouble=Trouble.UNLOADED, error=problem)
 
     def _new_program(self) -> dict[str, Any]:
         """None stands for a file that the worker has, since a catalogue's programs share most."""
         sent, self._sent = self._sent, self.sources
         files = {n: None if sent.get(n) == text else text for n, text in self.sources.items()}
         return {"sources": files, "skips": dict(self._skips)}
-
-    def _note(self, note: object) -> None:
-        text = printable(note, 700)
-        if text not in self.notes and len(self.notes) < MOST_NOTES:
-            self.notes.append(text)
 
     def _exchange(self, request: bytes, patience: float = 1) -> Reply:
         self._worker = self._worker or self._sandbox.start_worker(self._memory_share)
@@ -170,6 +168,13 @@ class Session:
 
     def _where(self) -> str:
         return printable(quote(self.sources, (frame[:2] for frame in self._stack)), 500)
+
+
+def _keep(notes: Iterable[object], kept: list[str]) -> None:
+    for note in notes:
+        text = printable(note, 700)
+        if text not in kept and len(kept) < MOST_NOTES:
+            kept.append(text)
 
 
 def _describe_exit(exit_code: int) -> str:

@@ -111,7 +111,7 @@ def _answer_requests(
         _end_after(limits["call_seconds"], trace)
         if "import" in request:
             program.load(request["import"])
-            reply: dict[str, Any] = {"value": program.notes}
+            reply: dict[str, Any] = {"value": [program.notes, program.mishaps]}
         else:
             probe = probes[request["probe"]]
             reply = vars(call(program, probe, request["inputs"], limits["output_chars"]))

@@ -26,7 +26,7 @@ from support import ROOT, edited, inside, is_recorded_as, released_course, repla
 
 from pa4 import __version__
 from pa4.copies.contents import read_course, shipped_files
-from pa4.release.gradescope_zip import atlas_pages, gradescope_zip
+from pa4.release.gradescope_zip import gradescope_zip, known_mistake_tables
 from pa4.sandbox.confine import GAPS
 from pa4.sandbox.confine.filesystem import SYSTEM
 from pa4.spec.settings import load_course
@@ -217,7 +217,7 @@ def test_a_gradescope_zip_sets_itself_up_and_grades(
 ):
     part = graders(part_id).part
     grader = graders(part_id)
-    (tmp_path / "grader.zip").write_bytes(gradescope_zip(grader.part, atlas_pages(grader)))
+    (tmp_path / "grader.zip").write_bytes(gradescope_zip(grader.part, known_mistake_tables(grader)))
     shutil.unpack_archive(tmp_path / "grader.zip", tmp_path / "source")
     shutil.copy(tmp_path / "source/run_autograder", tmp_path)
     run("bash", "source/setup.sh", cwd=tmp_path, PYTHON=str(python_with_torch_alone))

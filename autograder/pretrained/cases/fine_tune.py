@@ -24,13 +24,14 @@ def share_case(calls: Sequence[Call]) -> Case:
     return Case("tuning.share", tried, calls=[list(map(int, call)) for call in calls])
 
 
-def is_near(got: Any, due: float, tolerance: float = 1e-4) -> bool:
-    return isinstance(got, float) and abs(got - due) <= tolerance * max(1, abs(due))
+def is_near(got: Any, expected: float, tolerance: float = 1e-4) -> bool:
+    return isinstance(got, float) and abs(got - expected) <= tolerance * max(1, abs(expected))
 
 
-def _expect_number(got: Any, due: float, name: str, tolerance: float = 1e-4) -> None:
+def _expect_number(got: Any, expected: float, name: str, tolerance: float = 1e-4) -> None:
     expect(isinstance(got, float), f"Expected {name} to be a number, but got {describe(got)}.")
-    expect(is_near(got, due, tolerance), f"Expected {name} to be {due:.6g}, but got {got:.6g}.")
+    message = f"Expected {name} to be {expected:.6g}, but got {got:.6g}."
+    expect(is_near(got, expected, tolerance), message)
 
 
 def expect_shares(code: Code, calls: Iterable[Call]) -> None:
@@ -41,8 +42,8 @@ def expect_shares(code: Code, calls: Iterable[Call]) -> None:
 
 
 def are_shares_right(code: Code, calls: Sequence[Call]) -> bool:
-    reply, due = code.attempt(case := share_case(calls)), code.reference(case)
-    return not reply.trouble and all(map(partial(is_near, tolerance=1e-6), reply.value, due))
+    reply, expected = code.attempt(case := share_case(calls)), code.reference(case)
+    return not reply.trouble and all(map(partial(is_near, tolerance=1e-6), reply.value, expected))
 
 
 def expect_many_shares(code: Code, calls: Sequence[Call]) -> None:
@@ -55,8 +56,8 @@ def expect_many_shares(code: Code, calls: Sequence[Call]) -> None:
             break
         calls = failing
     case = share_case(calls)
-    for call, got, due in zip(calls, code.run(case), code.reference(case), strict=True):
-        _expect_number(got, due, f"rate_share{tuple(call)}", 1e-6)
+    for call, got, expected in zip(calls, code.run(case), code.reference(case), strict=True):
+        _expect_number(got, expected, f"rate_share{tuple(call)}", 1e-6)
 
 
 def every_step(*schedules: tuple[int, int]) -> list[Call]:
@@ -115,8 +116,8 @@ def expect_loss(code: Code, case: Case) -> None:
 def expect_weights(code: Code, case: Case) -> None:
     """After each step, the weights are the reference's."""
     steps = zip(code.run(case), code.reference(case), strict=True)
-    for number, (got, due) in enumerate(steps, start=1):
-        for name, values in due["weights"].items():
+    for number, (got, expected) in enumerate(steps, start=1):
+        for name, values in expected["weights"].items():
             axes = ("row", "column")[: values.ndim]
             expect_close(got["weights"][name], values, f"{name} after step {number}", axes)
 
@@ -124,9 +125,11 @@ def expect_weights(code: Code, case: Case) -> None:
 def expect_whole_steps(code: Code, case: Case) -> None:
     """Each step also returns its loss, sets the next rate, and leaves the batch and the mode."""
     expect_weights(code, case)
-    for number, (got, due) in enumerate(zip(code.run(case), code.reference(case), strict=True), 1):
-        _expect_number(got["loss"], due["loss"], f"the loss of step {number}", LOSS_TOLERANCE)
-        expect(np.allclose(got["rates"], due["rates"]), f"The rate after step {number} is wrong.")
+    steps = zip(code.run(case), code.reference(case), strict=True)
+    for number, (got, expected) in enumerate(steps, start=1):
+        _expect_number(got["loss"], expected["loss"], f"the loss of step {number}", LOSS_TOLERANCE)
+        is_rate_right = np.allclose(got["rates"], expected["rates"])
+        expect(is_rate_right, f"The rate after step {number} is wrong.")
         expect_left_alone(got)
 
 

@@ -84,14 +84,14 @@ def expect_no_traces(code: Code, case: Case) -> None:
             raise Failure(f"A call changed {LEFT_ALONE[name]}.")
 
 
-def expect_draws(code: Code, case: Case, due: int) -> None:
-    """In training mode a call draws `due` new random numbers or more, and none if none are due."""
+def expect_draws(code: Code, case: Case, expected: int) -> None:
+    """A training call draws at least `expected` new random numbers, and none if that is 0."""
     drawn = code.run(with_later_call(case, training=True))["drawn"]
-    expect(due or not drawn, "The call draws random numbers of its own, and should draw none.")
-    if drawn >= due or drops_rightly(code, case):  # Not every way of drawing can be counted.
+    expect(expected or not drawn, "The call draws random numbers of its own, and should draw none.")
+    if drawn >= expected or drops_rightly(code, case):  # Not every way of drawing can be counted.
         return
     code.run(with_later_call(case, training=True))  # This is the case that the failure is about.
-    message = f"The second call drew {drawn:d} new random numbers, and dropout acts on {due}."
+    message = f"The second call drew {drawn:d} new random numbers, and dropout acts on {expected}."
     raise Failure(f"{message} Each needs a draw of its own.")
 
 

@@ -60,13 +60,14 @@ def init_case(layers: int) -> Case:
 
 def init_faults(found: Any, case: Case) -> Iterator[tuple[str, str]]:
     """Yield each thing that is wrong with `self.blocks`, as a mistake's id and a message."""
-    count, due = found["blocks"], case["sizes"]["layers"]
+    count, expected = found["blocks"], case["sizes"]["layers"]
     if count is None:
         yield "no-blocks", "After __init__, self.blocks is not a list of blocks."
     elif not found["is_registered"]:
         yield "plain-list", "self.blocks is a plain list or tuple, and not an nn.ModuleList."
-    if count not in (None, due):
-        yield "wrong-block-count", f"The length of self.blocks is {count:d}, and should be {due}."
+    if count not in (None, expected):
+        words = f"The length of self.blocks is {count:d}, and should be {expected}."
+        yield "wrong-block-count", words
     if found["is_shared"]:
         yield "block-reused", "Two entries of self.blocks have the very same weights."
     if found["is_frozen"]:

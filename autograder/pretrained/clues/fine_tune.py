@@ -131,8 +131,8 @@ def blame(code: Code, case: Case) -> Blame | None:
     if fault := next(_faults(code, case), None) or next(_faults(code, STALE), None):
         return fault.blame
     journals = [Journal(**each) for each in code.run(case.but("", "tuning.follow"))]
-    for got, due, journal in zip(code.run(case), code.reference(case), journals, strict=True):
-        if not is_near(got["loss"], due["loss"], cases.LOSS_TOLERANCE):
+    for got, expected, journal in zip(code.run(case), code.reference(case), journals, strict=True):
+        if not is_near(got["loss"], expected["loss"], cases.LOSS_TOLERANCE):
             return None
         if not got["is_training"]:
             return Blame(EVAL, journal.places("eval"))
@@ -142,17 +142,18 @@ def blame(code: Code, case: Case) -> Blame | None:
         for deed in ("backward", "update", "schedule"):
             if not journal.times(deed):
                 return _missing(journal, deed).blame
-        if not close(got["found"], due["found"]):
+        if not close(got["found"], expected["found"]):
             words = "The loss that you return is right, but the gradients that are found are not."
-            return Blame(words, [*journal.other_losses(due["loss"]), *journal.places("backward")])
-        if not close(got["used"], due["used"]):
+            other_losses = journal.other_losses(expected["loss"])
+            return Blame(words, [*other_losses, *journal.places("backward")])
+        if not close(got["used"], expected["used"]):
             words = "The loss has the right gradients, but the optimiser gets other ones."
-            odd = journal.odd_feeds(case, due["found"])
+            odd = journal.odd_feeds(case, expected["found"])
             return Blame(words, [*odd, *journal.places("clip"), *journal.around_clipping()])
-        if not close(joined(got), joined(due)):
+        if not close(joined(got), joined(expected)):
             words = "The optimiser gets the right gradients, and yet the weights end up wrong."
             return Blame(words, journal.places("edit", "update"))
-        if not np.allclose(got["rates"], due["rates"]):
+        if not np.allclose(got["rates"], expected["rates"]):
             words = "The weights are right, but the rate that is left for the next call is not."
             return Blame(words, journal.places("schedule"))
     return None
@@ -176,18 +177,18 @@ def _or_right(code: Code, case: Case, reader: Any) -> Any:
 
 def _faults(code: Code, case: Case) -> Iterator[Fault]:
     """Yield what is missing, misplaced or repeated in the first step of a case."""
-    got, due = read(code, case, lambda reply, _: reply[0]), code.reference(case)[0]
-    if got is None or (close(joined(got), joined(due)) and got["rates"] == due["rates"]):
+    got, expected = read(code, case, lambda reply, _: reply[0]), code.reference(case)[0]
+    if got is None or (close(joined(got), joined(expected)) and got["rates"] == expected["rates"]):
         return
     journal = Journal(**code.run(case.but("", "tuning.follow"))[0])
-    if journal.times("eval") and not close(got["found"], due["found"]):
+    if journal.times("eval") and not close(got["found"], expected["found"]):
         yield Fault("trains-in-eval-mode", Blame(EVAL, journal.places("eval")))
     for deed in ("update", "schedule"):
         if len(places := journal.places(deed)) > 1:
             yield Fault("stepped-twice", Blame(f"This line {DEEDS[deed]} again.", places[::-1]))
     needed = _needed(code, case, got, journal)
     yield from _misplaced(journal, needed)
-    odd = journal.odd_feeds(case, due["found"])
+    odd = journal.odd_feeds(case, expected["found"])
     yield from (_missing(journal, deed, odd) for deed in needed if not journal.times(deed))
 
 

@@ -12,9 +12,10 @@ from ..cases.model import LEFT_ALONE, in_training, with_later_call
 
 
 def squeeze_symptoms(code: Code, layer: Layer, usual: Case, one_row: Case) -> Iterator[str]:
-    due = layer.results(one_row)[0].shape
+    expected = layer.results(one_row)[0].shape
     if result_of(code, layer, usual) is not None:
-        if shape_of(unchecked(code, layer, one_row)) == tuple(size for size in due if size != 1):
+        squeezed = tuple(size for size in expected if size != 1)
+        if shape_of(unchecked(code, layer, one_row)) == squeezed:
             yield "bare-squeeze"
 
 

@@ -57,8 +57,8 @@ def blame(code: Code, case: Case) -> Blame | None:
 def _blame_loop(code: Code, case: Case) -> Blame | None:
     visits = code.run(case.but("", "bert.follow_forward"))
     order = [number for visit in visits for number in visit["blocks"]]
-    due = list(range(case["sizes"]["layers"]))
-    if not order or order == due:
+    expected = list(range(case["sizes"]["layers"]))
+    if not order or order == expected:
         return None
     call = next(visit for visit in visits if visit["blocks"])
     file, header = call["place"][0], call["inside"] or call["place"][1]
@@ -69,9 +69,10 @@ def _blame_loop(code: Code, case: Case) -> Blame | None:
     last = [visit for visit in visits if visit["inside"] or visit["place"] == [file, header]][-1]
     if last["inside"]:
         places.insert(0, last["place"])
-    if len(order) != len(due):
+    if len(order) != len(expected):
         places = [*_miscounts([call], case), *places]
-    return Blame(f"The blocks that run are {order}, counted from 0, and should be {due}.", places)
+    words = f"The blocks that run are {order}, counted from 0, and should be {expected}."
+    return Blame(words, places)
 
 
 def _blame_init(code: Code, case: Case) -> Blame:

@@ -76,19 +76,22 @@ def expect_scores(code: Code, names: Sequence[str], pairs: Pairs) -> None:
         if not reply.trouble and np.allclose(scores_of(reply.value, case), expected, atol=1e-6):
             expect(not reply.value["changed"], "The call changed the list of answers.")
             continue
-        for pair, due in sorted(zip(pairs, expected, strict=True), key=lambda row: len(str(row))):
-            if _difference(code, name, pair, due):
+        for pair, right in sorted(zip(pairs, expected, strict=True), key=lambda row: len(str(row))):
+            if _difference(code, name, pair, right):
                 smallest = shrink(code, pair, _simpler, partial(_difference, code, name))
-                raise Failure(_difference(code, name, smallest, due if smallest == pair else None))
+                known = right if smallest == pair else None
+                raise Failure(_difference(code, name, smallest, known))
         code.run(case)
         expect(False, "Each score is right alone, and one is wrong after other calls.")
 
 
-def _difference(code: Code, name: str, pair: Pair, due: float | None = None) -> str:
+def _difference(code: Code, name: str, pair: Pair, expected: float | None = None) -> str:
     case = metric_case(name, [pair])
     (got,) = scores_of(code.run(case), case)
-    due = scores_of(code.reference(case), case)[0] if due is None else due
-    return "" if np.isclose(got, due, atol=1e-6) else f"Got {got:.6g}, expected {due:.6g}."
+    expected = scores_of(code.reference(case), case)[0] if expected is None else expected
+    if np.isclose(got, expected, atol=1e-6):
+        return ""
+    return f"Got {got:.6g}, expected {expected:.6g}."
 
 
 def _simpler(pair: Pair) -> Iterator[Pair]:

@@ -30,8 +30,8 @@ def symptoms(code: Code) -> Iterator[str]:
     reply = code.attempt(PLAIN)
     if not reply.trouble and isinstance(reply.value["returned"], list):
         shapes = [shape_of(each) for each in reply.value["returned"]]
-        due = [result.shape for result in BIDAF.results(PLAIN)]
-        if shapes != due and sorted(shapes, key=str) == sorted(due, key=str):
+        expected = [result.shape for result in BIDAF.results(PLAIN)]
+        if shapes != expected and sorted(shapes, key=str) == sorted(expected, key=str):
             yield "return-order"
     before = read(code, PADDED, BIDAF.read_all)
     if before is None:

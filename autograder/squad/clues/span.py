@@ -44,7 +44,8 @@ def symptoms(code: Code) -> Iterator[str]:
     # With room after them, late answers are found, whatever else may be wrong.
     if roomy[0][0] == DEFAULT_CAP and read(code, LATE, spans_of) not in (None, roomy):
         picked = spans_of(code.run(LATE), LATE)
-        if any(np.less(mine, due).any() for mine, due in zip(picked[:2], roomy, strict=False)):
+        pairs = zip(picked[:2], roomy, strict=False)
+        if any(np.less(got, expected).any() for got, expected in pairs):
             yield "stops-short"
     one_row = peaked(20, None, "", [({1: 1}, {2: 1})])
     if read(code, one_row, spans_of) is None and not code.attempt(one_row).trouble:

@@ -13,15 +13,9 @@ def status_of(result: Result) -> str:
     if result.is_unread:
         return UNREAD
     troubles = {task.trouble for task in result.tasks}
-    if Trouble.SYNTAX in troubles or (Trouble.MISSING in troubles and _fails_to_load(result)):
+    if troubles & {Trouble.SYNTAX, Trouble.UNLOADED}:
         return BROKEN
     undone = {Trouble.MISSING, Trouble.NOT_STARTED}
     if troubles and troubles <= undone:
         return NOT_STARTED if Trouble.NOT_STARTED in troubles else NO_CODE
     return HALF_DONE if troubles & {*undone, Trouble.UNFINISHED} else GRADED
-
-
-def _fails_to_load(result: Result) -> bool:
-    causes = {check.output for check in result.checks if not check.output.startswith("There is no")}
-    signs = (" syntax error", "git merge", "import")
-    return any(sign in cause for sign in signs for cause in causes)

@@ -14,6 +14,7 @@ from typing import Any
 
 from pa4.errors import UserError
 from pa4.files import replacing
+from pa4.kit.runtime.replies import Trouble
 from pa4.spec.part import Part
 
 LISTING, BACKUP = "class.json", "before-the-ledger.zip"
@@ -22,6 +23,8 @@ REFUSED = "The upload was refused"
 PASSING = re.compile(
     r"in the roster\.$|more than one upload\.$|^The grader failed|give its members\.$"
 )
+# These formats say "not found" of a file that does not load too. Only the message tells them apart.
+FAILED_IMPORT = re.compile(r"On import|on import|being imported| syntax error|git merge")
 Json = dict[str, Any]
 
 
@@ -173,6 +176,10 @@ def _results(path: Path) -> Json | None:
     if any(flag.startswith(REFUSED) for flag in extra["review"]):
         results["score"] = None  # Format 1 gave it a 0, and only the flag said why.
     extra["tasks"] = [{"functions": [], "forgiven": [], **task} for task in extra["tasks"]]
+    for task in extra["tasks"]:
+        outputs = [test["output"] for test in results["tests"] if task["id"] in test["tags"]]
+        if task["trouble"] == Trouble.MISSING and any(map(FAILED_IMPORT.search, outputs)):
+            task["trouble"] = Trouble.UNLOADED.value
     return results
 
 

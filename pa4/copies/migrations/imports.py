@@ -48,8 +48,7 @@ MODULES = {
 NAMES = {
     "classroom.people.Entry": "classroom.person",
     "classroom.people.Person": "classroom.person",
-    "classroom.people.add_roster": "classroom.matching",
-    "classroom.people.read_roster": "classroom.roster_file",
+    "classroom.people.read_roster": "classroom.lms.roster",
     "kit.checks.Case": "kit",
     "kit.checks.Failure": "kit",
     "kit.suite.load_probes": "kit.runtime.importing",

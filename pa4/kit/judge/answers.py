@@ -28,7 +28,7 @@ class Answers(Protocol):
         """Give what the reference returns on a case."""
 
     @abstractmethod
-    def atlas(self, task_id: str, mistakes: int) -> Sequence[Behaviour]:
+    def behaviours(self, task_id: str, mistakes: int) -> Sequence[Behaviour]:
         """Give the behaviour of the known programs that have this many mistakes."""
 
     @abstractmethod

@@ -43,6 +43,10 @@ class Behaviour:
     mistakes: Sequence[str] = ()
 
 
+# Given 1, gives those of the known programs with at most one mistake. Given 2, those with two.
+Behaviours = Callable[[int], Sequence[Behaviour]]
+
+
 @dataclass(frozen=True)
 class Diagnosis:
     hints: dict[str, str] = field(default_factory=dict)  # by the mistake's id
@@ -68,9 +72,7 @@ def tolerance_of(clues: ModuleType) -> float:
     return getattr(clues, "TOLERANCE", TOLERANCE)
 
 
-def explanations(
-    seen: Behaviour, atlas: Callable[[int], Sequence[Behaviour]], tolerance: float
-) -> list[Behaviour]:
+def explanations(seen: Behaviour, behaviours: Behaviours, tolerance: float) -> list[Behaviour]:
     """Give the known programs that behave as `seen`, with as few mistakes as will do."""
 
     def explains(known: Behaviour) -> bool:
@@ -82,14 +84,12 @@ def explanations(
 
     if seen.summaries[0] is None:
         return []
-    return list(filter(explains, atlas(1))) or list(filter(explains, atlas(2)))
+    return list(filter(explains, behaviours(1))) or list(filter(explains, behaviours(2)))
 
 
-def name_mistakes(
-    seen: Behaviour, atlas: Callable[[int], Sequence[Behaviour]], tolerance: float
-) -> list[str]:
-    """Give the ids that explain `seen`. `atlas(1)` has up to one mistake each, `atlas(2)` two."""
-    candidates = explanations(seen, atlas, tolerance)
+def name_mistakes(seen: Behaviour, behaviours: Behaviours, tolerance: float) -> list[str]:
+    """Give the ids that explain `seen`."""
+    candidates = explanations(seen, behaviours, tolerance)
     if not candidates:
         return list(seen.symptoms)
     fewest = min(len(known.mistakes) for known in candidates)
@@ -102,7 +102,7 @@ def name_mistakes(
 
 
 def _summary(clue: Any) -> Summary:
-    """Reduce a clue to a few numbers, so that the atlas stays small and reveals no values."""
+    """Reduce a clue to a few numbers, so that what is stored is small and reveals no values."""
     if clue is None:
         return None
     if not is_tensor(clue) or clue.dtype.kind != "f":

@@ -159,13 +159,13 @@ class Examiner:
     def _match(self, suite: Suite, notes: _Notes, seen: Behaviour, with_pairs: bool) -> bool:
         """Name the known mistakes that behave as `seen`, and say whether they explain it all."""
 
-        def atlas(mistakes: int) -> Sequence[Behaviour]:
+        def behaviours(mistakes: int) -> Sequence[Behaviour]:
             is_wanted = mistakes == 1 or with_pairs
-            return self._answers.atlas(suite.task.id, mistakes) if is_wanted else ()
+            return self._answers.behaviours(suite.task.id, mistakes) if is_wanted else ()
 
         assert suite.clues is not None
-        notes.names = name_mistakes(seen, atlas, tolerance_of(suite.clues))
-        return bool(explanations(seen, atlas, tolerance_of(suite.clues)))
+        notes.names = name_mistakes(seen, behaviours, tolerance_of(suite.clues))
+        return bool(explanations(seen, behaviours, tolerance_of(suite.clues)))
 
     def _name_by_marks(self, suite: Suite) -> str | None:
         task_id, answers = suite.task.id, self._answers

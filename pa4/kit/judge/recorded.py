@@ -60,8 +60,8 @@ class RecordedAnswers(Answers):
             return Reply(trouble=Trouble.MISSING, error="no value was recorded for this case")
         return Reply(self._record["values"][key])
 
-    def atlas(self, task_id: str, mistakes: int) -> Sequence[Behaviour]:
-        return [Behaviour(**fields) for fields in self._record["atlas"][task_id][mistakes - 1]]
+    def behaviours(self, task_id: str, mistakes: int) -> Sequence[Behaviour]:
+        return [Behaviour(**fields) for fields in self._record["behaviours"][task_id][mistakes - 1]]
 
     def pool(self, task_id: str, case: Case) -> Pool | None:
         with zipfile.ZipFile(self._folder / POOLS) as pools:

@@ -13,7 +13,7 @@ from .diagnosis import Diagnosis
 from .excusing import Failing
 
 # Their messages are the same whatever was tried.
-SELF_EXPLAINING = (Trouble.NOT_STARTED, Trouble.MISSING, Trouble.SYNTAX)
+SELF_EXPLAINING = (Trouble.NOT_STARTED, Trouble.MISSING, Trouble.UNLOADED, Trouble.SYNTAX)
 PRINTED = "Your code printed:\n"
 SAME_REASON = "This fails for a reason that is given under"
 

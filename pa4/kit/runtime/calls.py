@@ -16,7 +16,7 @@ import torch
 from .devices import watch_devices
 from .editing import list_lines, peek, run_edited
 from .limits import explain_refusal, is_refusal
-from .loader import NotDefined, Program, Unavailable
+from .loader import NotDefined, NotLoaded, Program, Unavailable, Uninstalled
 from .one_process import stay_in_one_process
 from .quoting import line_of
 from .recorder import record
@@ -137,10 +137,14 @@ def _classify(program: Program, error: BaseException) -> tuple[Trouble, str]:
         return Trouble.NOT_STARTED, "This task is not started."
     if isinstance(error, SyntaxError) and error.filename is None:  # `mend` has put it there.
         return Trouble.SYNTAX, message
+    if isinstance(error, NotLoaded):
+        return Trouble.UNLOADED, str(error)
     if isinstance(error, NotDefined):
         return Trouble.MISSING, str(error)
     if isinstance(error, Forbidden):
         return Trouble.FORBIDDEN, message
+    if isinstance(error, Uninstalled):
+        return Trouble.UNINSTALLED, str(error)
     if isinstance(error, Unusable | Unavailable):
         return Trouble.UNUSABLE, str(error)
     if isinstance(error, MemoryError) or "can't allocate memory" in message:

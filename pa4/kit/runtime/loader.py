@@ -8,15 +8,16 @@ import linecache
 import re
 import sys
 import traceback
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
 from pathlib import PurePosixPath
 from types import CodeType, ModuleType
 from typing import Any
 
+from ..source.scopes import bound_by
 from ..source.syntax import UNPARSED, PastLimit, mend
-from ..source.toplevel import assignments_in, bound_by, compile_statements, essential, holds
+from ..source.toplevel import assignments_in, compile_statements, essential, holds
 from .limits import LIMIT, is_refusal
 from .placeholders import Placeholder
 from .quoting import ORIGIN_OPENING, describe_place, is_inside_try, quote
@@ -25,8 +26,7 @@ from .quoting import ORIGIN_OPENING, describe_place, is_inside_try, quote
 IDLE_PACKAGES = ("matplotlib", "seaborn", "plotly", "wandb")
 USUAL_PACKAGES = ("torch", "numpy", "einops", "tqdm", "scipy", "pandas", "sklearn", "nltk")
 GUARD_ADVICE = 'Put code that is not a definition under `if __name__ == "__main__":`.'
-# The grader knows the notes that may explain a lost point by these words.
-ON_IMPORT, NOT_HERE, UNINSTALLED = "On import,", "which is not here", "which is not installed"
+COSTS_LITTLE = "That costs only what depends on this statement."
 MOST_FAILURES_NOTED = 3
 NAMESAKES = "namesakes"  # the folder of a file whose own name has gone to the file that is graded
 
@@ -43,8 +43,16 @@ class NotDefined(Exception):
     """The program lacks something that a task needs."""
 
 
+class NotLoaded(NotDefined):
+    """What a task needs was never defined, because an earlier statement of its file failed."""
+
+
 class Unavailable(BaseException):
     """Graded code used an import that failed. `except Exception` must not hide that."""
+
+
+class Uninstalled(Unavailable):
+    """That import was of a package which the grader does not have."""
 
 
 class Program:
@@ -63,7 +71,9 @@ class Program:
         """
         self.sources = sources
         self.is_confined = is_confined
-        self.notes: list[str] = []
+        self.notes: list[str] = []  # for the student
+        self.mishaps: list[str] = []  # what failed on import, and may work on the student's machine
+        self._failures_noted = 0
         self._skips = skips or {}
         self._failures: dict[tuple[str, str], str] = {}  # why a file does not define a name
         self._package = f"_submission{next(_program_numbers)}"
@@ -77,8 +87,9 @@ class Program:
             raise NotDefined(f"There is no {file} in the submission.")
         defined = vars(self.load(file))
         if name not in defined:
-            why = self._failures.get((file, name)) or self._broken.get(file)
-            raise NotDefined(why or f"{file} does not define {name}.")
+            if why := self._failures.get((file, name)) or self._broken.get(file):
+                raise NotLoaded(why)
+            raise NotDefined(f"{file} does not define {name}.")
         return defined[name]
 
     def load(self, file: str) -> ModuleType:
@@ -118,7 +129,7 @@ class Program:
             self._note(f"{file}, line {line}: notebook commands such as !pip were skipped.")
         for broken in mended.breaks[:MOST_FAILURES_NOTED]:
             self._broken.setdefault(file, broken.explanation)
-            self._note(f"{broken.explanation}\nThat costs only what depends on this statement.")
+            self._note(f"{broken.explanation}\n{COSTS_LITTLE}")
         return mended.text, compile_text(mended.text)
 
     def _run_apart(
@@ -190,15 +201,21 @@ class Program:
             advice = "" if is_made else GUARD_ADVICE
             if self.is_confined and is_refusal(error):
                 advice = LIMIT
-            why = f"{ON_IMPORT} {where}\n{advice}"
-            if sum(note.startswith(ON_IMPORT) for note in self.notes) < MOST_FAILURES_NOTED:
-                self._note(f"{why.strip()}\nThat costs only what depends on this statement.")
+            why = f"On import, {where}\n{advice}"
+            if self._failures_noted < MOST_FAILURES_NOTED:
+                self._failures_noted += 1
+                self._note_mishap(f"{why.strip()}\n{COSTS_LITTLE}")
         self._broken.setdefault(file, why)
         self._failures.update({(file, name): why for name in names})
 
     def _note(self, note: str) -> None:
         if note not in self.notes:
             self.notes.append(note)
+
+    def _note_mishap(self, note: str) -> None:
+        if note not in self.notes:
+            self.notes.append(note)
+            self.mishaps.append(note.partition("\n")[0])
 
     def _import(
         self,
@@ -233,8 +250,10 @@ class Program:
             # An import inside a `try` is meant to fail at times, so it gets no placeholder.
             if is_inside_try(self.sources.get(importer, ""), sys._getframe(1).f_lineno):
                 raise
-        self._note(f"{importer} imports {name}, {NOT_HERE}. That is free if it is unused.")
-        return self._placeholder(f"{name}, {UNINSTALLED}", list_packages=True)
+        self._note_mishap(
+            f"{importer} imports {name}, which is not here. That is free if it is unused."
+        )
+        return self._placeholder(partial(_uninstalled, name))
 
     def _importlib(self, globals: Mapping[str, Any] | None) -> ModuleType:
         """An importlib that finds the program's own files, and has no need to reload them."""
@@ -290,18 +309,26 @@ class Program:
     def _partial(self, module: ModuleType, names: Sequence[str], why: str) -> ModuleType:
         """Give what a broken file has defined, with placeholders for the names it never reached."""
         view = ModuleType(module.__name__)
-        vars(view).update({name: self._placeholder(why) for name in names}, **vars(module))
+        error = partial(Unavailable, f"Graded code uses {why}")
+        vars(view).update({name: self._placeholder(error) for name in names}, **vars(module))
         return view
 
-    def _placeholder(self, what: str, list_packages: bool = False) -> Placeholder:
+    def _placeholder(self, error: Callable[[], Unavailable]) -> Placeholder:
+        """Stand for what could not be imported. Only a use in a graded call is an error."""
+
         def on_use() -> None:
-            if self._imports_running:
-                return
-            here = ", ".join(filter(_is_installed, USUAL_PACKAGES))
-            listing = f". The grader has Python's standard library and {here}." * list_packages
-            raise Unavailable(f"Graded code uses {what}{listing}")
+            if not self._imports_running:
+                raise error()
 
         return Placeholder(on_use)
+
+
+def _uninstalled(package: str) -> Uninstalled:
+    here = ", ".join(filter(_is_installed, USUAL_PACKAGES))
+    return Uninstalled(
+        f"Graded code uses {package}, which is not installed. "
+        f"The grader has Python's standard library and {here}."
+    )
 
 
 def _run(code: CodeType, module: ModuleType) -> BaseException | None:

@@ -59,6 +59,8 @@ class Trouble(str, Enum):
     NOT_STARTED = "not started"
     UNFINISHED = "not finished"
     MISSING = "not found"
+    UNLOADED = "does not load"
+    UNINSTALLED = "needs a package that is not installed"
     TIMEOUT = "timed out"
     FORBIDDEN = "not from scratch"
 

@@ -51,6 +51,35 @@ def visits(
             yield from visits(child, local, is_late=True)
 
 
+def bound_by(statement: ast.stmt) -> set[str]:
+    """Give the global names that a statement sets as it runs."""
+    names = set()
+    for node, local, is_late in visits(statement):
+        if not is_late:
+            names |= {bound_name(node)} - local
+    return names - {""}
+
+
+def changed_by(statement: ast.stmt) -> set[str]:
+    """Give the global names whose objects it changes as it runs, as `CONFIG["base"] = 1` does."""
+    names = set()
+    for node, local, is_late in visits(statement):
+        if not is_late:
+            names |= set(changed_names(node)) - local
+    return names
+
+
+def read_by(statement: ast.stmt) -> set[str]:
+    """Give the global names that it uses, as it runs or when a function of it is called."""
+    names = set()
+    for node, local, _ in visits(statement):
+        if isinstance(node, ast.AugAssign):
+            names |= set(roots(node.target)) - local
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
+            names |= {node.id} - local
+    return names
+
+
 def bound_name(node: ast.AST) -> str:
     if isinstance(node, ast.alias):
         return node.asname or node.name.partition(".")[0]

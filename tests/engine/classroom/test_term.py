@@ -213,6 +213,15 @@ def test_an_upload_without_work_has_a_status_that_says_so(grader):
     assert [status_of(grader.assess(Submission(each))) for each in work.values()] == list(work)
 
 
+def test_a_status_does_not_depend_on_the_words_of_a_message(grader):
+    def status(corpus, model):
+        return status_of(grader.assess(Submission({"corpus.py": corpus, "model.py": model})))
+
+    raising = "class PDTBDataset:\n    def __init__(*args, **kwargs): raise KeyError('import')"
+    assert status(raising, model="") == "half done"
+    assert status("", model="raise ValueError") == "does not load"
+
+
 def test_grades_and_a_sheet_of_the_first_release_merge_to_the_same_totals(term):
     with zipfile.ZipFile(ROOT / "tests/releases/grades-0.1.0.zip") as archive:
         archive.extractall(term.out)

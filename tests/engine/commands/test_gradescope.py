@@ -9,7 +9,7 @@ import pytest
 from support import edited, inside, replace_in, write
 
 from pa4.commands.gradescope import apply_limit, uploads_in_last_day
-from pa4.release.gradescope_zip import atlas_pages, gradescope_zip
+from pa4.release.gradescope_zip import gradescope_zip, known_mistake_tables
 
 WRONG = edited({"sqrt(self.head_dim)": "sqrt(self.embed_size)"})
 METADATA = {
@@ -27,7 +27,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Gradescope runs
 @pytest.fixture
 def root(tmp_path, grader):
     """Gradescope's layout. This interpreter stands in for the one that setup.sh would make."""
-    (tmp_path / "grader.zip").write_bytes(gradescope_zip(grader.part, atlas_pages(grader)))
+    (tmp_path / "grader.zip").write_bytes(gradescope_zip(grader.part, known_mistake_tables(grader)))
     with zipfile.ZipFile(tmp_path / "grader.zip") as archive:
         assert archive.getinfo("setup.sh").external_attr >> 16 & 0o111
         archive.extractall(tmp_path / "source")

@@ -130,7 +130,7 @@ def test_forgiving_needs_no_diagnosis(part, monkeypatch, part_id, task, mistake)
     monkeypatch.setattr(Examiner, "diagnose", lambda *failure: Diagnosis())
     course = dataclasses.replace(part.course, forgive=(mistake,))
     with closing(Grader(Part(course, part_id))) as grader:
-        monkeypatch.delattr(grader.answers, "pages")
+        monkeypatch.delattr(grader.answers, "known_mistakes")
         monkeypatch.delattr(grader.answers, "pools")
         catalogue = grader.part.catalogues[task]
         others = [each.id for each in catalogue.mistakes if each.id != mistake][:6]

@@ -14,7 +14,7 @@ from pa4.kit.runtime.values import loads
 from pa4.release import home_checks
 from pa4.release.readable import text_of
 
-# The fixture needs the whole atlas, and one process pays for it.
+# The fixture runs every known mistake, and one process pays for it.
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("home_checks")]
 
 

@@ -126,7 +126,7 @@ def test_respelling_the_reference_changes_nothing(course_copy, grader):
     with closing(Grader(Part(load_course(course_copy)))) as respelled:
         refuse_stale(respelled.part.catalogues.values())
         for task in ("positions", "attention", "encoder"):
-            assert respelled.answers.atlas(task, 1) == grader.answers.atlas(task, 1)
+            assert respelled.answers.behaviours(task, 1) == grader.answers.behaviours(task, 1)
 
 
 def test_a_forgiven_mistake_stays_forgiven_when_the_reference_is_respelled(course_copy):
@@ -192,7 +192,7 @@ def test_a_clues_file_without_clues_is_named(course_copy):
 
 
 @pytest.mark.slow
-def test_the_cached_atlas_follows_an_edit_and_a_first_grade_explains_its_wait(
+def test_the_cache_follows_an_edit_and_a_first_grade_explains_its_wait(
     course_copy, tmp_path, monkeypatch
 ):
     monkeypatch.setenv("PA4_CACHE", str(tmp_path / "cache"))
@@ -203,8 +203,8 @@ def test_the_cached_atlas_follows_an_edit_and_a_first_grade_explains_its_wait(
         return named(json.loads(done.stdout)), done.stderr.count("Working out")
 
     assert grade() == ({"wrong-base"}, 1)
-    (page,) = (tmp_path / "cache").glob("atlas/*.json.gz")
-    assert page.name.startswith("positions.1.")
+    (page,) = (tmp_path / "cache").glob("computed/*.json.gz")
+    assert page.name.startswith("positions.singles.")
     assert grade() == ({"wrong-base"}, 0)
     (catalogue,) = course_copy.glob("autograder/discourse/catalogue/positions.*")
     replace_in(catalogue, "(10000.0 / 10)", "(10000.0 / 5)")

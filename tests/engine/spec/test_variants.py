@@ -35,7 +35,7 @@ def set_variant(root, variant):
 
 @pytest.fixture(scope="module")
 def this_term(tmp_path_factory):
-    """It has no catalogue, whose atlas would take half a minute to make."""
+    """It has no catalogue, whose mistakes would take half a minute to run."""
     root = tmp_path_factory.mktemp("this-term")
     for folder in ("autograder", "solution_src"):
         shutil.copytree(ROOT / folder, root / folder, ignore=shutil.ignore_patterns("catalogue"))
