@@ -21,6 +21,7 @@ from pa4.classroom.totals.holds import Why
 from pa4.classroom.totals.reckoning import Reckoning
 from pa4.classroom.totals.students import Students
 from pa4.classroom.totals.total import Total
+from pa4.classroom.wording import shortened
 from pa4.copies.migrations.grades import LISTING, OldFolder, old_folder
 from pa4.errors import UserError
 from pa4.kit.runtime.values import printable
@@ -140,16 +141,15 @@ class Book:
                 f"interrupted. Run `pa4 grade-class` on it again, or give that `--forget {name}`."
             )
         stale = {
-            f"  {printable(total.upload, 80)}: {hold.words}": hold
+            f"{printable(total.upload, 80)}: {hold.words}": hold
             for total in self.totals
             for hold in total.holds
             if hold.why is Why.STALE and total.student.is_listed
         }
         if stale:
             advice = " ".join(dict.fromkeys(hold.advice for hold in stale.values()))
-            more = [f"  and {len(stale) - MOST_LISTED} more"] * (len(stale) > MOST_LISTED)
             opening = f"These grades in {self.folder} are stale. {advice}"
-            raise UserError("\n".join([opening, *list(stale)[:MOST_LISTED], *more]))
+            raise UserError("\n  ".join([opening, *shortened(list(stale), MOST_LISTED)]))
 
     def close(self) -> list[Change]:
         """Store this command's facts, and give the changes that it has made."""

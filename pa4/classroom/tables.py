@@ -17,7 +17,7 @@ MOST_BYTES = 20 * 2**20
 MOST_LINES_ABOVE_HEADER = 10
 # A spreadsheet takes these for the start of a formula. Ours get an apostrophe in front.
 FORMULA = re.compile(r"'*(\s*[=+\-@＝＋－＠]|[\t\r])")
-NEGATIVE = re.compile(r"-\d+([.,]\d+)?")
+NEGATIVE = re.compile(r"-\d+([.,]\d+)?%?")
 NUMBER = re.compile(r"[-+]?(\d+|\d*[.,]\d\d?|\d+\.\d\d0*)")
 
 

@@ -91,7 +91,7 @@ def _facts(
 
     if args.count:
         attempt = _named(args.count, total.student.attempts)
-        own = ruling(Rules.COUNT_OVER if args.over or attempt.is_by_hand else Rules.COUNT, attempt)
+        own = ruling(Rules.COUNT_OVER if args.over else Rules.COUNT, attempt)
         for member in book.students.owners[attempt]:
             # A member who has other uploads too may have left the group.
             if set(member.attempts) <= set(total.student.attempts):

@@ -44,7 +44,7 @@ def with_other_padding(rng: Generator, case: Case, names: Iterable[str], real: A
 def with_more_padding(case: Case, axes: Mapping[str, int], count: int = 3) -> Case:
     """Lengthen each named input along its axis, with zeros or False."""
     longer = {
-        name: np.pad(case[name], [(0, count * (n == axis)) for n in range(case[name].ndim)])
+        name: np.pad(case[name], [(0, count if n == axis else 0) for n in range(case[name].ndim)])
         for name, axis in axes.items()
     }
     return case.but(f"again with {count} more padded tokens", **longer)

@@ -49,7 +49,8 @@ def fates(grader: Grader, suite: Suite, mutants: Sequence[Mutant], traced: int =
         with closing(Session(grader.sandbox, {**part.reference, file: mutant.text})) as session:
             judge = grader.judge(session, grader.answers.strict(), explains=trace)
             for verdict in (judge.verdict(suite, check) for check in checks):
-                failures += [verdict] * (not verdict.passed)
+                if not verdict.passed:
+                    failures.append(verdict)
                 if failures and (
                     not trace or (verdict.diagnosis and verdict.diagnosis.location.lines)
                 ):

@@ -62,7 +62,9 @@ def _zone(name: str) -> tzinfo:
 def require_time(text: str, what: str, zone: tzinfo | None = None) -> datetime:
     if time := read_time(text, zone):
         return time
-    why = "which is not a time with its zone" + ": it needs a time of day" * (":" not in text)
+    why = "which is not a time with its zone"
+    if ":" not in text:
+        why += ": it needs a time of day"
     if zone and re.match(r"\d\d?[-/.]\d\d?[-/.]", text):
         why = "where either the day or the month may come first"
     raise UserError(f"{what} is {text!r}, {why}. Write {EXAMPLES}.")

@@ -96,12 +96,7 @@ def _replace(text: str, phrases: Mapping[str, str]) -> str:
 
     A line may break wherever a phrase has a space.
     """
-    patterns = (
-        r"(?<![\w.])" * old[0].isalnum()
-        + r"\s+".join(map(re.escape, old.split(" ")))
-        + r"(?!\w)" * old[-1].isalnum()
-        for old in sorted(phrases, key=len, reverse=True)
-    )
+    patterns = map(_pattern_of, sorted(phrases, key=len, reverse=True))
     by_words = {tuple(old.split()): new for old, new in phrases.items()}
     return re.sub("|".join(patterns), lambda found: by_words[tuple(found[0].split())], text)
 
@@ -112,3 +107,10 @@ def _code_of(text: str) -> str:
         if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
             node.value.value = ""
     return ast.dump(tree)
+
+
+def _pattern_of(phrase: str) -> str:
+    """Match a phrase with any white space in it, and not inside a longer word or number."""
+    start = r"(?<![\w.])" if phrase[0].isalnum() else ""
+    end = r"(?!\w)" if phrase[-1].isalnum() else ""
+    return start + r"\s+".join(map(re.escape, phrase.split(" "))) + end

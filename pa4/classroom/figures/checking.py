@@ -12,6 +12,7 @@ from pa4.classroom.figures.quotes import Quote, quotes_in
 from pa4.classroom.ledger.facts import Report
 from pa4.classroom.ledger.store import Ledger
 from pa4.classroom.totals.total import Total
+from pa4.classroom.wording import shortened
 from pa4.kit.records import Figure
 
 MOST_PDFS = 3  # of one upload
@@ -37,8 +38,7 @@ class CheckedReport:
         supported = len(self.quotes) - len(self.unsupported)
         sentence = f"{supported} of its {len(self.quotes)} numbers are in the run records."
         others = list(dict.fromkeys(f"{q.number} (page {q.page})" for q in self.unsupported))
-        if len(others) > MOST_IN_A_CELL:
-            others[MOST_IN_A_CELL:] = [f"and {len(others) - MOST_IN_A_CELL} more"]
+        others = shortened(others, MOST_IN_A_CELL)
         return f"{sentence} These are not: {', '.join(others)}." if others else sentence
 
 

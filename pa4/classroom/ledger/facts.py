@@ -144,6 +144,7 @@ class Comment:
     line: str  # of the rubric; empty for any
     points: float
     text: str
+    share: str = field(default="", compare=False)  # such as "-20%", if the points were given so
 
 
 @dataclass(frozen=True)

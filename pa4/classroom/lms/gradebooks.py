@@ -153,7 +153,7 @@ def remove_gradebooks(folder: Path, course: Course) -> None:
 
 
 def _has(text: str, words: str) -> bool:
-    """ "PA 4: Essay" has "PA4", and "PA40" has not."""
+    """Say whether a heading has these words: "PA 4: Essay" has "PA4", and "PA40" has not."""
     pieces = re.findall(r"\d+|[^\W\d_]+", words.casefold())
     return bool(re.search(rf"(^|_){'_?'.join(pieces)}(_|$)", heading(text)))
 

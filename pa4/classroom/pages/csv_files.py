@@ -35,14 +35,19 @@ def write_grades(book: Book, lines: Sequence[Line]) -> None:
             *map(line.tasks.get, tasks),
             line.grade.score,
             " ".join([*line.mistakes, *(f"forgiven:{name}" for name in line.forgiven)]),
-            " ".join(
-                [*line.flags, *[f"The grader failed: {line.grade.error}."] * bool(line.grade.error)]
-            ),
+            _to_review(line),
             line.lateness,
         ]
         for line in lines
     )
     write_table(book.folder / "grades.csv", header, rows)
+
+
+def _to_review(line: Line) -> str:
+    flags = list(line.flags)
+    if line.grade.error:
+        flags.append(f"The grader failed: {line.grade.error}.")
+    return " ".join(flags)
 
 
 def write_changes(book: Book) -> None:

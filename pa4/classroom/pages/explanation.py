@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pa4.classroom.book import Book
-from pa4.classroom.ledger.facts import Change, Extensions, Marks, Rules, Ruling
+from pa4.classroom.ledger.facts import Change, Extension, Extensions, Marks, Rules, Ruling
 from pa4.classroom.totals.attempts import Attempt
 from pa4.classroom.totals.holds import Hold, Why
 from pa4.classroom.totals.lateness import Deadline
@@ -13,6 +13,7 @@ from pa4.classroom.totals.order import last_of
 from pa4.classroom.totals.readings import Reading
 from pa4.classroom.totals.reckoning import Reckoning
 from pa4.classroom.totals.total import Total
+from pa4.classroom.wording import counted
 from pa4.spec.times import in_words
 
 OF_THE_UPLOAD = (Rules.TIME, Rules.ON_TIME, Rules.USE, Rules.KEEP_GRADE)  # so of all its owners
@@ -27,7 +28,7 @@ def in_short(change: Change) -> str:
     def pair(before: float | None, after: float | None) -> str:
         return "from {} to {}".format(*("none" if n is None else f"{n:g}" for n in (before, after)))
 
-    sizes = [pair(change.before, change.after)] * (change.before != change.after)
+    sizes = [pair(change.before, change.after)] if change.before != change.after else []
     if change.total_before is not None and change.total_before != change.total_after:
         sizes.append(f"total {pair(change.total_before, change.total_after)}")
     return f"{', '.join(sizes) or 'with the same points'} ({change.why})"
@@ -36,7 +37,8 @@ def in_short(change: Change) -> str:
 def explain(book: Book, total: Total) -> Iterator[str]:
     student, reckoning = total.student, book.reckoning()
     ids = ", ".join(value for value in student.person.cells()[1:] if value)
-    yield f"{student.person.name}{f' ({ids})' * bool(ids)}, part {total.part}"
+    who = f"{student.person.name} ({ids})" if ids else student.person.name
+    yield f"{who}, part {total.part}"
     if not student.is_listed:
         yield "Not in the roster, so left out of the final grades."
     sections = {
@@ -70,10 +72,11 @@ def _attempt(attempt: Attempt, total: Total, reckoning: Reckoning) -> Iterator[s
     )
     how = " or ".join(dict.fromkeys(filter(None, hows)))
     when = when or entry.time or "at an unknown time"
-    yield f"  Handed in {when}{f': {how}' * bool(how)}.{' It is a draft.' * attempt.is_draft}"
+    handed_in = f"Handed in {when}: {how}." if how else f"Handed in {when}."
+    yield f"  {handed_in} It is a draft." if attempt.is_draft else f"  {handed_in}"
     grade, seen = reckoning.grade_of(alone), attempt.latest
     lacking = ", ".join(each.partition(":")[2] for each in seen.lacks)
-    holds = [f"No work for {lacking}."] * bool(lacking)
+    holds = [f"No work for {lacking}."] if lacking else []
     holds.append(f"Reports: {', '.join(report.name for report in seen.reports) or 'none'}.")
     if grade and grade.score is not None:
         holds.insert(0, f"By itself it earns {grade.score:g} points.")
@@ -105,7 +108,7 @@ def _what_counts(total: Total, deadline: Deadline) -> Iterator[str]:
     elif len(total.student.attempts) == 1:
         yield f"{names[0]}, the only attempt."
     elif total.reading.top not in last_of(total.student.attempts, deadline):
-        yield f"{names[0]}, since what came after it holds no code and no report."
+        yield f"{names[0]}, since what came after it adds no code and no report."
     elif total.reading.top.is_by_hand and not total.handed_in:
         yield f"{names[0]}, since staff added it after the others."
     else:
@@ -140,10 +143,7 @@ def _rulings(book: Book, total: Total) -> Iterator[str]:
     owners = {owner for each in student.attempts for owner in book.students.owners[each]}
     for row in (book.facts.latest(Extensions) or Extensions(())).rows:
         if (holder := book.students.labelled(row.student)) and holder in {student, *owners}:
-            terms = [f"{row.days:g} more day{'s' * (row.days != 1)}"] * bool(row.days)
-            terms += [f"until {in_words(row.until)}"] * bool(row.until)
-            terms += [f"handed in {in_words(row.handed_in)}"] * bool(row.handed_in)
-            yield f"For {holder.person.name}: {', '.join(terms)}. {row.reason}".strip()
+            yield f"For {holder.person.name}: {', '.join(_terms(row))}. {row.reason}".strip()
     for ruling in book.facts.every(Ruling):
         is_shared = ruling.rules in OF_THE_UPLOAD and ruling.sighting in own
         if is_shared or book.students.labelled(ruling.student) is student:
@@ -153,6 +153,15 @@ def _rulings(book: Book, total: Total) -> Iterator[str]:
             yield f"{in_words(ruling.made_at)}: {what}. {ruling.reason}".strip()
     if marks.reason:
         yield f"The reason in the sheet: {marks.reason}"
+
+
+def _terms(extension: Extension) -> Iterator[str]:
+    if extension.days:
+        yield counted(extension.days, "more day")
+    if extension.until:
+        yield f"until {in_words(extension.until)}"
+    if extension.handed_in:
+        yield f"handed in {in_words(extension.handed_in)}"
 
 
 def _arithmetic(book: Book, total: Total) -> Iterator[str]:

@@ -76,7 +76,9 @@ def kinds_shown(course: Course, part: str, now: datetime) -> dict[bool, bool]:
     Writing feedback counts as publishing the grades.
     """
     due = read_time(course.due_for(part))
-    allowed = ["visible", "after_published", *["after_due_date"] * bool(due and now >= due)]
+    allowed = ["visible", "after_published"]
+    if due and now >= due:
+        allowed.append("after_due_date")
     return {True: course.feedback.public in allowed, False: course.feedback.hidden in allowed}
 
 

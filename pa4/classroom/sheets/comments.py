@@ -101,7 +101,7 @@ def _comment_in(row: Row, rubric: Mapping[str, float]) -> Comment:
     most = rubric.get(line) or max(rubric.values(), default=0)
     if points.endswith("%") and line:
         share = read_number("points", points.removesuffix("%").strip(), -100, 100) or 0
-        return Comment(code, line, round(2 * most * share / 100) / 2, text)
+        return Comment(code, line, round(2 * most * share / 100) / 2, text, f"{share:g}%")
     number = read_number("points", points, -1000, 1000)
     if number is None:
         raise ValueError(f"the code {code} has no points. Type 0 if it costs nothing")
@@ -114,6 +114,6 @@ def _comment_in(row: Row, rubric: Mapping[str, float]) -> Comment:
 
 
 def write_comments(path: Path, comments: Sequence[Comment]) -> None:
-    write_table(
-        path, COLUMNS, ([each.code, each.line, each.points, each.text] for each in comments)
-    )
+    """A share stays one, so that it follows a change of the rubric."""
+    rows = ([each.code, each.line, each.share or each.points, each.text] for each in comments)
+    write_table(path, COLUMNS, rows)

@@ -129,7 +129,8 @@ class Sheets:
     def _header(self) -> list[str]:
         header = list(layout.OURS if self._rubric else layout.OURS[:5])
         for line, most in self._rubric.items():
-            header += [f"{line}: records show"] * (line != BONUS)
+            if line != BONUS:
+                header.append(f"{line}: records show")
             header += [f"{line} (of {most:g})", f"{line}: comment"]
         header += ["comment", layout.ADJUSTMENT, layout.OVERRIDE, layout.EXCUSED]
         return [

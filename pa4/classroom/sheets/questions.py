@@ -14,6 +14,7 @@ from pa4.classroom.totals.matching import Directory
 from pa4.classroom.totals.readings import UNSURE_REPORT, Reading
 from pa4.classroom.totals.students import Student
 from pa4.classroom.totals.total import Total
+from pa4.classroom.wording import shortened
 from pa4.errors import UserError
 from pa4.spec.settings import BONUS
 from pa4.spec.times import read_time
@@ -146,8 +147,7 @@ class GradescopeMarks:
         }
         for words, rows in groups.items():
             if names := [row.person.name for row in rows]:
-                more = f"; and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
-                yield f"{self._path}: {words}: {'; '.join(names[:MOST_NAMED])}{more}."
+                yield f"{self._path}: {words}: {'; '.join(shortened(names, MOST_NAMED))}."
 
 
 def _is_the_one_graded(row: Scored, total: Total) -> bool:

@@ -60,7 +60,7 @@ def outcome_of(total: Total) -> Outcome:
 def _why(old: Outcome, new: Outcome, total: Total) -> str:
     reasons = []
     if tasks := _by_task(old, new):
-        causes = [_why_other_work(old, total)] * (old.work != new.work)
+        causes = [_why_other_work(old, total)] if old.work != new.work else []
         if old.content and new.content and old.content != new.content:
             causes.append("the course changed")
         reasons.append(
@@ -82,7 +82,7 @@ def _why_other_work(old: Outcome, total: Total) -> str:
     layers = total.reading.layers if total.reading else ()
     if any(each.ruled_files and each.ruled_files.run > old.run for each in layers):
         return "staff chose among the copies in the upload"
-    if total.ruling:
+    if total.ruling and total.ruling.run > old.run:
         return "staff chose another upload"
     if total.reading is None:
         return "the upload no longer counts for them"

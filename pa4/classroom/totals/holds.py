@@ -76,8 +76,10 @@ def which_upload(readings: Sequence[Reading]) -> Hold:
     readings = [Reading(each.layers[depth:]) for each in readings]
     rulings = []
     for reading in readings:
-        is_over = len(reading.layers) > 1 and not reading.top.is_by_hand
-        rulings.append(("--count", reading.top.name, *["--over"] * is_over))
+        top, *below = reading.layers
+        if top.is_by_hand:  # It lies over what was there without being told to.
+            below = [each for each in below if each.first.run > top.first.run]
+        rulings.append(("--count", top.name, "--over") if below else ("--count", top.name))
     words = "more than one upload"
     if len({reading.top for reading in readings}) == 1:
         words = "the last upload has only part of the work"

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta, timezone
 
 from pa4.classroom.ledger.facts import Extension
 from pa4.classroom.totals.attempts import Attempt
+from pa4.classroom.wording import counted
 from pa4.spec.layout import COURSE_FILE
 from pa4.spec.settings import Course
 from pa4.spec.times import LOOKS_LIKE_A_TIME, in_words, read_time, require_time
@@ -46,12 +47,19 @@ class Lateness:
             return "late, by a time that the export does not give" if self.is_late else ""
         hours, minutes = divmod(math.ceil(self.by.total_seconds() / 60), 60)
         parts = zip((*divmod(hours, 24), minutes), ("day", "hour", "minute"), strict=True)
-        return " ".join(f"{n} {unit}{'s' * (n > 1)}" for n, unit in parts if n) + " late"
+        return " ".join(counted(n, unit) for n, unit in parts if n) + " late"
 
 
 def too_late(course: Course, by: timedelta) -> Lateness:
     """Give the lateness of an upload that came this long after its due time."""
     return Lateness(by, True) if by > timedelta(minutes=course.late.grace_minutes) else Lateness()
+
+
+def _time_between(due: datetime, time: datetime) -> timedelta:
+    """When the clocks go back a day has 25 hours, and its last hour begins no second late day."""
+    elapsed = time - due.astimezone(timezone.utc)
+    on_the_clock = time.astimezone(due.tzinfo) - due
+    return min(elapsed, on_the_clock) if elapsed > DAY else elapsed
 
 
 def penalty(course: Course, part: str, days: int) -> float:
@@ -102,8 +110,7 @@ class Deadline:
         due = self.extended()
         if not (times and due):
             return [Lateness() if is_late is False else Lateness(None, bool(is_late))]
-        # The difference is in real time, whatever the clocks of the zone did meanwhile.
-        found = [too_late(self.course, time - due.astimezone(timezone.utc)) for time in times]
+        found = [too_late(self.course, _time_between(due, time)) for time in times]
         if is_late is False:
             return [Lateness(), *found]
         if is_late and self.usual and max(times) <= self.usual:

@@ -27,7 +27,7 @@ def _squashed(text: str) -> str:
     return "".join(each for each in folded if unicodedata.category(each)[0] in "LMN")
 
 
-def _exact(name: str) -> str:
+def exact_name(name: str) -> str:
     """A name word for word, with "Li, Wei" as "Wei Li"."""
     last, _, first = unicodedata.normalize("NFC", name.casefold()).partition(",")
     return " ".join(f"{first} {last}".split())
@@ -48,7 +48,7 @@ def _labels(person: Person) -> set[str]:
     """What an upload's folder might be called."""
     words = re.findall(r"[^\s,]+", person.name)
     turned = ("".join(words[-1:] + words[:-1]), "".join(words[1:] + words[:1]))
-    names = (person.name, _exact(person.name), person.group + person.name, *turned)
+    names = (person.name, exact_name(person.name), person.group + person.name, *turned)
     texts = (*names, person.github, *_handles(person))
     return set(map(_squashed, texts)) - {""}
 
@@ -62,7 +62,7 @@ class Directory:
     def __init__(self, people: Sequence[Person]) -> None:
         self._index: defaultdict[tuple[str, str], set[Person]] = defaultdict(set)
         for person in people:
-            keys = {("name", _exact(person.name)), ("group", _squashed(person.group))}
+            keys = {("name", exact_name(person.name)), ("group", _squashed(person.group))}
             keys |= {("label", label) for label in _labels(person)}
             keys |= {("handle", handle) for handle in _handles(person)}
             for key in keys | {("moodle", person.moodle_id)} | person.identifiers():
@@ -111,7 +111,7 @@ class Directory:
             return BY_ID, found
         signs = (
             (BY_ID, self._index["handle", plain_id(person.login)]),
-            (BY_NAME, self._index["name", _exact(person.name)]),
+            (BY_NAME, self._index["name", exact_name(person.name)]),
             (BY_LABEL, self._index["label", _squashed(person.name)]),
         )
         for rank, rows in signs:

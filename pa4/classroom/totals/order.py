@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
+from pa4.classroom.ledger.facts import Extension
 from pa4.classroom.totals.attempts import Attempt, channel, recency
 from pa4.classroom.totals.lateness import Deadline
+from pa4.spec.times import read_time
 
 
 def last_of(attempts: Sequence[Attempt], deadline: Deadline) -> list[Attempt]:
@@ -14,6 +16,25 @@ def last_of(attempts: Sequence[Attempt], deadline: Deadline) -> list[Attempt]:
         if not any(is_before(one, other, deadline) for other in attempts if other is not one)
     ]
     return (last or list(attempts))[::-1]
+
+
+def meant_by(row: Extension, attempts: Sequence[Attempt], deadline: Deadline) -> list[Attempt]:
+    """Give the attempt whose time staff typed under `handed in`, or each that it may be.
+
+    That is the last one that was there by then, or else the first to come.
+    """
+    run = max(row.since_run, min(each.first.run for each in attempts))
+    there = [each for each in attempts if each.first.run <= run]
+    exported = [each for each in attempts if not each.is_by_hand]
+    if any(not (each.entry.time or each.worksheet_times) for each in exported):
+        there = [each for each in there if each in exported]  # The column is there for those.
+    there = [each for each in there if not (each.is_by_hand and each.given_times)]
+
+    # A time before the due time is not that of a late upload, if it can be another's.
+    time = read_time(row.handed_in)
+    if time and deadline.usual and time <= deadline.usual:
+        there = [each for each in there if not each.entry.is_late] or there
+    return last_of(there, deadline)
 
 
 def is_before(one: Attempt, other: Attempt, deadline: Deadline) -> bool:

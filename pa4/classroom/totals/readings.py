@@ -76,12 +76,11 @@ def readings_of(
     if chosen not in laid_over:
         newer = [*laid_over[::-1], *newer]
     passed_over = [each for each in attempts if each not in (chosen, *newer)]
-    ruled = [Reading((chosen,))]
-    if ruling.rules is Rules.COUNT_OVER:
-        ruled = [max(_over(chosen, passed_over, deadline), key=lambda each: len(each.layers))]
+    ruled = _as_ruled(chosen, ruling, passed_over, deadline)
     readings = []
     for top in last_of([chosen, *newer], deadline):
-        readings += _of(top, [*ruled[0].layers[::-1], *newer], deadline, ruled[0])
+        for each in ruled:
+            readings += _of(top, [*each.layers[::-1], *newer], deadline, each)
         if top in newer and _left_over(top, passed_over) - _files(chosen):
             readings += ruled
     # A later export may show an attempt that was known, as when staff activate it on Gradescope.
@@ -89,6 +88,33 @@ def readings_of(
     if shown and shown not in (chosen, *newer, _last_exported(attempts, ruling.run)):
         readings += _of(shown, attempts, deadline)
     return list(dict.fromkeys(readings))
+
+
+def _as_ruled(
+    chosen: Attempt, ruling: Ruling, others: Sequence[Attempt], deadline: Deadline
+) -> list[Reading]:
+    """Lay the chosen attempt over what supplies the rest of its work."""
+    is_over = ruling.rules is Rules.COUNT_OVER
+    earlier = _not_after(chosen, others, deadline)
+    if not chosen.is_by_hand:
+        found = _over(chosen, earlier if is_over else [], deadline)
+        return [max(found, key=lambda each: len(each.layers))]
+
+    # What staff added lies over a later upload only if they say so, or if no other has its code.
+    earlier = [each for each in earlier if not _is_read_since(each, chosen, deadline)]
+    needs_later = is_over or (chosen.latest.lacks and not earlier)
+    found = _over(chosen, others if needs_later else earlier, deadline)
+    fullest_first = sorted(found, key=lambda each: -len(each.layers))
+    # To count what staff added does not say which of two uploads lies below it.
+    by_next_layer: dict[tuple[Attempt, ...], Reading] = {}
+    for reading in fullest_first:
+        by_next_layer.setdefault(reading.layers[1:2], reading)
+    return list(by_next_layer.values())
+
+
+def _is_read_since(one: Attempt, added: Attempt, deadline: Deadline) -> bool:
+    """Whether an attempt was read after staff added another, and is not known to be earlier."""
+    return one.first.run > added.first.run and not is_before(one, added, deadline)
 
 
 def laid_over_all(readings: Sequence[Reading]) -> tuple[Attempt, ...]:
@@ -154,9 +180,13 @@ def _mends(top: Attempt, earlier: Sequence[Attempt]) -> bool:
 
 def _files(attempt: Attempt) -> set[tuple[str, str]]:
     """Give the name and digest of each file of code. All its reports count as one more."""
-    seen, reports = attempt.latest, Reading((attempt,)).report_id
-    code = seen.files or [("", seen.code)] * seen.has_code  # An earlier pa4 kept no more.
-    return {*code, *[(REPORTS, reports)] * bool(seen.reports)}
+    seen = attempt.latest
+    files = set(seen.files)
+    if seen.has_code and not files:  # An earlier pa4 kept only one digest.
+        files.add(("", seen.code))
+    if seen.reports:
+        files.add((REPORTS, Reading((attempt,)).report_id))
+    return files
 
 
 def _left_over(top: Attempt, others: Sequence[Attempt]) -> set[tuple[str, str]]:
@@ -198,11 +228,14 @@ def _changes_only_the_time(top: Attempt, earlier: Sequence[Attempt], deadline: D
     def days_late(attempt: Attempt) -> set[int]:
         return {each.days for each in deadline.lateness_of(attempt)}
 
+    if top.entry.system == "gradescope":
+        return False  # It names the attempt that counts.
     is_a_piece = top.entry.keeps_files or (top.is_by_hand and bool(deadline.times_of(top)))
-    return is_a_piece and any(
-        adds_no_work(each) and max(days_late(each)) < max(days_late(top))
-        for each in last_of(earlier, deadline)
-    )
+    for before in last_of(earlier, deadline):
+        is_a_repeat = adds_no_work(before) if is_a_piece else is_same_work(before, top.latest)
+        if is_a_repeat and max(days_late(before)) < max(days_late(top)):
+            return True
+    return False
 
 
 def _not_after(top: Attempt, attempts: Sequence[Attempt], deadline: Deadline) -> list[Attempt]:

@@ -30,7 +30,7 @@ from pa4.classroom.totals.holds import (
 )
 from pa4.classroom.totals.lateness import Deadline, Lateness, penalty
 from pa4.classroom.totals.marking import Marked
-from pa4.classroom.totals.order import is_before
+from pa4.classroom.totals.order import is_before, meant_by
 from pa4.classroom.totals.readings import (
     NO_UPLOAD,
     UNSURE_REPORT,
@@ -41,6 +41,7 @@ from pa4.classroom.totals.readings import (
 from pa4.classroom.totals.shared_runs import shared_runs
 from pa4.classroom.totals.students import Student, Students
 from pa4.classroom.totals.total import Steps, Total, sum_of
+from pa4.classroom.wording import counted
 from pa4.spec.part import Part
 
 SlipDays = Callable[[Student], frozenset[int]]  # how many they may have used in earlier parts
@@ -131,23 +132,15 @@ class Reckoning:
         return [each for each in tops if lateness[each][0].by is None]
 
     def _stated(self, attempt: Attempt) -> list[str]:
-        """A time in the extensions is of the work that was there, or else of the first to come.
-
-        It is of what staff added only if that has no time, and no upload in an export lacks one.
-        """
-        given = [each for each in self._extensions_of([attempt]) if each.handed_in]
-        own = (
-            [a for owner in self.students.owners[attempt] for a in owner.attempts] if given else []
-        )
-        is_wanted = any(not (a.is_by_hand or a.entry.time or a.worksheet_times) for a in own)
-        if not given or (attempt.is_by_hand and (attempt.given_times or is_wanted)):
-            return []
-        first_run = min(each.first.run for each in own)
+        """Give the times that the extensions have for an attempt, under `handed in`."""
+        rows = [each for each in self._extensions_of([attempt]) if each.handed_in]
+        owners = self.students.owners[attempt] if rows else []
+        own = list(dict.fromkeys(each for owner in owners for each in owner.attempts))
+        deadline = Deadline(self._course, self._part.id, self._extensions_of(own))
         return [
-            each.handed_in
-            for each in given
-            if attempt.first.run <= max(each.since_run, first_run)
-            if attempt.timed_in_run <= each.since_run
+            row.handed_in
+            for row in rows
+            if attempt.timed_in_run <= row.since_run and attempt in meant_by(row, own, deadline)
         ]
 
     def _readings(self, student: Student) -> list[Reading]:
@@ -171,7 +164,7 @@ class Reckoning:
         found = [self._under(student, each, used) for each in readings]
         total, *rivals = found or [self._without_upload(student, used)]
         ruling = self._rulings.get(student)
-        is_ruled = readings and readings[0].top is ruled_attempt(student.attempts, ruling)
+        is_ruled = readings and ruled_attempt(student.attempts, ruling) in readings[0].layers
         total = replace(total, readings=readings, ruling=ruling if is_ruled else None)
         if marks.is_gone:
             return replace(total, holds=[ROW_GONE])
@@ -260,7 +253,7 @@ class Reckoning:
 
         def steps(day: int, before: int) -> Steps:
             slipped = min(day, slips - before)
-            words = f", with {slipped} slip day{'s' * (slipped > 1)} used" * bool(slipped)
+            words = f", with {counted(slipped, 'slip day')} used" if slipped else ""
             cost = penalty(self._course, self._part.id, day - slipped)
             return _steps(
                 score, marked, f"{lateness[0]}{words}" if lateness[0].is_late else "", cost

@@ -7,6 +7,7 @@ from itertools import islice
 
 from pa4.classroom.ledger.facts import Run
 from pa4.classroom.totals.students import Student
+from pa4.classroom.wording import shortened
 
 MOST_NAMED = 5
 
@@ -59,4 +60,4 @@ def _work_together(first: Student, second: Student) -> bool:
 
 
 def _listed(names: Sequence[str]) -> str:
-    return "; ".join(names[:MOST_NAMED]) + ("; and more" if len(names) > MOST_NAMED else "")
+    return "; ".join(shortened(names, MOST_NAMED))

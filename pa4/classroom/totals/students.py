@@ -20,7 +20,7 @@ from pa4.classroom.totals.attempts import (
     recency,
 )
 from pa4.classroom.totals.identity import keys_of, number_people
-from pa4.classroom.totals.matching import Directory, Match, is_named_after
+from pa4.classroom.totals.matching import Directory, Match, exact_name, is_named_after
 
 Matches = dict[Attempt, list[Match]]
 
@@ -87,6 +87,7 @@ class Students:
         if student := self.labelled(text):
             return [student]
         found = self._by_word.get(heading(plain_id(text)), [])
+        found = found or self._by_word.get(heading(exact_name(text)), [])
         return [each for each in found if each.is_listed] or found
 
     @cached_property
@@ -95,7 +96,8 @@ class Students:
         for student in self.all:
             words = {each.entry.key for each in student.attempts}
             for record in student.records:
-                words |= {record.name, *(value for _, value in record.identifiers())}
+                words |= {record.name, exact_name(record.name)}
+                words |= {value for _, value in record.identifiers()}
                 words |= {f"{kind}:{value}" for kind, value in record.identifiers()}
             for word in {heading(plain_id(word)) for word in words}:
                 found[word].append(student)
@@ -204,7 +206,8 @@ class Students:
                 starts = (key[: gap.start()] for gap in re.finditer(r"[\W_]+", key))
                 named = (each for start in starts for each in self.called(start) if each.is_listed)
                 for student in dict.fromkeys(named if not attempt.entry.system else ()):
-                    student.may_own += [attempt] * (attempt not in student.may_own)
+                    if attempt not in student.may_own:
+                        student.may_own.append(attempt)
         vars(self).pop("_by_word", None)  # Rulings may yet give uploads to others.
 
     def _label(self) -> None:

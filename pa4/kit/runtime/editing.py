@@ -130,7 +130,9 @@ def edited(program: Program, edits: Sequence[Any]) -> Iterator[None]:
 def _compiled(text: str, edit: Edit) -> CodeType:
     """Compile only the edit's function, in a class of its name, and on the lines that it had."""
     lines = text.split("\n")[edit.first - 1 : edit.last]
-    opening = [f"class {edit.owner}:" if edit.owner else "if True:"] * lines[0][0].isspace()
+    opening = []
+    if lines[0][0].isspace():
+        opening.append(f"class {edit.owner}:" if edit.owner else "if True:")
     source = "\n" * (edit.first - 1 - len(opening)) + "\n".join([*opening, *lines])
     code = compile(source, edit.file, "exec", dont_inherit=True)
     for _ in range(2 if edit.owner else 1):

@@ -181,7 +181,9 @@ class Recorder(Stepper, TorchFunctionMode):
             self.records[node]["settings"] = call.settings([function, *args, *kwargs.values()])
             if is_in_place:
                 self._last_writes[_memory(tensor)] = node
-                self.records[node]["flags"] += ["in place", *["parameter"] * is_parameter]
+                self.records[node]["flags"].append("in place")
+                if is_parameter:
+                    self.records[node]["flags"].append("parameter")
                 self.records[node]["changes"] = self._arguments.get(_memory(tensor), "")
         return result
 

@@ -254,7 +254,7 @@ def _as_declared(advice: str) -> Iterator[None]:
 
 
 def _longer(values: Array, more: int) -> Array:
-    return np.pad(values, [(0, more * (axis == 1)) for axis in range(values.ndim)])
+    return np.pad(values, [(0, more if axis == 1 else 0) for axis in range(values.ndim)])
 
 
 def _later_axes(values: Array) -> tuple[int, ...]:

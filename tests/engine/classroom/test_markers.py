@@ -183,7 +183,7 @@ def test_a_copy_that_lacks_what_has_come_in_changes_no_mark(sent):
 
 def test_a_code_that_changed_while_its_marker_was_away_is_pointed_out(sent):
     folder = laptop(sent)
-    replace_in(sent.out / "comments.csv", "H5,head-count,-3,", "H5,head-count,-5,")
+    replace_in(sent.out / "comments.csv", "H5,head-count,-15%,", "H5,head-count,-5,")
     type_in(sent, folder, "ann", **{**TENS, "head-count": "H5"})
     assert sent.totals("--sheet", folder)["ann"] == "85"
     assert "line 2: when its marker got the code H5" in sent.said
@@ -269,7 +269,7 @@ def test_codes_give_points_and_words_and_a_changed_code_changes_every_total(sent
     assert sent.totals("--sheet", folder) == {"ann": "96.5", "bo": "80", "cy": "91.5"}
     assert "the heads divide the width. (-3)" in page_of(sent, "ann")
 
-    replace_in(sent.out / "comments.csv", "H5,head-count,-3,", "H5,head-count,-1,")
+    replace_in(sent.out / "comments.csv", "H5,head-count,-15%,", "H5,head-count,-1,")
     assert sent.totals() == {"ann": "98.5", "bo": "80", "cy": "93.5"}
     changes = sent.table("changes.csv")
     assert [row["name"] for row in changes] == ["ann", "cy"]
@@ -329,7 +329,7 @@ def test_the_starting_list_follows_the_rubric(term):
     term.edit("bonus = 10\n", "")
     rows = csv.DictReader(io.StringIO((send_out(term).out / "comments.csv").read_text("utf-8-sig")))
     points = {row["code"]: row["points"] for row in rows}
-    assert points["H0"] == "-40" and "B1" not in points
+    assert points["H0"] == "-100%" and "B1" not in points
 
 
 @given(

@@ -57,9 +57,13 @@ def wrong_result(search: Search) -> Iterator[Finding]:
         cause, culprit = Cause.FEEDS, number
     behind = sorted(culprit.parents, key=lambda node: (node.is_tensor, node.kind == "int"))
     behind = [node for node in behind if "." not in node.name and node.places != culprit.places]
-    is_indirect = cause in (Cause.FEEDS, Cause.MISFIT)
-    behind = [*loops.enclosing(culprit)] if "loop" in culprit.flags else behind
-    near = [*behind[:1], symptom] if "loop" in culprit.flags else [symptom, *behind[:is_indirect]]
+    if "loop" in culprit.flags:
+        behind = [*loops.enclosing(culprit)]
+        near = [*behind[:1], symptom]
+    elif cause in (Cause.FEEDS, Cause.MISFIT):
+        near = [symptom, *behind[:1]]
+    else:
+        near = [symptom]
     # A test may have kept the code from a step, or sent it down the wrong branch.
     tests = [node for node in search.nodes[: symptom.number][::-1] if "test" in node.flags]
     if cause is Cause.SKIPPED:

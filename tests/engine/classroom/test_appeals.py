@@ -1,0 +1,125 @@
+"""A student asks for an earlier attempt to count. Right code earns 50, and the report 30."""
+
+import pytest
+from support import write
+from terms import canvas, work
+
+SLIP = work("encoder")  # It costs 10, as does a late day.
+FIX = {"model.py": work()["model.py"]}
+EARLY, LATE = "2027-03-01 11:00", "2027-03-04 11:00"
+WHICH, UNTIMED = "more than one upload", "late by an unknown time"
+
+
+@pytest.fixture
+def term(term):
+    term.charge_lateness()
+    return term
+
+
+def handed_in(term, time):
+    write(term.out, {"extensions.csv": f"student,handed in\nann,{time}\n"})
+    return term.total()
+
+
+def count(term, *flags):
+    term.rule("ann", "--count", *flags)
+    return term.total()
+
+
+def test_a_typed_time_leaves_an_earlier_upload_on_time(term):
+    term.read(canvas("ann", 100, SLIP))
+    term.read(canvas("ann", 200, work(), is_late=True))
+    term.give_30()
+    assert handed_in(term, LATE) == "50"
+    assert count(term, "ann_1001@1") == "70"
+
+
+def test_a_typed_time_says_nothing_of_an_earlier_late_upload(term):
+    term.read(canvas("ann", 100, SLIP, is_late=True))
+    term.read(canvas("ann", 200, work(), is_late=True))
+    term.give_30()
+    assert handed_in(term, LATE) == "50"
+    assert count(term, "ann_1001@1") == UNTIMED
+
+
+def test_the_time_of_an_upload_that_was_on_time_does_not_excuse_a_late_one(term):
+    term.read(canvas("ann", 100, SLIP))
+    term.read(canvas("ann", 200, work(), is_late=True))
+    term.give_30()
+    assert handed_in(term, EARLY) == UNTIMED
+
+
+@pytest.mark.parametrize("second", [{"note.txt": "Did it arrive?"}, work()])
+def test_a_typed_time_does_not_choose_between_uploads(term, second):
+    term.read(canvas("ann", 100, work()))
+    term.read(canvas("ann", 200, second, is_late=True))
+    term.give_30()
+    assert handed_in(term, LATE) == WHICH
+
+
+def test_a_counted_email_does_not_lie_over_a_later_upload(term):
+    term.read(canvas("ann", 100, SLIP))
+    term.email("ann", FIX, "--at", EARLY)
+    term.read(canvas("ann", 200, work(), is_late=True))
+    term.give_30()
+    assert count(term, "ann-by-hand") == "80"
+    assert "ann-by-hand over ann_1001@1, since staff ruled so" in term.explain()
+
+
+def test_a_counted_email_does_not_lie_over_a_later_email(term):
+    term.read(canvas("ann", 100, SLIP))
+    term.email("ann", FIX, "--at", EARLY)
+    term.email("ann", {"corpus.py": work()["corpus.py"] + "# fails dataset\n"}, "--at", LATE)
+    term.give_30()
+    assert count(term, "ann-by-hand@1") == "80"
+
+
+def test_an_email_lies_over_an_upload_that_was_read_since_only_if_staff_say_so(term):
+    term.edit("percent_per_day = 10", "percent_per_day = 0")
+    term.read(canvas("ann", 100, SLIP))
+    term.email("ann", FIX)
+    term.read(canvas("ann", 200, {**SLIP, "corpus.py": SLIP["corpus.py"] + "# fails dataset\n"}))
+    term.give_30()
+    assert term.total() == WHICH
+    assert term.settle("--over") == "65"
+    assert count(term, "ann-by-hand") == "80"
+
+
+def test_a_fix_on_top_of_a_ruling_is_explained_by_the_ruling(term):
+    term.read(canvas("ann", 100, SLIP))
+    term.read(canvas("ann", 200, work(), is_late=True))
+    term.give_30()
+    assert count(term, "ann_1001@1") == "70"
+    term.email("ann", FIX, "--at", EARLY)
+    assert term.total() == "80" and "since staff ruled so" in term.explain()
+
+
+@pytest.mark.parametrize(
+    ("due", "time", "total"),
+    [
+        ("2026-10-31 23:59", "2026-11-01 23:30", "70"),  # The day has 25 hours.
+        ("2026-10-31 23:59", "2026-11-02 00:10", "60"),
+        ("2027-03-13 23:59", "2027-03-15 00:30", "70"),  # It has 23.
+    ],
+)
+def test_a_change_of_the_clocks_costs_no_late_day(term, due, time, total):
+    term.edit("2027-03-01 12:00 UTC", f"{due} America/New_York")
+    term.read(canvas("ann", 100, work(), is_late=True))
+    term.give_30()
+    assert handed_in(term, time) == total
+
+
+def test_a_code_that_takes_a_share_of_its_line_follows_the_rubric(term):
+    term.read(canvas("ann", 100, work()))
+    term.pa4("sheet", term.out)
+    term.edit("head-count = 20", "head-count = 30")
+    term.give_30()
+    term.mark("ann", **{"head-count": "H0"})
+    assert term.total() == "70"
+
+
+@pytest.mark.parametrize(("listed", "typed"), [("Ann Lee", "Lee, Ann"), ("Lee, Ann", "Ann Lee")])
+def test_staff_may_write_a_name_either_way_round(term, listed, typed):
+    term.roster.write_text(f'name,canvas_id\n"{listed}",1001\n')
+    term.read(canvas("ann", 100, work()))
+    assert term.explain(typed).count("ann_1001, the only attempt") == 1
