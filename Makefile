@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 PYTEST := $(BIN)/pytest tests -n 2 --dist loadgroup
 INSTALLED := $(VENV)/.installed
 
-.PHONY: demo test test-most test-quick test-all test-floors lint
+.PHONY: demo test test-all test-code test-quick test-floors lint
 
 demo: $(INSTALLED)
 	@for example in reshaped-keys wrong-scale two-slips half-done all-right; do \
@@ -18,17 +18,16 @@ demo: $(INSTALLED)
 
 # Linting uses one core, so the tests start beside it.
 test: $(INSTALLED)
-	@$(MAKE) --no-print-directory -j 2 lint test-most
+	@$(MAKE) --no-print-directory -j 2 lint test-code
 
-test-most: $(INSTALLED)
-	$(PYTEST) -m "not slow"
+test-all: test
+
+test-code: $(INSTALLED)
+	$(PYTEST)
 
 # For daily work: the quickest tests, in under a minute.
 test-quick: $(INSTALLED)
 	$(PYTEST) -m "quick and not slow"
-
-test-all: lint
-	$(PYTEST)
 
 # Installs the oldest versions that we promise to work with, which is too slow for CI.
 test-floors: $(INSTALLED)

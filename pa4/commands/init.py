@@ -37,5 +37,5 @@ def run(args: argparse.Namespace) -> int:
     corpus = read_declaration(target / "autograder" / load_course(target).first_part).corpus
     fetch = f" run `pa4 data {corpus.source}`," if corpus else ""
     print(f"Next, in that folder: edit {COURSE_FILE},{fetch} then `pa4 build`.")
-    print("The manual starts at docs/instructors.md.")
+    print("The manual starts at docs/instructors.md, and docs/term.md goes through a whole term.")
     return 0

@@ -46,9 +46,9 @@ def run(args: argparse.Namespace) -> int:
     in_full = sum(not any(trial.problems()) for trial in right)
     if wrong:
         print(*_table(trials), sep="\n")
-        seeds = "1 seed" if args.seeds == 1 else f"{args.seeds} seeds"
+        count = "1 seed" if args.seeds == 1 else f"{args.seeds} seeds"
         print(
-            f"\nOn {seeds}: of {len(wrong)} wrong programs, "
+            f"\nOn {count}: of {len(wrong)} wrong programs, "
             f"{sum(all(trial.lost) for trial in wrong)} are caught and "
             f"{sum(trial.is_named for trial in wrong)} named. Of {len(right)} right ones, "
             f"{in_full} score in full."

@@ -139,7 +139,9 @@ def test_the_checks_at_home_follow_the_variant(this_term, tmp_path):
 def test_the_suites_hold_and_the_reference_trains(course_copy, monkeypatch, variant):
     set_variant(course_copy, variant)
     monkeypatch.chdir(course_copy)
-    assert main(["verify", "--quick"]) == 0
+    # These are the tasks whose code or checks a variant changes. test_proof.py verifies the rest.
+    for scope in ("--part=discourse", "--task=span", "--task=block"):
+        assert main(["verify", "--quick", scope]) == 0
 
     folder = write(course_copy / "solution", student_files.solution(load_course(course_copy)))
     shutil.copytree(ROOT / "data/sample", folder / "data/sample")
