@@ -41,7 +41,7 @@ def test_later_token(code: Code) -> None:
     x[:, -1] *= -100_000
     loud = case.but("again with a huge last token", given={**case["given"], "x": x})
     before, after = (TASK.got(code, each)[0][:, :-1] for each in (case, loud))
-    TASK.contrast(case).expect_equal(after, before, "the earlier tokens' output")
+    TASK.contrast(case).with_itself().expect_equal(after, before, "the earlier tokens' output")
 
 
 @check(weight=1, public=True)
@@ -67,7 +67,7 @@ def test_pieces(code: Code) -> None:
         for piece, expected in zip(pieces, np.split(whole, cuts, axis=1), strict=True):
             case = TASK.case({**arguments, "x": piece, "cache": cache and tuple(cache)})
             output, cache = TASK.got(code, case)
-            TASK.contrast(case).expect_equal(output, expected, "this piece's output")
+            TASK.contrast(case).with_itself().expect_equal(output, expected, "this piece's output")
 
 
 @TASK.cases(weight=3)

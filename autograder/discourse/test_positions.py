@@ -40,7 +40,8 @@ def test_any_order(code: Code) -> None:
     table = vectors_of(code.run(in_order), in_order)[0]
     case = positions_case(6, [[3, 0, 4, 1, 2], [4, 4, 2, 1, 0]])
     name = "the result, against your own vectors for 0 to 4"
-    expect_close(code.run(case)["vectors"], table[case["positions"]], name, AXES, True, TOLERANCE)
+    got, own = code.run(case)["vectors"], table[case["positions"]]
+    expect_close(got, own, name, AXES, tolerance=TOLERANCE, is_own=True)
 
 
 @check(weight=1, public=True)
@@ -54,7 +55,8 @@ def test_earlier_calls(code: Code) -> None:
             f"after a call on other positions, of shape {earlier.shape}", earlier=[earlier]
         )
         name = "the result, against a new module's"
-        expect_close(code.run(later)["vectors"], fresh, name, AXES, True, TOLERANCE)
+        got = code.run(later)["vectors"]
+        expect_close(got, fresh, name, AXES, tolerance=TOLERANCE, is_own=True)
 
 
 @check(weight=0.5, public=True)

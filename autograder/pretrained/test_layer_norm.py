@@ -94,7 +94,7 @@ def test_vectors_are_apart(code: Code) -> None:
     x[1, 2] = case["x"][1, 2]
     before = NORM.got(code, case)[1, 2]
     after = NORM.got(code, case.but("then other vectors around row 1, token 2", x=x))[1, 2]
-    expect_close(after, before, "that token's output", ["column"])
+    expect_close(after, before, "that token's output", ["column"], is_own=True)
 
 
 @check(weight=0.25, needs=expect_real_work)

@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
 
     print(f"Pages written to {args.folder / FOLDER}: {len(pages)}.")
     if blank := sum(bool(total.holds) for total, _ in pages):
-        print(f"Pages with no total yet: {blank}. `pa4 merge` says why.")
+        print(f"Pages with no total yet: {blank}. Each page says why.")
     for is_public, is_shown in kinds_shown(course, book.part.id, now).items():
         if not is_shown:
             kind = "public" if is_public else "hidden"

@@ -76,7 +76,8 @@ def run(args: argparse.Namespace) -> int:
     if counts["failed"]:
         print(f"The grader failed on {counts['failed']}, which have no grade. Run this again.")
     if flagged := sum(bool(line.flags) for line in lines if line.counts):
-        print(f"{flagged} {'needs' if flagged == 1 else 'need'} a person's look.")
+        need = "needs" if flagged == 1 else "need"
+        print(f"{flagged} {need} a person's look. That includes any who are held.")
     gradebook.tell_how_to_settle(book)
     print(f"Grades: {args.out / 'grades.csv'}\nOpen {(args.out / 'index.html').resolve().as_uri()}")
     return 1 if counts["failed"] else 0

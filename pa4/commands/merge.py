@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pa4.classroom.book import MOST_LISTED, Book
 from pa4.classroom.ledger.facts import Roster
-from pa4.classroom.lms.gradebooks import EXCUSED, Gradebooks, Line, remove_gradebooks
+from pa4.classroom.lms.gradebooks import EXCUSED, FinalGrades, Gradebooks, remove_gradebooks
 from pa4.classroom.pages.csv_files import is_outdated, write_final
 from pa4.classroom.pages.folder import write_views
 from pa4.classroom.sheets.sheet import FILE
@@ -92,17 +92,17 @@ def _tell_means(book: Book) -> None:
             gradebook.say("  " + "  ".join(map(str.ljust, row, widths)).rstrip())
 
 
-def _by_person(totals: Sequence[Total]) -> list[Line]:
+def _by_person(totals: Sequence[Total]) -> list[FinalGrades]:
     """Join each person's parts. Someone with no identifier is known by name and upload."""
     people = [total.student.person for total in totals]
     keys = [
         person.identifiers() or {(person.name, total.upload)}
         for person, total in zip(people, totals, strict=True)
     ]
-    lines: dict[int, Line] = {}
+    lines: dict[int, FinalGrades] = {}
     for number, person, total in zip(number_people(keys), people, totals, strict=True):
-        line = lines.get(number, Line(person, {}))
+        line = lines.get(number, FinalGrades(person, {}))
         cell = EXCUSED if total.is_excused else total.total
         known = {**line.totals, total.part: cell} if cell is not None else line.totals
-        lines[number] = Line(line.person.completed_by(person), known)
+        lines[number] = FinalGrades(line.person.completed_by(person), known)
     return list(lines.values())

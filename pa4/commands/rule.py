@@ -19,6 +19,7 @@ from pa4.classroom.totals.total import Total
 from pa4.commands import grade_class, gradebook
 from pa4.errors import UserError
 from pa4.grading.grader import Grader
+from pa4.spec.times import in_words
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,10 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.all and (args.count or args.use or args.owns or args.disowns or args.upload):
-        raise UserError("--count, --use, --owns, --disowns and --upload are for one student.")
-    if (args.over and not args.count) or (args.upload and not (args.at or args.on_time)):
-        raise UserError("--over goes with --count, and --upload with --at or --on-time.")
+    _refuse_bad_arguments(args)
     with ExitStack() as opened:
         term = gradebook.open_term([args.folder], opened, args.course)
         (book,) = term.named
@@ -76,10 +74,20 @@ def run(args: argparse.Namespace) -> int:
         if student and book.students.labelled(student.label) is total.student:
             result = total.pending if total.total is None else f"{total.total:g}"
             gradebook.say(f"{total.student.person.name}: {result}.")
+            if args.at and total.handed_in:
+                print(f"Handed in {in_words(total.handed_in)}: {total.lateness or 'on time'}.")
     if args.all:
         gradebook.tell_how_to_settle(book)
     print("`pa4 merge` writes the final grades.")
     return 0
+
+
+def _refuse_bad_arguments(args: argparse.Namespace) -> None:
+    is_about_time = args.at is not None or args.on_time
+    if args.all and (args.upload or not (is_about_time or args.keep_grade or args.keep_marks)):
+        raise UserError("--count, --use, --owns, --disowns and --upload are for one student.")
+    if (args.over and not args.count) or (args.upload and not is_about_time):
+        raise UserError("--over goes with --count, and --upload with --at or --on-time.")
 
 
 def _facts(
@@ -116,10 +124,12 @@ def _facts(
         if not args.all or any(hold.why is Why.NEW_RUBRIC for hold in total.holds):
             yield from _kept_marks(book, reckoning, total, with_report=not args.all)
             yield ruling(Rules.KEEP_MARKS, total.reading.top if total.reading else None)
-    else:
+    elif args.at or args.on_time:
         time = gradebook.given_time(book, args.at)
         for attempt in _to_be_timed(args, reckoning, total):
             yield ruling(Rules.TIME if args.at else Rules.ON_TIME, attempt, time)
+    else:
+        raise UserError("The ruling's value is empty, so nothing was ruled.")
 
 
 def _chosen(files: Sequence[str], book: Book, total: Total) -> tuple[Attempt, str]:

@@ -60,8 +60,13 @@ def expect_close(
     axes: Sequence[str],
     where: Array | bool = True,
     tolerance: float = TOLERANCE,
+    is_own: bool = False,
 ) -> None:
-    """Fail with the first wrong place, and with the slices along each axis that are right."""
+    """Fail with the first wrong place, and with the slices along each axis that are right.
+
+    With `is_own`, `expected` is what the same code gave in another call. That may be wrong too, so
+    nothing is called right.
+    """
     got = expect_tensor(got, name, expected.shape)
     wrong = _wrong(got, expected, where, tolerance)
     if not wrong.any():
@@ -69,7 +74,8 @@ def expect_close(
     first = tuple(np.argwhere(wrong)[0])
     place = ", ".join(f"{axis} {index}" for axis, index in zip(axes, first, strict=True))
     named = f"{name}, at {place}" if place else name
-    message = f"In {named}: got {got[first]:.6g}, expected {expected[first]:.6g}."
+    source = "but in the other call your code gave" if is_own else "expected"
+    message = f"In {named}: got {got[first]:.6g}, {source} {expected[first]:.6g}."
     expect(np.isfinite(got[first]), message)
 
     # A zero that matches, such as the weight of a padded key, says nothing.
@@ -80,5 +86,6 @@ def expect_close(
         # One slice among many can be right by chance, unless it is the first.
         if right and (right[0] == 0 or 2 * len(right) >= wrong.shape[number]):
             listed = ", ".join(map(str, right[:8])) + (" and more" if len(right) > 8 else "")
-            raise Failure(f"{message} All is right at {axis} {listed}.")
+            agreement = "The two calls agree" if is_own else "All is right"
+            raise Failure(f"{message} {agreement} at {axis} {listed}.")
     raise Failure(message)

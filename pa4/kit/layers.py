@@ -128,7 +128,7 @@ class Layer:
         for number, old in before.items():
             name, shape, axes, real = results[number]
             new = self.got(code, other, number)[tuple(map(slice, shape))]
-            expect_close(new, old, name, axes, real, self.tolerance)
+            expect_close(new, old, name, axes, real, self.tolerance, is_own=True)
 
     def expect_repeatable(self, code: Code, case: Case) -> None:
         """A call changes no argument, and a second one gives the same."""
@@ -136,7 +136,8 @@ class Layer:
         changed = ", ".join(reply["changed"])
         expect(not changed, f"The call changed its argument {changed}.")
         first, second = self.read(reply, case), self.read({"returned": reply["again"]}, case)
-        expect_close(second, first, "the second call's result", self.results(case)[0].axes)
+        axes = self.results(case)[0].axes
+        expect_close(second, first, "the second call's result", axes, is_own=True)
 
     def with_signals(self, rng: Generator, case: Case) -> Case:
         """Give the case with a backward pass, after which the reply has "gradients"."""

@@ -65,7 +65,9 @@ def refuse_disagreement(parts: Sequence[Part], grader_of: GraderOf) -> None:
         shown = tqdm(found, total=len(jobs), unit="task", disable=None, leave=False, delay=2)
         problems = [problem for each in shown for problem in each]
     if problems:
-        raise UserError("\n".join(["The course does not hold, so nothing was built.", *problems]))
+        raise UserError(
+            "\n".join(["The course fails its own tests. Nothing was built.", *problems])
+        )
 
 
 class _Disagreement(Exception):
@@ -97,8 +99,11 @@ def _problems(grader: Grader, suite: Suite, session: Session) -> Iterator[str]:
         yield f"the reference fails its own checks. {verdict.message}"
         return
     mend = f"Mend it in autograder/{part.id}/catalogue/, or mend the checks."
-    if failing := [right.name for right in catalogue.right_programs() if failure(right.sources)]:
-        yield f"{len(failing)} right programs lose points, such as {failing[0]}. {mend}"
+    failures = {right.name: failure(right.sources) for right in catalogue.right_programs()}
+    if failing := {name: verdict for name, verdict in failures.items() if verdict}:
+        name, verdict = next(iter(failing.items()))
+        others = f" So do {len(failing) - 1} more." if len(failing) > 1 else ""
+        yield f"the right way `{name}` loses points.{others} {mend} It was told: {verdict.message}"
     first_forms = {wrong.name: wrong for wrong in reversed(list(catalogue.combinations(1)))}
     for name, wrong in first_forms.items():
         if not failure(wrong.sources):

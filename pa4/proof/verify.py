@@ -34,6 +34,7 @@ class Trial:
     named: frozenset[str]
     is_traced: bool = False
     rank: Rank = None
+    message: str = ""  # of its first failed check
 
     @property
     def is_named(self) -> bool:
@@ -43,7 +44,7 @@ class Trial:
         if self.variant.mistakes and not all(self.lost):
             yield "keeps full marks"
         if not self.variant.mistakes and any(self.lost):
-            yield "is right, but loses points"
+            yield f"is right, but loses points: {self.message}".rstrip(".: ")
         if self.lost_elsewhere:
             yield "loses points on another task"
         if len(set(self.lost)) > 1:
@@ -113,4 +114,5 @@ def try_entry(grader: Grader, job: Job, seeds: Sequence[int]) -> Trial:
     changed = changed_lines(unedited.sources[file], variant.sources[file])
     place = rank((failures[check] for check in failures if check in own), changed)
     elsewhere = points(failures.keys() - own)
-    return Trial(task, variant, lost, elsewhere, named, suite.task.traced, place)
+    message = next((failures[check].message for check in failures if check in own), "")
+    return Trial(task, variant, lost, elsewhere, named, suite.task.traced, place, message)

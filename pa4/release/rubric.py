@@ -11,7 +11,7 @@ from pa4.spec.settings import BONUS, Course, Description
 STAFF_GUIDE = "staff-guide"
 
 
-class Line(NamedTuple):
+class RubricLine(NamedTuple):
     id: str
     title: str
     points: str
@@ -19,13 +19,13 @@ class Line(NamedTuple):
     markers: str
 
 
-def lines_of(course: Course, part: str) -> list[Line]:
+def lines_of(course: Course, part: str) -> list[RubricLine]:
     lines = []
     for line, most in course.report.get(part, {}).items():
         words = course.rubric.get(part, {}).get(line, Description())
         points = f"up to {most:g}" if line == BONUS else f"{most:g}"
         title = line.replace("-", " ").capitalize()
-        lines.append(Line(line, title, points, words.students, words.markers))
+        lines.append(RubricLine(line, title, points, words.students, words.markers))
     return lines
 
 

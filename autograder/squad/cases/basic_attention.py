@@ -46,7 +46,7 @@ def basic_case(
     context, question = normal(rng, batch, length, size), normal(rng, batch, asked, size)
     tried = (
         f"BasicAttention on a context {context.shape} and a question {question.shape}, whose rows "
-        f"have {lengths(mask)} real tokens"
+        f"have {lengths(mask)} real tokens (at the grader, a right masked_softmax replaces yours)"
     )
     given = {"context": context, "question": question, "question_mask": mask}
     return Case("layers.basic", tried, given=given)

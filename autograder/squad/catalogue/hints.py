@@ -9,8 +9,8 @@ CHANGES_INPUT = """
     end in an underscore, += and assignments into a tensor or list all do this. Make a new one.
 """
 WEAK_FILL = """
-    What you put in place of a hidden logit is not low enough. When the real logits are lower
-    still, or a hidden one is very high, the padding gets probability. It must lose to any real one.
+    A hidden logit does not end up low enough. With some logits it comes out above the real ones,
+    and then the padding gets probability. It must lose to any real one.
 """
 UNSTABLE_SOFTMAX = """
     Your softmax overflows: in float32, exp of 90 is already infinite. Shifting a whole row by one

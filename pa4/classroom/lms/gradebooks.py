@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,16 +16,17 @@ EXCUSED = "EX"
 CANVAS, MOODLE = "canvas", "moodle"
 
 
-class Line(NamedTuple):
+class FinalGrades(NamedTuple):
     person: Person
     totals: Mapping[str, float | str]  # by part; EXCUSED, or absent where there is no total
 
 
 @dataclass(frozen=True)
 class _Layout:
-    who: dict[str, str]  # the field of Person in each column that tells who a row is
+    who: dict[str, str]  # the field of Person in each column before the grades
     suffix: str = ""  # of a grade's column
-    ending: dict[str, str] = field(default_factory=dict)
+    ending: dict[str, str] = field(default_factory=dict)  # fixed cells after the grades
+    needs_id: bool = True  # If so, a student with nothing but a name gets no row.
 
 
 LAYOUTS = {
@@ -36,7 +37,8 @@ LAYOUTS = {
             "SIS User ID": "sid",
             "SIS Login ID": "login",
             "Section": "",
-        }
+        },
+        needs_id=False,  # Its import lets staff match such a row by hand.
     ),
     MOODLE: _Layout({"ID number": "sid", "Email address": "email", "Username": "login"}),
     "blackboard": _Layout({"Username": "login"}),
@@ -53,7 +55,7 @@ LAYOUTS = {
 class Gradebooks:
     course: Course
     parts: Sequence[str]
-    lines: Sequence[Line]
+    lines: Sequence[FinalGrades]
     canvas_columns: Sequence[Column] = ()
 
     def write(self, out: Path) -> list[Path]:
@@ -94,15 +96,15 @@ class Gradebooks:
                     "fill one of yours, name it under [columns] in course.toml."
                 )
 
-    def _known_to(self, system: str) -> Iterator[Line]:
-        return (line for line in self.lines if any(_who(system, line.person)))
+    def _known_to(self, system: str) -> Iterator[FinalGrades]:
+        return (line for line in self.lines if _is_known(system, line.person))
 
-    def _is_over(self, line: Line) -> bool:
+    def _is_over(self, line: FinalGrades) -> bool:
         return any(
             self._cell(MOODLE, line, part) not in (None, line.totals[part]) for part in line.totals
         )
 
-    def _cell(self, system: str, line: Line, part: str) -> float | str | None:
+    def _cell(self, system: str, line: FinalGrades, part: str) -> float | str | None:
         total = line.totals.get(part)
         if isinstance(total, str):
             return total if system == CANVAS else None
@@ -158,6 +160,12 @@ def _has(text: str, words: str) -> bool:
     return bool(re.search(rf"(^|_){'_?'.join(pieces)}(_|$)", heading(text)))
 
 
+def _is_known(system: str, person: Person) -> bool:
+    if LAYOUTS[system].needs_id:
+        person = replace(person, name="")
+    return any(_who(system, person))
+
+
 def _who(system: str, person: Person) -> list[str]:
     fields = {**vars(person), "": ""}
     if system == CANVAS:
@@ -165,5 +173,5 @@ def _who(system: str, person: Person) -> list[str]:
     return [fields[name] for name in LAYOUTS[system].who.values()]
 
 
-def _names(lines: Sequence[Line]) -> str:
+def _names(lines: Sequence[FinalGrades]) -> str:
     return "; ".join(printable(line.person.name, 60) for line in lines)

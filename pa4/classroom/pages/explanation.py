@@ -71,12 +71,14 @@ def _attempt(attempt: Attempt, total: Total, reckoning: Reckoning) -> Iterator[s
         str(each) or ("on time" if each.by is not None and has_due else "") for each in lateness
     )
     how = " or ".join(dict.fromkeys(filter(None, hows)))
+    if how and reckoning.deadline([attempt]).is_extended:
+        how += ", with the extension"
     when = when or entry.time or "at an unknown time"
     handed_in = f"Handed in {when}: {how}." if how else f"Handed in {when}."
     yield f"  {handed_in} It is a draft." if attempt.is_draft else f"  {handed_in}"
     grade, seen = reckoning.grade_of(alone), attempt.latest
     lacking = ", ".join(each.partition(":")[2] for each in seen.lacks)
-    holds = [f"No work for {lacking}."] if lacking else []
+    holds = [f"It does not include {lacking}."] if lacking else []
     holds.append(f"Reports: {', '.join(report.name for report in seen.reports) or 'none'}.")
     if grade and grade.score is not None:
         holds.insert(0, f"By itself it earns {grade.score:g} points.")
@@ -113,6 +115,9 @@ def _what_counts(total: Total, deadline: Deadline) -> Iterator[str]:
         yield f"{names[0]}, since staff added it after the others."
     else:
         yield f"{names[0]}, since it is the latest."
+    if len(names) == 1 and len(total.reading.layers) > 1:
+        top = total.reading.top.name
+        yield f"So the files of {top} count, and the rest comes from what it lies over."
     flags = [*(total.grade.review if total.grade else ()), *total.record_flags()]
     yield from (f"Flag: {flag}" for flag in dict.fromkeys(flags))
 

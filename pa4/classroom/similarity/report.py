@@ -22,7 +22,7 @@ MOST_LINES = 400  # of one file, on the page
 
 
 @dataclass(frozen=True)
-class Line:
+class ShownLine:
     number: int
     text: str
     holders: int | None  # how many uploads have its rarest match with the other side
@@ -62,7 +62,9 @@ def write_page(path: Path, part_id: str, comparison: Comparison, pairs: Sequence
         file.writelines(piece.encode(errors="replace") for piece in pieces)
 
 
-def _side_by_side(comparison: Comparison, pair: Pair) -> Iterator[tuple[str, list[list[Line]]]]:
+def _side_by_side(
+    comparison: Comparison, pair: Pair
+) -> Iterator[tuple[str, list[list[ShownLine]]]]:
     first, second = (comparison.reader.shapes(work.sources) for work in (pair.first, pair.second))
     shared = {shape: comparison.holders(shape) for shape in first if shape in second}
     left, right = _own_lines(pair.first, first, shared), _own_lines(pair.second, second, shared)
@@ -72,7 +74,7 @@ def _side_by_side(comparison: Comparison, pair: Pair) -> Iterator[tuple[str, lis
 
 def _own_lines(
     work: Work, shapes: Mapping[Shape, Sequence[Span]], shared: Mapping[Shape, int]
-) -> dict[str, list[Line]]:
+) -> dict[str, list[ShownLine]]:
     """The lines that the starter lacks, by file, and the comments that stand above them."""
     matches: dict[str, dict[int, list[int]]] = {}
     for shape, places in shapes.items():
@@ -87,5 +89,7 @@ def _own_lines(
         for number, text in reversed(texts.items()):
             if number + 1 in own and text.lstrip().startswith(("#", "def ")):
                 own.setdefault(number, [])
-        shown[file] = [Line(n, texts.get(n, ""), min(own[n], default=None)) for n in sorted(own)]
+        shown[file] = [
+            ShownLine(n, texts.get(n, ""), min(own[n], default=None)) for n in sorted(own)
+        ]
     return shown

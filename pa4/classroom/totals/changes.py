@@ -1,15 +1,12 @@
 """Says whose grade has changed since the last command, by how much, and why."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from pa4.classroom.ledger.facts import Change, Facts, Outcome
 from pa4.classroom.totals.holds import Why
 from pa4.classroom.totals.students import Students
-from pa4.classroom.totals.total import Steps, Total
-
-LATE = re.compile(r"(^| )late(,|$)")
+from pa4.classroom.totals.total import Total
 
 
 def changes(
@@ -44,7 +41,12 @@ def changes(
 
 def outcome_of(total: Total) -> Outcome:
     codes = tuple((each.code, each.points) for each in total.coded if each.code)
-    outcome = Outcome(total.student.label, total=total.total, steps=total.steps, codes=codes)
+    # The step for lateness says how late, so under that name it would never be the same step twice.
+    steps = tuple(
+        ("late penalty" if name == total.late_step else name, points)
+        for name, points in total.steps
+    )
+    outcome = Outcome(total.student.label, total=total.total, steps=steps, codes=codes)
     if not (total.reading and (grade := total.grade)):
         return outcome
     return replace(
@@ -73,7 +75,7 @@ def _why(old: Outcome, new: Outcome, total: Total) -> str:
     elif old.last_total is not None and total.marks.override is not None:
         reasons.append("staff set the total")
     elif old.last_total is not None:
-        reasons += filter(None, [_differences(_named(old.steps[1:]), _named(new.steps[1:]))])
+        reasons += filter(None, [_differences(old.steps[1:], new.steps[1:])])
         reasons += _repriced(old, new)
     return "; ".join(reasons) or "staff changed it, or a time in the course"
 
@@ -94,11 +96,6 @@ def _repriced(old: Outcome, new: Outcome) -> Iterator[str]:
     for code, points in dict(new.codes).items():
         if before.get(code, points) != points:
             yield f"the code {code} went from {before[code]:g} to {points:g} points"
-
-
-def _named(steps: Steps) -> Steps:
-    """The step for lateness says how late, so it would never be the same step twice."""
-    return tuple(("late penalty" if LATE.search(name) else name, points) for name, points in steps)
 
 
 def _by_task(old: Outcome, new: Outcome) -> str:

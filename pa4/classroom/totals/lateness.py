@@ -62,6 +62,28 @@ def _time_between(due: datetime, time: datetime) -> timedelta:
     return min(elapsed, on_the_clock) if elapsed > DAY else elapsed
 
 
+@dataclass(frozen=True)
+class Charge:
+    """What lateness costs: first slip days, and then points."""
+
+    slip_days: int
+    points: float
+
+    def in_words(self, lateness: Lateness) -> str:
+        """Give the name of its step in a total, or nothing for work that is on time."""
+        if not lateness.is_late:
+            return "late" if self.points else ""
+        if self.slip_days:
+            return f"{lateness}, with {counted(self.slip_days, 'slip day')} used"
+        return str(lateness)
+
+
+def charge_for(course: Course, part: str, days_late: int, slip_days_spent: int) -> Charge:
+    """`slip_days_spent` is how many the student has used on earlier parts."""
+    slip_days = min(days_late, course.late.slip_days - slip_days_spent)
+    return Charge(slip_days, penalty(course, part, days_late - slip_days))
+
+
 def penalty(course: Course, part: str, days: int) -> float:
     percent = min(days * course.late.percent_per_day, course.late.cap_percent)
     return round(course.possible(part) * percent / 100, 2)

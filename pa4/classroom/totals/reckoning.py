@@ -4,7 +4,7 @@ Where the facts allow several readings, each is worked out. If they agree, that 
 they differ, it is held.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from functools import cache
@@ -28,7 +28,7 @@ from pa4.classroom.totals.holds import (
     which_upload,
     whose_upload,
 )
-from pa4.classroom.totals.lateness import Deadline, Lateness, penalty
+from pa4.classroom.totals.lateness import Charge, Deadline, Lateness, charge_for
 from pa4.classroom.totals.marking import Marked
 from pa4.classroom.totals.order import is_before, meant_by
 from pa4.classroom.totals.readings import (
@@ -41,7 +41,6 @@ from pa4.classroom.totals.readings import (
 from pa4.classroom.totals.shared_runs import shared_runs
 from pa4.classroom.totals.students import Student, Students
 from pa4.classroom.totals.total import Steps, Total, sum_of
-from pa4.classroom.wording import counted
 from pa4.spec.part import Part
 
 SlipDays = Callable[[Student], frozenset[int]]  # how many they may have used in earlier parts
@@ -242,46 +241,46 @@ class Reckoning:
         )
 
     def _under(self, student: Student, reading: Reading, used: frozenset[int]) -> Total:
-        """Work out the total as it is if this reading is the true one."""
+        """Work out the total as it is if this reading is the true one.
+
+        `used` has each count of slip days that the student may have spent on earlier parts.
+        """
         shared = list(self.shared_marks(student, reading).values())
         marked = Marked(self.marks_of(student), shared, self._rubric, reading.report_id)
         grade, deadline = self.grade_of(reading), self.deadline(reading.layers)
         score = (grade.score if grade else None) or 0
         lateness = self.lateness_of(student, reading)
-        days = {day for each in lateness for day in deadline.possible_days(each)}
-        slips = self._course.late.slip_days
+        days_late = {days for each in lateness for days in deadline.possible_days(each)}
+        timed = self.timed_by(student, reading)
 
-        def steps(day: int, before: int) -> Steps:
-            slipped = min(day, slips - before)
-            words = f", with {counted(slipped, 'slip day')} used" if slipped else ""
-            cost = penalty(self._course, self._part.id, day - slipped)
-            return _steps(
-                score, marked, f"{lateness[0]}{words}" if lateness[0].is_late else "", cost
-            )
+        def charge(days: int, spent: int) -> Charge:
+            return charge_for(self._course, self._part.id, days, spent)
 
         holds = list(self._grade_holds(reading, grade))
         holds = holds or [*_doubts_of(reading, grade), *marked.holds(score)]
+        is_unmarked = any(hold.why is Why.UNMARKED for hold in holds)
 
-        # While marks are missing, two totals may both be 0 and differ later. Their costs tell.
-        def outcomes(days: set[int], befores: frozenset[int]) -> set[float]:
-            pairs = ((day, before) for day in days for before in befores)
-            if any(hold.why is Why.UNMARKED for hold in holds):
-                return {
-                    penalty(self._course, self._part.id, max(d - slips + b, 0)) for d, b in pairs
-                }
-            return {sum_of(steps(*pair)) for pair in pairs}
+        def is_in_doubt(counts_spent: Iterable[int]) -> bool:
+            """Whether the total depends on which of the possible counts of days is true."""
+            costs = {charge(days, spent).points for days in days_late for spent in counts_spent}
+            if is_unmarked:  # Two totals may both be 0 now, and differ once the marks are in.
+                return len(costs) > 1
+            return len({sum_of(_steps(score, marked, "late", cost)) for cost in costs}) > 1
 
         is_chosen = reading.top is ruled_attempt(student.attempts, self._rulings.get(student))
         is_draft = reading.top.is_draft and not is_chosen
         if is_draft:
             holds.insert(0, draft(reading.top))
-        if any(len(outcomes(days, frozenset([before]))) > 1 for before in used):
-            holds.append(unknown_time(self.timed_by(student, reading), lateness))
-        elif len(outcomes(days, used)) > 1:
+        if any(is_in_doubt([spent]) for spent in used):
+            holds.append(unknown_time(timed, lateness))
+        elif is_in_doubt(used):
             holds.append(SLIP_DAYS_UNKNOWN)
 
-        day = lateness[0].days if lateness[0].by is not None else min(days)
-        times = self.times_of(self.timed_by(student, reading))
+        # If nothing is held, every count gives the same total, so any one will do to show it.
+        shown_days = lateness[0].days if lateness[0].by is not None else min(days_late)
+        shown = charge(shown_days, min(used))
+        late_step = shown.in_words(lateness[0])
+        times = self.times_of(timed)
         return Total(
             self._part.id,
             student,
@@ -295,10 +294,13 @@ class Reckoning:
             handed_in=times[0] if len(times) == 1 else "",
             lateness=str(lateness[0]),
             extension=deadline.extension_in_words(),
-            late_penalty=penalty(self._course, self._part.id, max(day - slips + min(used), 0)),
-            steps=steps(day, min(used)),
+            late_penalty=shown.points,
+            late_step=late_step,
+            steps=_steps(score, marked, late_step, shown.points),
             holds=holds,
-            slip_days_used=frozenset(min(before + d, slips) for before in used for d in days),
+            slip_days_used=frozenset(
+                spent + charge(days, spent).slip_days for days in days_late for spent in used
+            ),
         )
 
     def _grade_holds(self, reading: Reading, grade: Grade | None) -> Iterator[Hold]:
@@ -324,12 +326,12 @@ def _doubts_of(reading: Reading, grade: Grade | None) -> Iterator[Hold]:
         yield in_doubt(grade.doubts)
 
 
-def _steps(score: float, marked: Marked, lateness: str, cost: float) -> Steps:
+def _steps(score: float, marked: Marked, late_step: str, cost: float) -> Steps:
     steps = [("Autograded", score), *marked.points.items()]
     if marked.own.adjustment is not None:
         steps.append(("adjustment", marked.own.adjustment))
-    if lateness or cost:
-        steps.append((lateness or "late", 0 - cost))
+    if late_step:
+        steps.append((late_step, 0 - cost))
     if (so_far := sum_of(tuple(steps))) < 0:
         steps.append(("A total is at least 0", -so_far))
     return tuple(steps)

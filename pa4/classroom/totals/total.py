@@ -28,6 +28,7 @@ class Total:
     lateness: str = ""  # such as "2 days 3 hours late"; empty if on time
     extension: str = ""  # such as "until Friday 5 March 2027, 23:59 (UTC)"
     late_penalty: float = 0
+    late_step: str = ""  # the name of the step that takes that off
     steps: Steps = ()
     holds: Sequence[Hold] = ()
     slip_days_used: frozenset[int] = frozenset([0])  # each count that the facts allow, so far

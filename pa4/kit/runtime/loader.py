@@ -324,7 +324,8 @@ class Program:
 
 
 def _uninstalled(package: str) -> Uninstalled:
-    here = ", ".join(filter(_is_installed, USUAL_PACKAGES))
+    others = (each for each in USUAL_PACKAGES if each != package.partition(".")[0])
+    here = ", ".join(filter(_is_installed, others))
     return Uninstalled(
         f"Graded code uses {package}, which is not installed. "
         f"The grader has Python's standard library and {here}."

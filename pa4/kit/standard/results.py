@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,10 @@ class Contrast:
     tolerance: float = TOLERANCE
     axes: Sequence[str] = ()
     real: Array | None = None  # Tensors that begin with its axes are compared where it is True.
+    is_own: bool = False  # whether what is expected is the same code's result in another call
+
+    def with_itself(self) -> "Contrast":
+        return replace(self, is_own=True)
 
     def expect_form(
         self, got: Any, expected: Any, name: str = "the result", dtypes: bool = False
@@ -47,7 +51,8 @@ class Contrast:
             self.expect_form(got, expected, name)
             mine, right = (printable(shown(each), MOST_CHARS) for each in (got, expected))
             where = f"\nThey first differ at {printable(path, MOST_CHARS)}." if path else ""
-            raise Failure(f"In {name}:\n  Expected: {right}\n  Got:      {mine}{where}")
+            label = "Before:  " if self.is_own else "Expected:"
+            raise Failure(f"In {name}:\n  {label} {right}\n  Got:      {mine}{where}")
 
     def is_equal(self, got: Any, expected: Any) -> bool:
         try:
@@ -64,12 +69,12 @@ class Contrast:
         if len(axes) != expected.ndim:
             axes = [f"axis {axis} =" for axis in range(expected.ndim)]
         if expected.dtype.kind != "f":
-            expect_close(got, expected, name, axes, where, tolerance=0)
+            expect_close(got, expected, name, axes, where, tolerance=0, is_own=self.is_own)
             return
         # A fixed tolerance would pass anything where all of the right numbers are small.
         largest = np.abs(expected).max(initial=0, where=np.isfinite(expected) & where)
         scale = float(np.clip(largest, SMALLEST_SCALE, 1))
-        expect_close(got, expected, name, axes, where, self.tolerance * scale)
+        expect_close(got, expected, name, axes, where, self.tolerance * scale, self.is_own)
 
     def _first_difference(self, got: Any, expected: Any) -> str | None:
         """Give the way to it, such as "[2]['the']", or None if there is none."""

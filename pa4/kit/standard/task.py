@@ -165,7 +165,7 @@ class StandardTask(Task):
 
     def expect_same(self, code: Code, case: Case, other: Case, name: str) -> None:
         before = self.got_without_nan(code, case)
-        self.contrast(case).expect_equal(self.got(code, other), before, name)
+        self.contrast(case).with_itself().expect_equal(self.got(code, other), before, name)
 
     def _expect_no_change(self, code: Code, case: Case) -> None:
         changed = ", ".join(code.run(case)["changed"])

@@ -96,7 +96,8 @@ class FunctionTask(StandardTask):
             sliced = {name: given[name][part] for name in names}
             alone = case.but(f"then row {row} alone", given=given | sliced)
             in_batch = each_tensor(whole, lambda each, part=part: each[part])  # type: ignore[misc]
-            self.contrast(alone).expect_equal(self.got(code, alone), in_batch, "that row's result")
+            contrast = self.contrast(alone).with_itself()
+            contrast.expect_equal(self.got(code, alone), in_batch, "that row's result")
 
     def test_padding(self, code: Code) -> None:
         """Neither the amount of padding nor what it holds changes the result."""
@@ -113,7 +114,7 @@ class FunctionTask(StandardTask):
         before, after = self.got(code, case), self.got(code, other)
         for old, new in zip(tensors_of(before), tensors_of(after), strict=True):
             shortened = new[tuple(map(slice, old.shape))] if new.ndim == old.ndim > 0 else new
-            self.contrast(case).expect_equal(shortened, old)
+            self.contrast(case).with_itself().expect_equal(shortened, old)
 
     def _with_other_padding(self, code: Code, case: Case, more: int) -> Case:
         """Add `more` places to each row, and fill all of the padding with other values."""

@@ -38,6 +38,16 @@ def _holds_packages(folder: Path) -> bool:
     return any(not record.match(OURS) for record in folder.glob("*.dist-info"))
 
 
+def _linked_packages(importable: Sequence[Path], private: Sequence[Path]) -> Iterator[Path]:
+    """Yield where packages really are that are installed as links, as Nix and Spack do it."""
+    for folder in filter(_holds_packages, importable):
+        for link in filter(Path.is_symlink, folder.iterdir()):
+            target = link.resolve()
+            is_ours = link.match(OURS) or target.match(OURS)
+            if not (is_ours or any(map(target.is_relative_to, private))):
+                yield target
+
+
 def _off_the_list(roots: Sequence[Path], importable: Sequence[Path]) -> Iterator[Path]:
     """Yield what lies among the libraries, and may be a copy of the solutions."""
     for folder in importable:
@@ -76,7 +86,8 @@ class Rules:
         importable = libraries(private)
         # Python lists a folder to import from it. That shows names, and opens no file.
         self._landlock.add_path_rule(*importable, access=AccessFs.READ_DIR)
-        roots = sorted({*importable, *(Path(name).resolve() for name in SYSTEM)})
+        linked = list(_linked_packages(importable, private))
+        roots = sorted({*importable, *linked, *(Path(name).resolve() for name in SYSTEM)})
         shut = [*private, *_off_the_list(roots, importable)]
         for path in filter(Path.exists, {each for root in roots for each in _around(root, shut)}):
             access = AccessFs.READ_FILE | AccessFs.EXECUTE

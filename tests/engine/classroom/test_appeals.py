@@ -123,3 +123,11 @@ def test_staff_may_write_a_name_either_way_round(term, listed, typed):
     term.roster.write_text(f'name,canvas_id\n"{listed}",1001\n')
     term.read(canvas("ann", 100, work()))
     assert term.explain(typed).count("ann_1001, the only attempt") == 1
+
+
+@pytest.mark.parametrize("flag", ["--count", "--at", "--owns"])
+def test_an_empty_ruling_waives_no_penalty(term, flag):
+    term.read(canvas("ann", 100, work(), is_late=True))
+    term.give_30()
+    assert "nothing was ruled" in term.rule("ann", flag, "", status=2)
+    assert term.total() == UNTIMED

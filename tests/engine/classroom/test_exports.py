@@ -10,7 +10,7 @@ from support import ROOT, write
 from terms import RUBRIC, canvas, moodle, work, worksheet
 
 from pa4.classroom.ledger.facts import Facts, Roster, Sighting
-from pa4.classroom.lms.gradebooks import EXCUSED, Gradebooks, Line
+from pa4.classroom.lms.gradebooks import EXCUSED, FinalGrades, Gradebooks
 from pa4.classroom.lms.returns import pack_feedback
 from pa4.classroom.lms.roster import read_roster
 from pa4.classroom.lms.uploads import find_uploads
@@ -92,7 +92,7 @@ class Class(Students):
         return [DEADLINE.times_of(each)[0].isoformat() for each in self.attempts]
 
     def lines(self):
-        return [Line(s.person, {"discourse": 45.5} if s.attempts else {}) for s in self.all]
+        return [FinalGrades(s.person, {"discourse": 45.5} if s.attempts else {}) for s in self.all]
 
 
 def exported(folder, lines, name, parts=("discourse",)):
@@ -326,14 +326,14 @@ def test_a_roster_that_could_be_misread_is_refused(roster, text, said):
 
 def test_parts_join_in_one_row_and_only_canvas_takes_an_excuse(tmp_path):
     ann, parts = Person("Ann", "007", "a@example.edu"), ("discourse", "squad")
-    lines = [Line(ann, {"discourse": 45.5, "squad": EXCUSED})]
+    lines = [FinalGrades(ann, {"discourse": 45.5, "squad": EXCUSED})]
     assert exported(tmp_path, lines, "canvas.csv", parts)[2:] == [
         ["Ann", "", "007", "a@example.edu", "", "45.5", "EX"]
     ]
     assert exported(tmp_path, lines, "moodle.csv", parts)[1:] == []
     assert exported(tmp_path, lines, "moodle-discourse.csv", parts)[1][3:] == ["45.5"]
     assert "excuse by hand: Ann." in " ".join(Gradebooks(COURSE, parts, lines).notes())
-    Gradebooks(COURSE, parts[:1], [Line(Person("Bo"), {"discourse": 1})]).write(tmp_path)
+    Gradebooks(COURSE, parts[:1], [FinalGrades(Person("Bo"), {"discourse": 1})]).write(tmp_path)
     assert [path.name for path in tmp_path.iterdir()] == ["canvas.csv"]
 
 

@@ -194,3 +194,14 @@ def test_a_self_test_with_a_ready_made_part_runs_and_is_free(grade):
     )
     results = grade(sources)
     assert results["score"] == 50 and not results["extra_data"]["notes"]
+
+
+def test_code_that_is_compared_with_itself_is_never_called_right(part, grade):
+    """Without the mask a row with padding changes, and without the scale no row is right."""
+    (program, *_) = part.catalogues["attention"].combinations(2, ["mask-ignored", "no-scale"])
+    with_itself = [
+        test["output"] for test in grade(program.sources)["tests"] if "again with" in test["output"]
+    ]
+    assert with_itself
+    for output in with_itself:
+        assert "in the other call your code gave" in output and "All is right" not in output

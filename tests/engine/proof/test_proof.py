@@ -19,17 +19,12 @@ from pa4.spec.part import Part
 from pa4.spec.settings import load_course
 
 COURSE = load_course(ROOT)
-# `make test` takes every fifth entry of the first part, and `make test-all` every entry.
-TASKS = [(COURSE.first_part, task, 5) for task in COURSE.points[COURSE.first_part]] + [
-    pytest.param(part, task, 1, marks=pytest.mark.slow)
-    for part, tasks in COURSE.points.items()
-    for task in tasks
-]
+TASKS = [(part, task) for part, tasks in COURSE.points.items() for task in tasks]
 
 
 @pytest.mark.parametrize("part_id", list(COURSE.points)[1:])
 def test_an_extension_holds_on_every_sixth_entry(graders, part_id, monkeypatch):
-    """The slow tests below take them all."""
+    """This is the build's test of a course. The test below takes every entry."""
     grader = graders(part_id)
     for task, whole in grader.part.catalogues.items():
         assert whole.mistakes
@@ -39,15 +34,14 @@ def test_an_extension_holds_on_every_sixth_entry(graders, part_id, monkeypatch):
     refuse_disagreement([grader.part], lambda _: grader)
 
 
-@pytest.mark.parametrize(("part_id", "task", "stride"), TASKS)
-def test_every_known_mistake_is_caught_and_named_and_no_right_way_is(
-    graders, part_id, task, stride
-):
+@pytest.mark.slow
+@pytest.mark.parametrize(("part_id", "task"), TASKS)
+def test_every_known_mistake_is_caught_and_named_and_no_right_way_is(graders, part_id, task):
     """Of each entry, the first form. `pa4 verify` takes them all."""
     grader, first_forms = graders(part_id), {}
     for job in plan(grader.part, task, quick=True):
         first_forms.setdefault(job.variant.name, job)
-    trials = [try_entry(grader, job, [COURSE.seed]) for job in [*first_forms.values()][::stride]]
+    trials = [try_entry(grader, job, [COURSE.seed]) for job in first_forms.values()]
     assert [
         (trial.variant.name, *trial.problems()) for trial in trials if any(trial.problems())
     ] == []
@@ -143,7 +137,7 @@ def test_a_reference_that_behaves_otherwise_than_the_catalogue_s_solution_is_not
     with closing(Grader(Part(load_course(course_copy)))) as grader:
         own = next(grader.part.catalogues["encoder"].right_programs())
         trial = try_entry(grader, Job("encoder", own, ["encoder"]), [COURSE.seed])
-    assert "is right, but loses points" in trial.problems()
+    assert any(each.startswith("is right, but loses points: ") for each in trial.problems())
 
 
 def test_a_solution_whose_class_the_reference_lacks_is_named(course_copy):

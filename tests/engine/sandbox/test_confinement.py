@@ -286,6 +286,32 @@ def test_only_libraries_can_be_read_of_what_is_on_python_s_path(part, tmp_path, 
             assert "PermissionError" in outcome(grader, f"open({str(path)!r})", "read")
 
 
+@pytest.fixture
+def open_folder():
+    """A worker may be another user, to whom pytest's own folders are closed."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        yield Path(folder)
+
+
+def test_a_package_that_is_installed_as_a_link_can_be_read_unless_it_is_ours(
+    part, open_folder, monkeypatch
+):
+    files = ["packages/linked-1.dist-info/RECORD", "store/linked/__init__.py", "store/ours/a.py"]
+    write(open_folder, dict.fromkeys([*files, "store/beside.py"], "x = 1"))
+    links = {"linked": open_folder / "store/linked", "pa4": open_folder / "store/ours"}
+    for name, target in {**links, "answers": part.course.root / "solution_src"}.items():
+        (open_folder / "packages" / name).symlink_to(target)
+    monkeypatch.syspath_prepend(open_folder / "packages")
+    with closing(Grader(part)) as grader:
+        grader.grade(Submission(solved()))
+        assert "done" in outcome(grader, "import linked; linked.x + 1", "read")
+        for name in ("packages/pa4/a.py", "packages/answers/model.py", "store/beside.py"):
+            assert "PermissionError" in outcome(
+                grader, f"open({str(open_folder / name)!r})", "read"
+            )
+
+
 def test_libraries_can_still_be_imported_and_threads_started(strict):
     code = "import csv, decimal, einops, tqdm, torch, xml.dom.minidom\n"
     code += "torch.set_num_threads(64)\ntorch.set_num_interop_threads(64)"
