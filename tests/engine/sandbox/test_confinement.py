@@ -290,7 +290,7 @@ def test_only_libraries_can_be_read_of_what_is_on_python_s_path(part, tmp_path, 
 def open_folder():
     """A worker may be another user, to whom pytest's own folders are closed."""
     with tempfile.TemporaryDirectory() as folder:
-        os.chmod(folder, 0o755)
+        Path(folder).chmod(0o755)
         yield Path(folder)
 
 
