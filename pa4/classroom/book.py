@@ -15,7 +15,7 @@ from pa4.classroom.ledger.store import Ledger
 from pa4.classroom.sheets.comments import FILE as COMMENTS_FILE
 from pa4.classroom.sheets.comments import CommentList, comments_in, read_comments, write_comments
 from pa4.classroom.sheets.recording import new_marks
-from pa4.classroom.sheets.sheet import Sheet, sheets_in
+from pa4.classroom.sheets.sheet import Sheet, sheets_in, stray_sheets
 from pa4.classroom.totals.changes import changes, outcome_of
 from pa4.classroom.totals.holds import Why
 from pa4.classroom.totals.reckoning import Reckoning
@@ -124,6 +124,12 @@ class Book:
             problems += (
                 f"{sheet.path} has no column {line!r}. Run `pa4 sheet`."
                 for line in sheet.missing_lines()
+            )
+        if is_strict and not self.inputs.sheets:
+            problems += (
+                f"{path} may hold marks, and is not read. If it has the latest, save it as CSV "
+                "under the name of the sheet. Then move it out of the folder."
+                for path in stray_sheets(self.folder, paths)
             )
         if problems and is_strict:
             raise UserError("\n".join(problems))

@@ -16,6 +16,7 @@ from pa4.classroom.sheets.returns import Copies, Returned
 from pa4.classroom.sheets.sheet import (
     COPY_ID,
     REPORT_ID,
+    WORKBOOKS,
     column,
     is_named_as_a_sheet,
     marker_of,
@@ -37,7 +38,7 @@ def comes_from_elsewhere(path: Path) -> bool:
 
 
 def _columns(path: Path) -> Collection[str]:
-    if path.suffix.lower() in (".zip", ".xlsx", ".xls", ".ods", ".numbers"):
+    if path.suffix.lower() in (".zip", *WORKBOOKS):
         how = "Unzip it" if path.suffix.lower() == ".zip" else 'Save it as "CSV UTF-8"'
         raise UserError(f"{path} is not a CSV file. {how}, and give that.")
 

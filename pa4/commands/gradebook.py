@@ -33,7 +33,7 @@ def add_marks_arguments(parser: argparse.ArgumentParser, sheets: int | str) -> N
     """`sheets` is how many files one `--sheet` takes, as argparse's `nargs` says it."""
     about = (
         "for the first DIR: a marker's folder or Gradescope's scores, to take in; or other sheets, "
-        "to read in place of its marks*.csv"
+        "to read in place of its own"
     )
     parser.add_argument(
         "--sheet", type=Path, action="extend", nargs=sheets, default=[], metavar="PATH", help=about

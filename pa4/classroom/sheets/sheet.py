@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -33,6 +33,8 @@ OURS = (
     "numbers in the pdf",
 )
 YES, NO = ("yes", "y", "x", "true", "1", "ex", EXCUSED), ("", "no", "n", "false", "0")
+WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
+SECONDS_TO_SAVE_BOTH = 2  # Copying a folder gives its files nearly the same time.
 MOST_ADJUSTMENT = 1000
 OUT_OF = re.compile(r"_of((?:_\d+)+)$")
 WHOLE_REPORT_ID = re.compile(r"r-([0-9a-f]{10}|none|no-upload|unknown)")
@@ -42,6 +44,31 @@ def sheets_in(folder: Path) -> list[Path]:
     """The sheet of the class, and those that it is split into."""
     paths = sorted(folder.iterdir(), key=lambda path: (len(path.stem) > 5, path.name))
     return [path for path in paths if is_named_as_a_sheet(path)]
+
+
+def stray_sheets(folder: Path, read: Sequence[Path]) -> Iterator[Path]:
+    """Yield what may hold marks and is not read, such as "marks (1).csv" or "marks.xlsx"."""
+    last_saved = max((path.stat().st_mtime for path in read), default=0)
+    known = {path.resolve() for path in read}
+    for path in sorted(folder.iterdir()):
+        if path.resolve() in known or not path.is_file() or path.name.startswith((".", "~")):
+            continue
+        if path.suffix.lower() == ".csv" and _has_a_sheet_s_header(path):
+            yield path
+        elif path.suffix.lower() in WORKBOOKS and "marks" in path.name.lower():
+            # A workbook is harmless once it has been saved as CSV.
+            if path.stat().st_mtime > last_saved + SECONDS_TO_SAVE_BOTH:
+                yield path
+
+
+def _has_a_sheet_s_header(path: Path) -> bool:
+    def is_header(names: Collection[str]) -> bool:
+        return heading(REPORT_ID) in names and heading(COPY_ID) not in names
+
+    try:
+        return bool(read_table(path, is_header, REPORT_ID))
+    except UserError:
+        return False
 
 
 def is_named_as_a_sheet(path: Path) -> bool:

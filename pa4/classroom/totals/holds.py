@@ -9,6 +9,7 @@ from pa4.classroom.ledger.facts import Choice
 from pa4.classroom.totals.attempts import Attempt
 from pa4.classroom.totals.lateness import Lateness
 from pa4.classroom.totals.readings import Reading, laid_over_all
+from pa4.classroom.totals.students import Student
 from pa4.grading.result import earnings
 
 
@@ -105,6 +106,15 @@ def in_doubt(doubts: Sequence[str]) -> Hold:
 def whose_upload(attempt: Attempt, words: str) -> Hold:
     rulings = (("--owns", attempt.name), ("--disowns", attempt.name))
     return Hold(Why.WHOSE_UPLOAD, words, "Say whether it is:", rulings)
+
+
+def whose_extension(mover: Student, attempt: Attempt) -> Hold:
+    words = f"{mover.person.name} has an extension, and changed groups since the upload"
+    advice = (
+        f"Say whether they worked on it, with `pa4 rule DIR {mover.label} --owns {attempt.name}`, "
+        "or else `--disowns`."
+    )
+    return Hold(Why.WHOSE_UPLOAD, words, advice)
 
 
 def draft(attempt: Attempt) -> Hold:

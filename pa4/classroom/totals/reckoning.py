@@ -4,6 +4,7 @@ Where the facts allow several readings, each is worked out. If they agree, that 
 they differ, it is held.
 """
 
+import copy
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
@@ -26,6 +27,7 @@ from pa4.classroom.totals.holds import (
     unknown_time,
     which_files,
     which_upload,
+    whose_extension,
     whose_upload,
 )
 from pa4.classroom.totals.lateness import Charge, Deadline, Lateness, charge_for
@@ -63,6 +65,7 @@ class Reckoning:
         extensions = facts.latest(Extensions) or Extensions(())
         self._extensions = {students.labelled(each.student): each for each in extensions.rows}
         self.readings = cache(self._readings)
+        self._members: Callable[[Attempt], Sequence[Student]] = students.owners.__getitem__
 
     def totals(self, slip_days: SlipDays = lambda student: NONE_USED) -> list[Total]:
         shared = shared_runs(self.students.all)
@@ -80,7 +83,7 @@ class Reckoning:
         return Deadline(self._course, self._part.id, self._extensions_of(attempts), self._stated)
 
     def _extensions_of(self, attempts: Sequence[Attempt]) -> list[Extension]:
-        owners = dict.fromkeys(owner for each in attempts for owner in self.students.owners[each])
+        owners = dict.fromkeys(owner for each in attempts for owner in self._members(each))
         return [self._extensions[owner] for owner in owners if owner in self._extensions]
 
     def shared_marks(self, student: Student, reading: Reading) -> dict[Student, Marks]:
@@ -99,11 +102,14 @@ class Reckoning:
         return shared
 
     def timed_by(self, student: Student, reading: Reading) -> Attempt:
-        """Give the piece that makes the whole late: the top, unless one below is known as later."""
+        """Give the piece that makes the whole late: the top, unless one below may be later."""
         latest = reading.top
         for layer in reading.layers[1:]:
             so_far, below = (self._lateness(student, reading, each)[0] for each in (latest, layer))
-            if below.is_late and so_far.by is not None and (below.by or timedelta.max) > so_far.by:
+            # The date of an email says nothing of when the upload below it came.
+            is_dated = latest.is_by_hand and latest.given_times and not latest.timed_in_run
+            may_be_late = below.is_late or (below.by is None and is_dated and not layer.is_by_hand)
+            if may_be_late and so_far.by is not None and (below.by or timedelta.max) > so_far.by:
                 latest = layer
         return latest
 
@@ -127,7 +133,7 @@ class Reckoning:
         lateness = {each: self.lateness_of(student, Reading((each,))) for each in student.attempts}
         if any(each.is_late for found in lateness.values() for each in found):
             return []
-        tops = dict.fromkeys(reading.top for reading in self.readings(student))
+        tops = dict.fromkeys(self.timed_by(student, each) for each in self.readings(student))
         return [each for each in tops if lateness[each][0].by is None]
 
     def _stated(self, attempt: Attempt) -> list[str]:
@@ -178,8 +184,11 @@ class Reckoning:
             holds = stale[:1]
         elif any(self._gist(each) != self._gist(total) for each in rivals):
             holds = [which_upload(readings), *(each for each in holds if each.why is Why.UNMARKED)]
+        elif better := self._better_before_the_email(total):
+            holds.insert(0, which_upload([*readings, better]))
         if doubts := [
             *self._doubts_of_owning(student, total.reading),
+            *self._doubts_of_extensions(total, used),
             *self._from_mates(total, used),
         ]:
             holds += doubts
@@ -187,6 +196,42 @@ class Reckoning:
         else:
             used = frozenset().union(*(each.slip_days_used for each in (total, *rivals)))
         return replace(total, holds=holds, slip_days_used=used)
+
+    def _better_before_the_email(self, total: Total) -> Reading | None:
+        """Give the work that an email has made worse, if that work may really have come later."""
+        if total.reading is None or total.ruling or total.autograded is None:
+            return None
+        email, deadline = total.reading.top, self.deadline(total.student.attempts)
+        if not (email.is_by_hand and deadline.times_of(email)):
+            return None
+        others = [each for each in total.student.attempts if each is not email]
+        for reading in readings_of(others, deadline):
+            grade, (_, end) = self.grade_of(reading), deadline.span_of(reading.top)
+            may_be_later = not reading.top.is_by_hand and end > deadline.span_of(email)[0]
+            if may_be_later and grade and (grade.score or 0) > total.autograded:
+                return reading
+        return None
+
+    def _doubts_of_extensions(self, total: Total, used: frozenset[int]) -> Iterator[Hold]:
+        """A teammate who has changed groups since the upload may have taken an extension along."""
+        owners, former = self.students.owners, self.students.former_owners
+        movers = {
+            member: layer
+            for layer in (total.reading.layers if total.reading else ())
+            for member in (*owners[layer], *former[layer])
+            if layer in member.regrouped and member in self._extensions
+        }
+        if not (total.reading and movers) or total.student in movers:
+            return
+
+        def members_at_first(attempt: Attempt) -> list[Student]:
+            stayed = [each for each in owners[attempt] if attempt not in each.regrouped]
+            return [*stayed, *(each for each in former[attempt] if attempt in each.regrouped)]
+
+        as_at_first = copy.copy(self)
+        as_at_first._members = members_at_first
+        if self._gist(as_at_first._under(total.student, total.reading, used)) != self._gist(total):
+            yield from (whose_extension(each, attempt) for each, attempt in movers.items())
 
     def _doubts_of_owning(self, student: Student, reading: Reading | None) -> Iterator[Hold]:
         for key, attempt in {each.entry.key: each for each in student.may_own}.items():

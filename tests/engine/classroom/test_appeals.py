@@ -1,7 +1,10 @@
-"""A student asks for an earlier attempt to count. Right code earns 50, and the report 30."""
+"""Totals that a student would appeal. Right code earns 50, and the report 30."""
+
+import os
+import shutil
 
 import pytest
-from support import write
+from support import inside, write
 from terms import canvas, work
 
 SLIP = work("encoder")  # It costs 10, as does a late day.
@@ -131,3 +134,53 @@ def test_an_empty_ruling_waives_no_penalty(term, flag):
     term.give_30()
     assert "nothing was ruled" in term.rule("ann", flag, "", status=2)
     assert term.total() == UNTIMED
+
+
+def test_an_email_s_date_does_not_date_the_upload_below_it(term):
+    term.read(inside("ann", work(pdf="")))
+    term.email("ann", {"report.pdf": "%PDF"}, "--at", EARLY)
+    term.give_30()
+    assert term.total() == "it is not known when it was handed in"
+    term.rule("--all", "--at", LATE)
+    assert term.total() == "50"
+
+
+@pytest.mark.parametrize(("counted", "total"), [("ann_1001", "80"), ("ann-by-hand", "70")])
+def test_an_old_email_does_not_spoil_an_upload_that_may_be_newer(term, counted, total):
+    term.read(canvas("ann", 100, work()))
+    term.email("ann", {"model.py": SLIP["model.py"]}, "--at", "2027-02-20 10:00")
+    term.give_30()
+    assert term.total() == WHICH
+    assert term.settle(counted) == total
+
+
+def test_a_teammate_s_extension_does_not_change_groups_by_itself(term):
+    def groups(*names):
+        rows = zip(("ann,1", "bo,2", "cy,3"), names, strict=True)
+        term.roster.write_text("name,sid,group\n" + "".join(f"{a},{b}\n" for a, b in rows))
+
+    groups("red", "red", "blue")
+    term.read(inside("red", work()) | inside("blue", work(pdf="blue")), "--at", LATE)
+    term.give_30("ann", "cy")
+    write(term.out, {"extensions.csv": "student,days\nbo,3\n"})
+    assert term.totals() == {"ann": "80", "bo": "80", "cy": "50"}
+    groups("red", "blue", "blue")
+    term.pa4("grade-class", "--out", term.out, "--roster", term.roster)
+    totals = term.totals()
+    assert (
+        totals["ann"] == totals["cy"] == "bo has an extension, and changed groups since the upload"
+    )
+    term.rule("bo", "--owns", "red")
+    term.rule("bo", "--disowns", "blue")
+    assert term.totals() == {"ann": "80", "bo": "80", "cy": "50"}
+
+
+@pytest.mark.parametrize("name", ["marks (1).csv", "Copy of marks.csv", "Ann's.csv", "marks.xlsx"])
+def test_a_sheet_that_was_saved_under_another_name_is_not_passed_over(term, name):
+    term.read(canvas("ann", 100, work()))
+    term.give_30()
+    saved = shutil.copy(term.out / "marks.csv", term.out / name)
+    os.utime(saved, (saved.stat().st_mtime + 60,) * 2)
+    assert f"{name} may hold marks" in term.pa4("merge", term.out, status=2)
+    saved.unlink()
+    assert term.total() == "80"
