@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_script_argument(parser)
     parser.add_argument("--roster", type=Path, metavar="CSV", help="adds those who sent nothing")
     parser.add_argument("--student", metavar="NAME_OR_ID", help="PATH is this student's one upload")
-    parser.add_argument("--at", metavar="TIME", help="when uploads that have no time came in")
+    parser.add_argument("--at", metavar="TIME", help="when the new uploads came, if unknown")
     parser.add_argument(
         "--forget", action="append", default=[], metavar="UPLOAD", help="drop an upload or export"
     )
@@ -187,7 +187,7 @@ def _tell_of_uploads(args: argparse.Namespace, book: Book, seen: Sequence[Attemp
     if args.at and not args.student:
         time = gradebook.given_time(book, args.at)
         if kept := sum(each.given_times != [time] or bool(each.entry.time) for each in seen):
-            print(f"Uploads that keep the time that they had: {kept}. `pa4 rule` changes one.")
+            print(f"Uploads that did not get this time: {kept}. `pa4 rule` changes a time.")
     totals = {total.student: total for total in book.totals}
     for attempt in seen if args.student else ():
         for total in (totals[owner] for owner in book.students.owners[attempt]):

@@ -19,6 +19,7 @@ class Attempt:
     is_repeat: bool = False  # whether its work was seen before, and other work since
     flags: list[str] = field(default_factory=list)  # of whose it is
     is_group_s: bool = False
+    others_times: set[str] = field(default_factory=set)  # from an --at that was for newer uploads
     worksheet_times: list[str] = field(default_factory=list)
     is_draft: bool = False
     ruled_time: Ruling | None = None
@@ -57,7 +58,9 @@ class Attempt:
     def given_times(self) -> list[str]:
         """A whole folder's --at never moves a time. One student's second may be a correction."""
         times = list(dict.fromkeys(each.given_time for each in self.sightings if each.given_time))
-        return times if self.is_by_hand else times[:1]
+        if self.is_by_hand:
+            return times
+        return [each for each in times if each not in self.others_times][:1]
 
 
 def recency(sighting: Sighting) -> tuple[float, int]:
@@ -90,6 +93,7 @@ def attempts_of(facts: Facts) -> list[Attempt]:
             earlier.append(Attempt([sighting], is_repeat=is_repeat))
             attempts.append(earlier[-1])
     _name(attempts)
+    _leave_times_to_newcomers(attempts)
     by_sighting = {each.number: attempt for attempt in attempts for each in attempt.sightings}
     for ruling in facts.every(Ruling):
         ruled = by_sighting.get(ruling.sighting)
@@ -134,6 +138,15 @@ def is_same_work(attempt: Attempt, sighting: Sighting) -> bool:
     seen = attempt.latest
     before, now = ({report.file for report in each.reports} for each in (seen, sighting))
     return seen.code == sighting.code and (before <= now if seen.is_adopted else before == now)
+
+
+def _leave_times_to_newcomers(attempts: Sequence[Attempt]) -> None:
+    """If a folder is read again with --at and has new uploads, the time may be theirs alone."""
+    runs_with_news = {each.first.run for each in attempts}
+    for attempt in attempts:
+        later = (each for each in attempt.sightings if each.run != attempt.first.run)
+        times = {each.given_time for each in later if each.run in runs_with_news}
+        attempt.others_times = times - {attempt.first.given_time}
 
 
 def _name(attempts: Sequence[Attempt]) -> None:

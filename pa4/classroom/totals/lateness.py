@@ -162,4 +162,9 @@ class Deadline:
         return f"until {in_words(due.isoformat())}" if due and self.is_extended else ""
 
     def _is_late(self, attempt: Attempt) -> bool | None:
-        return None if attempt.ruled_time or self.stated(attempt) else attempt.entry.is_late
+        """Give what its system says, unless staff have said better."""
+        if self.stated(attempt):
+            # If it was never called late, a late time may be meant for an upload still to be read.
+            was_never_late = all(each.entry.is_late is False for each in attempt.sightings)
+            return False if was_never_late else None
+        return None if attempt.ruled_time else attempt.entry.is_late

@@ -184,3 +184,33 @@ def test_a_sheet_that_was_saved_under_another_name_is_not_passed_over(term, name
     assert f"{name} may hold marks" in term.pa4("merge", term.out, status=2)
     saved.unlink()
     assert term.total() == "80"
+
+
+def test_a_straggler_s_time_is_not_given_to_an_upload_that_was_there(term):
+    term.hand_in("class", "ann")
+    term.grade()
+    term.hand_in("class", "bo")
+    for _ in range(2):
+        term.grade("class", "--at", LATE)
+    term.give_30("ann", "bo")
+    assert term.totals() == {"ann": "it is not known when it was handed in", "bo": "50"}
+    term.rule("--all", "--on-time")
+    assert term.totals() == {"ann": "80", "bo": "50"}
+
+
+def test_a_forgotten_time_can_be_given_by_reading_the_same_folder_again(term):
+    term.hand_in("class", "ann")
+    term.grade()
+    term.grade("class", "--at", LATE)
+    term.give_30()
+    assert term.total() == "50"
+
+
+def test_a_time_that_is_typed_before_its_download_does_not_make_an_earlier_upload_late(term):
+    term.read(canvas("ann", 100, SLIP))
+    term.give_30()
+    assert handed_in(term, LATE) == "the sources disagree on when it was handed in"
+    term.read(canvas("ann", 200, work(), is_late=True))
+    assert term.total() == UNTIMED
+    assert count(term, "ann_1001@1") == "the sources disagree on when it was handed in"
+    assert term.settle("--on-time") == "70"

@@ -148,7 +148,7 @@ def test_a_later_time_for_a_folder_leaves_the_earlier_uploads_theirs(term):
     term.grade("class", "--at", EARLY)
     term.hand_in("class", "bo")
     write(term.folder, {"class/ann/notes.txt": "Looked at."})
-    assert "keep the time that they had: 1" in term.grade("class", "--at", LATE)
+    assert "did not get this time: 1" in term.grade("class", "--at", LATE)
     term.give_30("ann", "bo")
     assert term.totals() == {"ann": "80", "bo": "50"}
     term.hand_in("class", "ann", "encoder")

@@ -80,3 +80,19 @@ def test_a_damaged_list_of_the_class_is_never_to_be_deleted(old):
     write(old.out, {"class.json": (old.out / "class.json").read_bytes()[:300]})
     said = old.pa4("merge", old.out, status=2)
     assert "so keep it" in said and "elete" not in said
+
+
+@pytest.mark.parametrize(
+    ("output", "status"),
+    [("On import, model.py raised KeyError", "does not load"), ("There is no model.py", "no code")],
+)
+def test_a_file_that_did_not_load_keeps_its_status(old, output, status):
+    path = old.out / "results/submission_1.json"
+    results = json.loads(path.read_bytes())
+    for task in results["extra_data"]["tasks"]:
+        task["trouble"] = "not found"
+    for test in results["tests"]:
+        test["output"] = output
+    path.write_text(json.dumps(results))
+    old.totals()
+    assert old.rows("grades.csv")["di"]["status"] == status

@@ -204,3 +204,10 @@ def test_the_cache_follows_an_edit_and_a_first_grade_explains_its_wait(
     replace_in(catalogue, "(10000.0 / 10)", "(10000.0 / 5)")
     replace_in(catalogue, "math.log10(", "0.75 * math.log(")  # This is the logarithm of 1000.
     assert grade() == ({"wrong-logarithm"}, 1)
+
+
+def test_a_mistake_that_costs_points_in_another_task_is_a_problem(grader):
+    job = next(plan(grader.part, "positions", quick=False))
+    without_dataset = replace(job.variant, sources={**job.variant.sources, "corpus.py": ""})
+    trial = try_entry(grader, job._replace(variant=without_dataset), [COURSE.seed])
+    assert list(trial.problems()) == ["loses points on another task"]

@@ -143,3 +143,13 @@ def test_the_given_code_and_the_checks_show_no_graded_step(tmp_path):
     steps = r"masked_fill|rough_softmax|einsum|\bbmm\b|clip_grad_norm|schedule\.step"
     assert len(code) > 30
     assert [(name, found) for name, text in code.items() for found in re.findall(steps, text)] == []
+
+
+def test_a_line_in_a_file_of_the_checks_at_home_stops_the_build(tmp_path, capsys):
+    course = new_course(tmp_path / "course", ["discourse"])
+    lines = (course / "solution_src/model.py").read_text(encoding="utf-8").splitlines()
+    line = next(each for each in lines if "softmax(scores" in each)
+    with (course / "autograder/discourse/probes/attention.py").open("a") as probe:
+        probe.write(f"\n# {line.strip()}\n")
+    assert run_build(course) == 2
+    assert "probes/attention.py" in capsys.readouterr().err

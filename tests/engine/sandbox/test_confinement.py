@@ -131,6 +131,14 @@ def test_a_forged_reply_gains_nothing(strict, reply):
     assert strict.grade(on_import(forge, solved()))["score"] == 0
 
 
+def test_a_small_reply_with_very_many_values_is_refused(strict):
+    flood = (
+        "import sys\nwire = sys.modules['pa4.sandbox.wire']\nsend = wire.send\n"
+        "wire.send = lambda channel, _: send(channel, b'{\"value\": [' + b'[],' * 300000 + b'0]}')"
+    )
+    assert "too large" in strict.grade(on_import(flood, solved()))["output"]
+
+
 def test_the_worker_holds_no_answers_and_no_secrets(strict):
     search = (
         "import sys\n"
@@ -270,28 +278,28 @@ def test_what_is_refused_is_called_the_grader_s_limit_and_flagged(grader, code):
     assert results["extra_data"]["review"] == ["dataset: stopped by a limit of the grader."]
 
 
-def test_only_libraries_can_be_read_of_what_is_on_python_s_path(part, tmp_path, monkeypatch):
-    packages = {"helper.py": "", "helper-1.dist-info/RECORD": "", "pa4/added-later.txt": ""}
-    write(tmp_path, {**inside("packages", packages), "scripts/old-course/model.py": ""})
-    for folder in ("packages", "scripts"):
-        monkeypatch.syspath_prepend(tmp_path / folder)
-    with closing(Grader(part)) as grader:
-        grader.grade(Submission(solved()))
-        assert "done" in outcome(grader, "import helper; helper.__file__[0] + ''", "read")
-        for path in (
-            tmp_path / "packages/pa4/added-later.txt",
-            tmp_path / "scripts/old-course/model.py",
-            PACKAGE / "errors.py",
-        ):
-            assert "PermissionError" in outcome(grader, f"open({str(path)!r})", "read")
-
-
 @pytest.fixture
 def open_folder():
     """A worker may be another user, to whom pytest's own folders are closed."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder).chmod(0o755)
         yield Path(folder)
+
+
+def test_only_libraries_can_be_read_of_what_is_on_python_s_path(part, open_folder, monkeypatch):
+    packages = {"helper.py": "", "helper-1.dist-info/RECORD": "", "pa4/added-later.txt": ""}
+    write(open_folder, {**inside("packages", packages), "scripts/old-course/model.py": ""})
+    for folder in ("packages", "scripts"):
+        monkeypatch.syspath_prepend(open_folder / folder)
+    with closing(Grader(part)) as grader:
+        grader.grade(Submission(solved()))
+        assert "done" in outcome(grader, "import helper; helper.__file__[0] + ''", "read")
+        for path in (
+            open_folder / "packages/pa4/added-later.txt",
+            open_folder / "scripts/old-course/model.py",
+            PACKAGE / "errors.py",
+        ):
+            assert "PermissionError" in outcome(grader, f"open({str(path)!r})", "read")
 
 
 def test_a_package_that_is_installed_as_a_link_can_be_read_unless_it_is_ours(
