@@ -74,8 +74,9 @@ def run(args: argparse.Namespace) -> int:
         if student and book.students.labelled(student.label) is total.student:
             result = total.pending if total.total is None else f"{total.total:g}"
             gradebook.say(f"{total.student.person.name}: {result}.")
-            if args.at and total.handed_in:
-                print(f"Handed in {in_words(total.handed_in)}: {total.lateness or 'on time'}.")
+            if args.at or args.on_time:
+                when = in_words(total.handed_in) or "at an unknown time"
+                print(f"The work that counts came {when}, and is {total.lateness or 'not late'}.")
     if args.all:
         gradebook.tell_how_to_settle(book)
     print("`pa4 merge` writes the final grades.")

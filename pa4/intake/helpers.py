@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from ..kit.runtime.loader import NAMESAKES, USUAL_PACKAGES
 from .listing import MB, File, Refused
-from .names import plain_path
+from .names import may_be_renamed, plain_path
 from .outline import Import, outline
 from .rivals import Rival, code_of, rival_of
 
@@ -83,10 +83,19 @@ class Helpers:
 
     def _note_rivals(self, key: str, copies: Sequence[File]) -> None:
         chosen = self.chosen[key]
-        for file in copies[:MOST_COPIES]:
+        for file in [*copies, *self._sent_later(copies[0])][:MOST_COPIES]:
             with suppress(Refused):
                 if (code := code_of(self._read(file))) != code_of(self._read(chosen)):
-                    self.rivals.append(rival_of(key, chosen, file, code, is_as_whole=True))
+                    self.rivals.append(
+                        rival_of(key, chosen, file, code, is_as_whole=file in copies)
+                    )
+
+    def _sent_later(self, helper: File) -> Iterator[File]:
+        """Yield the files of later attempts that may be it, under another name or folder."""
+        for name, files in self._by_name.items():
+            later = [file for file in files if file.attempt > helper.attempt]
+            if later and may_be_renamed(name, plain_path(helper).name):
+                yield from later
 
     def _is_namesake_of_given(
         self, file: File, key: str, importer: str, origin: File | None

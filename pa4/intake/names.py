@@ -30,6 +30,14 @@ def plain(path: PurePosixPath | str) -> str:
     return ADDED_SUFFIX.sub(r"\1", COPY_MARKS.sub("", PurePosixPath(path).name[-100:].lower()))
 
 
+def may_be_renamed(name: str, original: str) -> bool:
+    """Whether one plain name is the other with a word added, as `utils_fixed.py` is."""
+    new, old = PurePosixPath(name), PurePosixPath(original)
+    stem = re.escape(old.stem)
+    has_stem = re.fullmatch(rf"{stem}([\W\d_].*)?|.*[\W_]{stem}", new.stem)
+    return new.suffix == old.suffix and bool(has_stem)
+
+
 def is_set_aside(file: File) -> bool:
     return bool(SET_ASIDE.search(str(file.path).lower()))
 

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from pa4.classroom.ledger.store import Ledger
 from pa4.intake import Submission
-from pa4.intake.names import plain
+from pa4.intake.names import may_be_renamed, plain
 from pa4.spec.part import Part
 
 
@@ -34,6 +34,12 @@ def _over(top: Submission, lower: Submission, part: Part, depth: int) -> Submiss
         doubt = f"An earlier upload may have had the rest. {lower.review[0]}"
         return replace(top, doubts=[*top.doubts, doubt])
     mended = {key: top.spare[plain(key)] for key in lower.wants if plain(key) in top.spare}
+    unused = [
+        f"{name} came later and is not used, though it may be meant to replace {key}."
+        for key in lower.wants
+        for name in top.spare
+        if key not in mended and name not in map(plain, mended) and may_be_renamed(name, plain(key))
+    ]
     lower = replace(lower, sources={**(top.spare if mended else {}), **lower.sources, **mended})
     sources, taken, whole_files = {**lower.sources, **top.sources}, [], []
     for file in part.files:
@@ -61,7 +67,7 @@ def _over(top: Submission, lower: Submission, part: Part, depth: int) -> Submiss
         sources=sources,
         notes=[note, *_not_about(whole_files, top.notes), *_not_about(others, lower.notes)],
         review=[*_not_about(whole_files, top.review), *_not_about(others, lower.review)],
-        doubts=[*top.doubts, *lower.doubts],
+        doubts=[*top.doubts, *lower.doubts, *unused],
         spare={**lower.spare, **top.spare},
         lacks=[name for name in top.lacks if name in lower.lacks],
     )

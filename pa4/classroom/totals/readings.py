@@ -9,6 +9,7 @@ from pa4.classroom.ledger.facts import Report, Rules, Ruling, Sighting
 from pa4.classroom.totals.attempts import Attempt, is_same_work, recency
 from pa4.classroom.totals.lateness import Deadline
 from pa4.classroom.totals.order import is_before, last_of
+from pa4.intake.names import may_be_renamed
 
 NO_UPLOAD, NO_REPORT, UNSURE_REPORT = "r-no-upload", "r-none", "r-unknown"
 REPORTS = "/reports"  # No file has this name.
@@ -174,8 +175,9 @@ def _of(
 
 
 def _mends(top: Attempt, earlier: Sequence[Attempt]) -> bool:
-    """Whether it has a helper or a file of settings that earlier code uses."""
-    return any(name in each.latest.wants for each in earlier for name in top.latest.spare)
+    """Whether it has a helper or a file of settings that earlier code uses, or may have."""
+    wanted = [name for each in earlier for name in each.latest.wants]
+    return any(may_be_renamed(name, old) for name in top.latest.spare for old in wanted)
 
 
 def _files(attempt: Attempt) -> set[tuple[str, str]]:

@@ -127,6 +127,26 @@ def test_a_later_attempt_s_helper_beats_one_in_an_earlier_zip(term):
     assert term.total() == "80"
 
 
+@pytest.mark.parametrize("name", ["helpers.py", "helpers_fixed.py", "new_helpers.py"])
+def test_a_later_attempt_s_helper_is_tried_under_any_folder_or_name(term, name):
+    model = USES_HELPER["model.py"].replace("import helpers", "from lib import helpers")
+    first = zipped(USES_HELPER | {"model.py": model, "lib/helpers.py": BAD_HELPER})
+    start = "PA4_ann_attempt_2027-02-0{}-11-00-00_"
+    term.read({f"{start.format(1)}all.zip": first, f"{start.format(2)}{name}": GOOD_HELPER})
+    term.give_30()
+    assert term.total() == DIFFER
+    assert term.settle(name) == "80"
+
+
+@pytest.mark.parametrize("more", [{}, {"corpus.py": CORPUS}])
+@pytest.mark.parametrize(("first", "total"), [(BAD_HELPER, IN_DOUBT), (GOOD_HELPER, "80")])
+def test_an_emailed_helper_under_a_new_name_is_not_passed_over(term, first, total, more):
+    term.read(canvas("ann", 100, USES_HELPER | {"helpers.py": first}))
+    term.email("ann", {"helpers_v2.py": GOOD_HELPER} | more)
+    term.give_30()
+    assert term.total() == total
+
+
 def test_emailed_settings_take_the_place_of_the_earlier_ones(term):
     helper = "import json\nIS_RIGHT = json.load(open('Config.json'))\n"
     term.read(canvas("ann", 100, USES_HELPER | {"helpers.py": helper, "Config.json": "false"}))
