@@ -69,7 +69,8 @@ def read_extensions(
                 if part == timed or row.cells.get("days") or extension.until:
                     if lines.setdefault(student, row.line) != row.line:
                         raise ValueError(
-                            f"{row.cells['student']!r} is on line {lines[student]} too"
+                            f"{row.cells['student']!r} is on line {lines[student]} too. Give them "
+                            "one row for each part, with the whole of their extension"
                         )
                     given[part][student] = extension
         except ValueError as error:

@@ -133,7 +133,8 @@ class Deadline:
         if not (times and due):
             return [Lateness() if is_late is False else Lateness(None, bool(is_late))]
         found = [too_late(self.course, _time_between(due, time)) for time in times]
-        if is_late is False:
+        # A time that was typed after a ruling of "on time" may correct it, or only add to it.
+        if is_late is False or attempt.ruled_on_time:
             return [Lateness(), *found]
         if is_late and self.usual and max(times) <= self.usual:
             return [Lateness(None, True)]

@@ -73,7 +73,7 @@ def readings_of(
 
     known = [each for each in attempts if each.first.run <= ruling.run]
     laid_over = laid_over_all(_latest(known, deadline))
-    newer = [each for each in attempts if each not in known]
+    newer = [each for each in attempts if each not in known and not _is_old(each, known, deadline)]
     if chosen not in laid_over:
         newer = [*laid_over[::-1], *newer]
     passed_over = [each for each in attempts if each not in (chosen, *newer)]
@@ -89,6 +89,11 @@ def readings_of(
     if shown and shown not in (chosen, *newer, _last_exported(attempts, ruling.run)):
         readings += _of(shown, attempts, deadline)
     return list(dict.fromkeys(readings))
+
+
+def _is_old(attempt: Attempt, known: Sequence[Attempt], deadline: Deadline) -> bool:
+    """Whether an export brought it only after a later attempt. An email is added on purpose."""
+    return not attempt.is_by_hand and any(is_before(attempt, each, deadline) for each in known)
 
 
 def _as_ruled(

@@ -214,3 +214,24 @@ def test_a_time_that_is_typed_before_its_download_does_not_make_an_earlier_uploa
     assert term.total() == UNTIMED
     assert count(term, "ann_1001@1") == "the sources disagree on when it was handed in"
     assert term.settle("--on-time") == "70"
+
+
+def test_an_old_download_that_is_read_last_does_not_undo_a_ruling(term):
+    monday, tuesday, wednesday = (
+        term.download(canvas("ann", number, files))
+        for number, files in ((100, work()), (200, SLIP), (300, work("dataset")))
+    )
+    for export in (monday, wednesday):
+        term.grade(export, "--roster", term.roster)
+    term.give_30()
+    assert count(term, "ann_1001@1") == "80"
+    term.grade(tuesday)
+    assert term.total() == "80"
+
+
+def test_a_typed_time_does_not_silently_undo_a_waiver(term):
+    term.read(canvas("ann", 100, work(), is_late=True))
+    term.give_30()
+    term.rule("ann", "--on-time")
+    assert handed_in(term, LATE) == "the sources disagree on when it was handed in"
+    assert term.settle("--on-time") == "80"
