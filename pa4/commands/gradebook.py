@@ -131,4 +131,4 @@ def tell_how_to_settle(book: Book) -> None:
     if sum(hold.why is Why.DOUBT for _, hold in holds) > 1:
         print(f"Once you have looked at the grades in doubt, to keep them: {for_all} --keep-grade")
     if any(hold.why is Why.NEW_RUBRIC for _, hold in holds):
-        print(f"To keep the class's marks as they are: {for_all} --keep-marks")
+        print(f"To keep the class's marks as they were typed: {for_all} --keep-marks")

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 
@@ -147,11 +148,11 @@ def _name_of(node: ast.stmt) -> str | None:
 
 def _without_unused_helpers(texts: dict[str, str]) -> dict[str, str]:
     """A helper or a constant that only hidden checks use is part of a hidden case."""
-    everything = "\n".join(texts.values())
+    uses = Counter(re.findall(r"\w+", "\n".join(texts.values())))
     trimmed = {}
     for file, text in texts.items():
         names = filter(None, map(_name_of, ast.parse(text).body))
-        unused = {name for name in names if len(re.findall(rf"\b{name}\b", everything)) == 1}
+        unused = {name for name in names if uses[name] == 1}
         if file.startswith(("cases/", "test_")):
             text = without(
                 text, {name for name in unused if not name.startswith(("test_", "TASK"))}

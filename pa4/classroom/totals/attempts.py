@@ -21,6 +21,7 @@ class Attempt:
     is_group_s: bool = False
     others_times: set[str] = field(default_factory=set)  # from an --at that was for newer uploads
     worksheet_times: list[str] = field(default_factory=list)
+    worksheet_run: int = 0  # when the last of those was read
     is_draft: bool = False
     ruled_time: Ruling | None = None
     ruled_on_time: Ruling | None = None  # This lifts its penalty, and says nothing of its order.
@@ -36,6 +37,14 @@ class Attempt:
         """When staff last ruled on its time, or 0."""
         ruling = self.ruled_on_time or self.ruled_time
         return ruling.run if ruling else 0
+
+    @property
+    def is_waived(self) -> bool:
+        """Whether staff called it on time, and no time has been given for it since."""
+        told = [self.worksheet_run]
+        for time in self.given_times:
+            told.append(min(each.run for each in self.sightings if each.given_time == time))
+        return self.ruled_on_time is not None and self.ruled_on_time.run >= max(told)
 
     @property
     def first(self) -> Sighting:

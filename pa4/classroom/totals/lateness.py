@@ -124,16 +124,17 @@ class Deadline:
 
     def lateness_of(self, attempt: Attempt) -> list[Lateness]:
         """Give each lateness that the facts allow."""
-        if attempt.ruled_on_time and not self.stated(attempt):
+        if attempt.is_waived and not self.stated(attempt):
             return [Lateness()]
         is_late, times = self._is_late(attempt), self.times_of(attempt)
         if times or attempt.entry.time:
             due_time(self.course, self.part)  # A time must not be held against a doubtful one.
         due = self.extended()
         if not (times and due):
-            return [Lateness() if is_late is False else Lateness(None, bool(is_late))]
+            is_on_time = is_late is False or attempt.ruled_on_time
+            return [Lateness() if is_on_time else Lateness(None, bool(is_late))]
         found = [too_late(self.course, _time_between(due, time)) for time in times]
-        # A time that was typed after a ruling of "on time" may correct it, or only add to it.
+        # A time that came after a ruling of "on time" may correct it, or only add to it.
         if is_late is False or attempt.ruled_on_time:
             return [Lateness(), *found]
         if is_late and self.usual and max(times) <= self.usual:

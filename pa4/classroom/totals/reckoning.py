@@ -119,7 +119,7 @@ class Reckoning:
     def _lateness(self, student: Student, reading: Reading, layer: Attempt) -> list[Lateness]:
         deadline = self.deadline(reading.layers)
         # A mended copy that came no later than an attempt which staff called on time is so too.
-        waived = [t for a in student.attempts if a.ruled_on_time for t in deadline.times_of(a)]
+        waived = [t for a in student.attempts if a.is_waived for t in deadline.times_of(a)]
         times = [] if self._stated(layer) or layer.ruled_time else deadline.times_of(layer)
         if layer.is_by_hand and waived and times and max(times) <= max(waived):
             return [Lateness()]

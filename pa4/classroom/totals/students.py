@@ -71,6 +71,7 @@ class Students:
         self._label()
         self._join_copies()
         self._find_second_folders()
+        self._find_shared_ids()
         self._compare_groups(rosters, rows)
         owning = [each for each in facts.every(Ruling) if each.rules in (Rules.OWNS, Rules.DISOWNS)]
         self._tell_teammates(ruled=self._follow(owning))
@@ -210,6 +211,22 @@ class Students:
                         student.may_own.append(attempt)
         vars(self).pop("_by_word", None)  # Rulings may yet give uploads to others.
 
+    def _find_shared_ids(self) -> None:
+        """A stranger's upload may have the id of a listed student's, as after a change of name."""
+        by_id = {
+            identifier: student
+            for student in self.all
+            for record in (student.records if student.is_listed else ())
+            for identifier in record.identifiers()
+        }
+        for attempt, owners in self.owners.items():
+            if any(each.is_listed for each in owners):
+                continue
+            identifiers = {each for person in attempt.entry.people for each in person.identifiers()}
+            for student in (by_id[each] for each in identifiers if each in by_id):
+                if attempt not in student.may_own:
+                    student.may_own.append(attempt)
+
     def _label(self) -> None:
         """A label that would fit two students is kept by neither, unless only one is listed."""
         claims: defaultdict[str, list[Student]] = defaultdict(list)
@@ -328,6 +345,7 @@ class Students:
                     attempt.is_draft = receipt.is_draft
                 if receipt.time and not holders:
                     attempt.worksheet_times.append(receipt.time)
+                    attempt.worksheet_run = roster.run
 
 
 def _match(attempts: Sequence[Attempt], people: Sequence[Person]) -> Matches:

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from support import inside, write
-from terms import canvas, work
+from terms import canvas, moodle, work, worksheet
 
 SLIP = work("encoder")  # It costs 10, as does a late day.
 FIX = {"model.py": work()["model.py"]}
@@ -235,3 +235,32 @@ def test_a_typed_time_does_not_silently_undo_a_waiver(term):
     term.rule("ann", "--on-time")
     assert handed_in(term, LATE) == "the sources disagree on when it was handed in"
     assert term.settle("--on-time") == "80"
+
+
+@pytest.mark.parametrize("source", ["folder", "email", "worksheet"])
+def test_a_late_time_that_comes_after_a_ruling_of_on_time_is_not_passed_over(term, source):
+    write(term.folder / "class/ann", work())
+    term.download(moodle("ann", work()))
+    sheet = write(
+        term.folder, {"sheet.csv": worksheet({"ann": "Thursday, 4 March 2027, 11:00 AM"})}
+    )
+    arguments, later = {
+        "folder": (["class"], ["--at", LATE]),
+        "email": (["class/ann", "--student", "ann"], ["--at", LATE]),
+        "worksheet": (["export1.zip"], ["--roster", sheet / "sheet.csv"]),
+    }[source]
+    term.grade(*arguments)
+    term.rule("--all", "--on-time")
+    term.grade(*arguments, *later)
+    term.give_30()
+    assert term.total() == "the sources disagree on when it was handed in"
+    assert term.settle("--on-time") == "80"
+
+
+def test_an_upload_under_a_new_name_and_the_same_id_is_not_a_stranger_s(term):
+    term.roster.write_text("name,email\nann,ann@example.edu\n")
+    term.read(canvas("ann", 100, SLIP))
+    term.give_30()
+    term.read(canvas("ann", 200, work(), label="smith"))
+    assert term.total() == "the upload smith_1001 may be theirs"
+    assert term.settle("--owns") == "80"
