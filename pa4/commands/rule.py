@@ -111,6 +111,7 @@ def _facts(
                 )
     elif name := args.owns or args.disowns:
         same_key = [each for each in book.students.attempts if each.entry.key == name]
+        same_key = [each for each in same_key if not each.is_by_hand]  # Each email has a ruling.
         attempt = _named(name, same_key[:1] or book.students.attempts)
         yield ruling(Rules.OWNS if args.owns else Rules.DISOWNS, attempt)
     elif args.use:

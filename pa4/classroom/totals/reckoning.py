@@ -5,15 +5,26 @@ they differ, it is held.
 """
 
 import copy
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from functools import cache
 
 from pa4.classroom.ledger import statuses
-from pa4.classroom.ledger.facts import Extension, Extensions, Facts, Grade, Marks, Rules, Ruling
+from pa4.classroom.ledger.facts import (
+    Dropped,
+    Extension,
+    Extensions,
+    Facts,
+    Grade,
+    Marks,
+    Rules,
+    Ruling,
+    Sighting,
+)
 from pa4.classroom.ledger.grading import is_kept
-from pa4.classroom.totals.attempts import Attempt
+from pa4.classroom.totals.attempts import Attempt, is_same_work
 from pa4.classroom.totals.holds import (
     NEWER_THAN_OVERRIDE,
     ROW_GONE,
@@ -64,6 +75,11 @@ class Reckoning:
         self._rulings = {students.labelled(each.student): each for each in rulings}
         extensions = facts.latest(Extensions) or Extensions(())
         self._extensions = {students.labelled(each.student): each for each in extensions.rows}
+        sightings = {each.number: each for each in facts.every(Sighting)}
+        self._dropped: defaultdict[str, list[tuple[Sighting, int]]] = defaultdict(list)
+        for fact in facts.every(Dropped):
+            for sighting in map(sightings.__getitem__, fact.sightings):
+                self._dropped[sighting.entry.key].append((sighting, fact.run))
         self.readings = cache(self._readings)
         self._members: Callable[[Attempt], Sequence[Student]] = students.owners.__getitem__
 
@@ -146,7 +162,15 @@ class Reckoning:
             row.handed_in
             for row in rows
             if attempt.timed_in_run <= row.since_run and attempt in meant_by(row, own, deadline)
+            if not self._was_replaced(attempt, row.since_run)
         ]
+
+    def _was_replaced(self, attempt: Attempt, run: int) -> bool:
+        """Whether at that run a later upload stood in its place, which staff have dropped since."""
+        return any(
+            attempt.first.run < later.run <= run < dropped_in and not is_same_work(attempt, later)
+            for later, dropped_in in self._dropped[attempt.entry.key]
+        )
 
     def _readings(self, student: Student) -> list[Reading]:
         deadline = self.deadline(student.attempts)

@@ -272,18 +272,24 @@ class Students:
                 student.regrouped.append(attempt)
 
     def _follow(self, rulings: Sequence[Ruling]) -> set[tuple[Attempt, Student]]:
-        """Give an upload, and any other under its key, to those whom staff have named.
+        """Give uploads to those whom staff have named. Return each pair that a ruling speaks of.
 
-        Return each pair that a ruling speaks of.
+        A ruling also covers other uploads under the same key, since one sender made them all. That
+        is not so of what staff add for a listed student: they may have misfiled just the one.
         """
-        keys = {s.number: folded(a.entry.key) for a in self.attempts for s in a.sightings}
-        named: defaultdict[str | None, dict[Student, bool]] = defaultdict(dict)
+
+        def scope_of(attempt: Attempt) -> Hashable:
+            is_filed = attempt.is_by_hand and any(each.is_listed for each in self.owners[attempt])
+            return attempt if is_filed else folded(attempt.entry.key)
+
+        scopes = {s.number: scope_of(a) for a in self.attempts for s in a.sightings}
+        named: defaultdict[Hashable, dict[Student, bool]] = defaultdict(dict)
         for ruling in rulings:
             if student := self.labelled(ruling.student):
-                named[keys.get(ruling.sighting)][student] = ruling.rules is Rules.OWNS
+                named[scopes.get(ruling.sighting)][student] = ruling.rules is Rules.OWNS
         settled, ruled = set(), set()
         for attempt in self.attempts:
-            for student, owns in named[folded(attempt.entry.key)].items():
+            for student, owns in named[scopes[attempt.first.number]].items():
                 ruled.add((attempt, student))
                 student.regrouped = [each for each in student.regrouped if each is not attempt]
                 if owns:

@@ -264,3 +264,24 @@ def test_an_upload_under_a_new_name_and_the_same_id_is_not_a_stranger_s(term):
     term.read(canvas("ann", 200, work(), label="smith"))
     assert term.total() == "the upload smith_1001 may be theirs"
     assert term.settle("--owns") == "80"
+
+
+def test_a_misfiled_email_does_not_take_later_ones_with_it(term):
+    term.read(canvas("ann", 100, SLIP) | canvas("bo", 200, SLIP))
+    term.give_30("ann", "bo")
+    term.email("bo", FIX, "--at", EARLY)
+    term.rule("bo", "--disowns", "bo-by-hand")
+    term.rule("ann", "--owns", "bo-by-hand")
+    term.email("bo", {"model.py": FIX["model.py"] + "# bo\n"}, "--at", LATE)
+    totals = term.totals()
+    assert (totals["ann"], totals["bo"]) == ("80", "50")
+
+
+def test_a_typed_time_goes_with_the_upload_that_is_dropped(term):
+    term.read(canvas("ann", 100, work(), is_late=True))
+    term.read(canvas("ann", 200, SLIP, is_late=True))
+    term.give_30()
+    assert handed_in(term, LATE) == "40"
+    term.pa4("grade-class", "--out", term.out, "--forget", "ann_1001@2")
+    assert term.total() == UNTIMED
+    assert handed_in(term, "2027-03-02 09:00") == "70"
