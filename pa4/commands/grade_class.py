@@ -156,7 +156,9 @@ def _add_to_class(args: argparse.Namespace, book: Book, found: Found) -> list[At
     if dropped:
         gone = (a for a in book.students.attempts if all(s.number in dropped for s in a.sightings))
         book.notes.append(f"Uploads dropped: {', '.join(a.name for a in gone)[:500] or 'none'}.")
-        ledger.add(Dropped(tuple(sorted(dropped))))
+        named = [a for a in book.students.attempts if {a.name, a.entry.key} & {*args.forget}]
+        by_name = {each.number for attempt in named for each in attempt.sightings}
+        ledger.add(Dropped(tuple(sorted(dropped)), tuple(sorted(dropped & by_name))))
         book.forget_students()
     return [each for each in book.students.attempts if _is_among(each, numbers)]
 

@@ -94,6 +94,7 @@ class Sighting(Fact):
 @dataclass(frozen=True)
 class Dropped(Fact):
     sightings: tuple[int, ...]
+    named: tuple[int, ...] = ()  # those whose attempt staff named, and not just their export
 
 
 @dataclass(frozen=True)

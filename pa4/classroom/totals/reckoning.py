@@ -5,7 +5,6 @@ they differ, it is held.
 """
 
 import copy
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
@@ -13,7 +12,6 @@ from functools import cache
 
 from pa4.classroom.ledger import statuses
 from pa4.classroom.ledger.facts import (
-    Dropped,
     Extension,
     Extensions,
     Facts,
@@ -21,10 +19,10 @@ from pa4.classroom.ledger.facts import (
     Marks,
     Rules,
     Ruling,
-    Sighting,
 )
 from pa4.classroom.ledger.grading import is_kept
-from pa4.classroom.totals.attempts import Attempt, is_same_work
+from pa4.classroom.totals.attempts import Attempt
+from pa4.classroom.totals.dropped import DroppedUploads
 from pa4.classroom.totals.holds import (
     NEWER_THAN_OVERRIDE,
     ROW_GONE,
@@ -75,11 +73,7 @@ class Reckoning:
         self._rulings = {students.labelled(each.student): each for each in rulings}
         extensions = facts.latest(Extensions) or Extensions(())
         self._extensions = {students.labelled(each.student): each for each in extensions.rows}
-        sightings = {each.number: each for each in facts.every(Sighting)}
-        self._dropped: defaultdict[str, list[tuple[Sighting, int]]] = defaultdict(list)
-        for fact in facts.every(Dropped):
-            for sighting in map(sightings.__getitem__, fact.sightings):
-                self._dropped[sighting.entry.key].append((sighting, fact.run))
+        self._dropped = DroppedUploads(facts)
         self.readings = cache(self._readings)
         self._members: Callable[[Attempt], Sequence[Student]] = students.owners.__getitem__
 
@@ -162,19 +156,17 @@ class Reckoning:
             row.handed_in
             for row in rows
             if attempt.timed_in_run <= row.since_run and attempt in meant_by(row, own, deadline)
-            if not self._was_replaced(attempt, row.since_run)
+            if not self._dropped.stood_in_place_of(attempt, row.since_run)
         ]
 
-    def _was_replaced(self, attempt: Attempt, run: int) -> bool:
-        """Whether at that run a later upload stood in its place, which staff have dropped since."""
-        return any(
-            attempt.first.run < later.run <= run < dropped_in and not is_same_work(attempt, later)
-            for later, dropped_in in self._dropped[attempt.entry.key]
-        )
-
     def _readings(self, student: Student) -> list[Reading]:
-        deadline = self.deadline(student.attempts)
-        return readings_of(student.attempts, deadline, self._rulings.get(student))
+        deadline, ruling = self.deadline(student.attempts), self._rulings.get(student)
+        readings = readings_of(student.attempts, deadline, ruling)
+        unruled = [each for each in student.attempts if not ruling or each.first.run > ruling.run]
+        if back := [each for each in unruled if self._dropped.has_come_back(each)]:
+            others = [each for each in student.attempts if each not in back]
+            readings = [*readings_of(others, deadline, ruling), *readings]
+        return list(dict.fromkeys(readings))
 
     def _outdated_override(self, student: Student, marks: Marks, has_upload: bool) -> Hold | None:
         if marks.override is None or marks.is_excused:

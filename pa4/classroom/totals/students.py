@@ -3,7 +3,7 @@
 import re
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 
@@ -22,6 +22,7 @@ from pa4.classroom.totals.attempts import (
 from pa4.classroom.totals.identity import keys_of, number_people
 from pa4.classroom.totals.matching import Directory, Match, exact_name, is_named_after
 
+MOST_WORDS = 12  # of a folder's name, that are searched for a student's
 Matches = dict[Attempt, list[Match]]
 
 
@@ -200,12 +201,11 @@ class Students:
                     first.is_group_s = True
 
     def _find_second_folders(self) -> None:
-        """A folder such as `ann_resubmit` or `ann (1)`, which the roster lacks, may be Ann's."""
+        """A folder such as `ann_resubmit` or `PA4_ann`, which the roster lacks, may be Ann's."""
         for attempt, owners in self.owners.items():
             if self.has_roster and not any(each.is_listed for each in owners) and owners:
-                key = attempt.entry.key
-                starts = (key[: gap.start()] for gap in re.finditer(r"[\W_]+", key))
-                named = (each for start in starts for each in self.called(start) if each.is_listed)
+                names = _names_in(attempt.entry.key)
+                named = (each for name in names for each in self.called(name) if each.is_listed)
                 for student in dict.fromkeys(named if not attempt.entry.system else ()):
                     if attempt not in student.may_own:
                         student.may_own.append(attempt)
@@ -378,6 +378,18 @@ def _match_by_earlier_rosters(matches: Matches, rows: Mapping[Person, Student]) 
             matches[attempt] = [
                 replace(m, row=row_of[m.row], candidates=set()) for m in own if m.row
             ]
+
+
+def _names_in(key: str) -> Iterator[str]:
+    """Yield each run of words in a folder's name, also without any digits at its end."""
+    words = list(re.finditer(r"[^\W_]+", key))[:MOST_WORDS]
+    for place, first in enumerate(words):
+        for last in words[place:]:
+            name = key[first.start() : last.end()]
+            if name != key:
+                yield name
+            if (bare := name.rstrip("0123456789")) not in ("", name):
+                yield bare
 
 
 def _is_only_a_name(entry: Entry, match: Match) -> bool:

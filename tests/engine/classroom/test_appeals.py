@@ -285,3 +285,24 @@ def test_a_typed_time_goes_with_the_upload_that_is_dropped(term):
     term.pa4("grade-class", "--out", term.out, "--forget", "ann_1001@2")
     assert term.total() == UNTIMED
     assert handed_in(term, "2027-03-02 09:00") == "70"
+
+
+@pytest.mark.parametrize(("counted", "total"), [("ann_1001@1", "80"), ("ann_1001@2", "70")])
+def test_an_attempt_that_was_dropped_does_not_count_again_by_itself(term, counted, total):
+    term.read(canvas("ann", 100, work()))
+    term.read(canvas("ann", 200, SLIP))
+    term.give_30()
+    term.pa4("grade-class", "--out", term.out, "--forget", "ann_1001@2")
+    assert term.total() == "80"
+    term.read(canvas("ann", 200, SLIP) | canvas("bo", 300, work()))
+    assert term.total() == WHICH
+    assert term.settle(counted) == total
+
+
+@pytest.mark.parametrize("folder", ["PA4_ann", "PA4-ann-final", "ann2", "hw 4 (ann)"])
+def test_a_folder_with_a_student_s_name_anywhere_in_it_may_be_theirs(term, folder):
+    term.read(inside("ann", SLIP), "--at", EARLY)
+    term.give_30()
+    term.read(inside(folder, work()) | inside("bo", work()), "--at", "2027-03-01 11:30")
+    assert term.total().endswith("may be theirs")
+    assert term.settle("--owns") == "80"
