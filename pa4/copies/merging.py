@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from pa4.copies.contents import Files, as_text, saved_like
-from pa4.copies.origin import Snapshot, digest
+from pa4.copies.origin import Snapshot, digest, is_corpus
 from pa4.copies.three_way import stretches
 
 MARKER = re.compile(r"(<{7}|\|{7}|>{7}) .*|={7}")
@@ -71,6 +71,8 @@ def _merge_file(
         return new, ""
     if yours is None:
         return None, "changed in pa4, and stays deleted"
+    if is_corpus(name):
+        return yours, "changed on both sides, and is a corpus, so yours is kept"
     if your_text is None or new_text is None:
         return yours, "changed on both sides, and is not UTF-8 text, so yours is kept"
     if new is None:

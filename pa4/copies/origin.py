@@ -28,9 +28,14 @@ def digest(content: bytes | None) -> str | None:
     return hashlib.sha256(content if text is None else text.encode()).hexdigest()
 
 
+def is_corpus(name: str) -> bool:
+    """A corpus is never merged by its lines, since a mix of two would fit neither's counts."""
+    return name.startswith("data/") and name.endswith(".json")
+
+
 @dataclass(frozen=True)
 class Snapshot:
-    """What a merge needs of a course: each text, and a digest of each other file."""
+    """What a merge needs of a course: each text, and a digest of each picture or corpus."""
 
     version: str
     texts: Mapping[str, str]
@@ -38,7 +43,8 @@ class Snapshot:
 
     @classmethod
     def of(cls, files: Files, version: str = __version__) -> "Snapshot":
-        texts = {name: text for name in files if (text := as_text(files[name])) is not None}
+        mergeable = (name for name in files if not is_corpus(name))
+        texts = {name: text for name in mergeable if (text := as_text(files[name])) is not None}
         binaries = {name: digest(files[name]) for name in files if name not in texts}
         return cls(version, texts, binaries)
 

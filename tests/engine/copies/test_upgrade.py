@@ -17,7 +17,7 @@ from pa4.copies import contents, journal
 from pa4.copies import upgrade as upgrading
 from pa4.copies.contents import read_course, shipped_files
 from pa4.copies.draft import DRAFT
-from pa4.copies.merging import merge_texts
+from pa4.copies.merging import merge_files, merge_texts
 from pa4.copies.origin import RECORD, Snapshot
 from pa4.copies.trial import touched_tasks
 from pa4.spec.settings import load_course
@@ -316,3 +316,11 @@ def test_a_clean_merge_that_breaks_the_course_is_not_made(course, later, upgrade
 )
 def test_the_trial_verifies_the_tasks_that_an_edit_bears_on(edited, tasks):
     assert touched_tasks(load_course(ROOT), "discourse", [edited]) == tasks
+
+
+def test_a_corpus_that_both_sides_changed_is_not_mixed():
+    name = "data/sample/train.json"
+    base = Snapshot.of({name: b"1\n2\n3\n"})
+    merged = merge_files(base, {name: b"mine\n2\n3\n"}, {name: b"1\n2\nours\n"})
+    assert merged.files == {name: b"mine\n2\n3\n"} and "yours is kept" in merged.notes[name]
+    assert merge_files(base, {name: b"1\n2\n3\n"}, {name: b"ours"}).files == {name: b"ours"}
