@@ -13,6 +13,7 @@ from pa4.classroom.pages.folder import write_views
 from pa4.classroom.sheets.recording import overriding
 from pa4.classroom.totals.attempts import Attempt
 from pa4.classroom.totals.holds import Why
+from pa4.classroom.totals.order import is_in_same_minute
 from pa4.classroom.totals.readings import NO_UPLOAD, Reading
 from pa4.classroom.totals.reckoning import Reckoning
 from pa4.classroom.totals.total import Total
@@ -156,7 +157,11 @@ def _to_be_timed(args: argparse.Namespace, reckoning: Reckoning, total: Total) -
     if len(tops) != 1:
         names = ", ".join(each.name for each in total.student.attempts) or "none"
         raise UserError(f"Say which attempt with --upload. Theirs are: {names}.")
-    return list(tops)
+    # A repair that was given its upload's time must go on sharing it.
+    (top,), deadline = tops, reckoning.deadline(total.student.attempts)
+    others = (each for each in total.student.attempts if each is not top)
+    twins = (each for each in others if is_in_same_minute(each, top, deadline))
+    return [top, *(each for each in twins if each.is_by_hand or top.is_by_hand)]
 
 
 def _kept_marks(

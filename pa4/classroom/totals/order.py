@@ -42,12 +42,22 @@ def is_before(one: Attempt, other: Attempt, deadline: Deadline) -> bool:
     ranks = _rank_in_system(one), _rank_in_system(other)
     if one.entry.system == other.entry.system and all(ranks) and ranks[0] != ranks[1]:
         return ranks[0] < ranks[1] and not _may_be_chosen_over(one, other)
+    if (one.is_by_hand or other.is_by_hand) and is_in_same_minute(one, other, deadline):
+        return _came_after(other, one, deadline)
     (start, end), (other_start, other_end) = deadline.span_of(one), deadline.span_of(other)
     if _are_both_gradescope_s(one, other) and end != other_end:
         return end < other_start and not _may_be_chosen_over(one, other)
     if (start, end) != (other_start, other_end) and (end <= other_start or other_end <= start):
         return end <= other_start
     return _came_after(other, one, deadline)
+
+
+def is_in_same_minute(one: Attempt, other: Attempt, deadline: Deadline) -> bool:
+    """Staff read and type times without their seconds."""
+    first, second = (
+        {time.timestamp() // 60 for time in deadline.times_of(each)} for each in (one, other)
+    )
+    return len(first) == 1 and first == second
 
 
 def _rank_in_system(attempt: Attempt) -> str:

@@ -71,7 +71,7 @@ def readings_of(
     if not (ruling and chosen):
         return _latest(attempts, deadline)
 
-    known = [each for each in attempts if each.first.run <= ruling.run]
+    known = [each for each in attempts if each is chosen or _came_in_run(each) <= ruling.run]
     laid_over = laid_over_all(_latest(known, deadline))
     newer = [each for each in attempts if each not in known and not _is_old(each, known, deadline)]
     if chosen not in laid_over:
@@ -89,6 +89,11 @@ def readings_of(
     if shown and shown not in (chosen, *newer, _last_exported(attempts, ruling.run)):
         readings += _of(shown, attempts, deadline)
     return list(dict.fromkeys(readings))
+
+
+def _came_in_run(attempt: Attempt) -> int:
+    """An export shows an upload again by itself. An email is there again only if it is re-sent."""
+    return (attempt.sightings[-1] if attempt.is_by_hand else attempt.first).run
 
 
 def _is_old(attempt: Attempt, known: Sequence[Attempt], deadline: Deadline) -> bool:

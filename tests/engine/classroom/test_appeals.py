@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from support import inside, write
-from terms import canvas, moodle, work, worksheet
+from terms import canvas, gradescope, moodle, work, worksheet
 
 SLIP = work("encoder")  # It costs 10, as does a late day.
 FIX = {"model.py": work()["model.py"]}
@@ -306,3 +306,34 @@ def test_a_folder_with_a_student_s_name_anywhere_in_it_may_be_theirs(term, folde
     term.read(inside(folder, work()) | inside("bo", work()), "--at", "2027-03-01 11:30")
     assert term.total().endswith("may be theirs")
     assert term.settle("--owns") == "80"
+
+
+def test_a_file_that_is_emailed_again_after_a_ruling_is_weighed_again(term):
+    term.read(canvas("ann", 100, SLIP))
+    term.email("ann", FIX, "--at", "2027-03-03 11:00")
+    term.give_30()
+    assert count(term, "ann_1001") == "70"
+    write(term.out, {"extensions.csv": "student,days\nann,5\n"})
+    term.email("ann", FIX, "--at", LATE)
+    assert term.total() == WHICH
+    assert term.settle("ann-by-hand") == "80"
+
+
+def test_a_repair_need_not_have_the_seconds_of_its_upload(term):
+    term.read(gradescope((1, ["ann"], f"{EARLY}:37 Z", SLIP)))
+    term.email("ann", FIX, "--at", EARLY)
+    term.give_30()
+    assert term.total() == "80"
+
+
+@pytest.mark.parametrize(
+    ("ruling", "total"), [(["--at", "2027-03-02 11:00"], "70"), (["--on-time"], "80")]
+)
+def test_a_ruling_on_a_time_covers_an_upload_and_its_repair(term, ruling, total):
+    term.read(canvas("ann", 100, SLIP, is_late=True))
+    term.rule("ann", "--at", LATE)
+    term.email("ann", FIX, "--at", LATE)
+    term.give_30()
+    assert term.total() == "50"
+    term.rule("ann", *ruling)
+    assert term.total() == total
