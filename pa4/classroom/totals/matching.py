@@ -21,7 +21,7 @@ class Match:
     is_by_group: bool = False  # The upload is named after their group.
 
 
-def _squashed(text: str) -> str:
+def squashed(text: str) -> str:
     """Keep letters, digits and marks. A mark is all that tells कमला from कमल."""
     folded = unicodedata.normalize("NFC", plain_id(text))
     return "".join(each for each in folded if unicodedata.category(each)[0] in "LMN")
@@ -44,13 +44,13 @@ def _handles(person: Person) -> set[str]:
     return {plain_id(text) for text in texts if text}
 
 
-def _labels(person: Person) -> set[str]:
+def folder_names(person: Person) -> set[str]:
     """What an upload's folder might be called."""
     words = re.findall(r"[^\s,]+", person.name)
     turned = ("".join(words[-1:] + words[:-1]), "".join(words[1:] + words[:1]))
     names = (person.name, exact_name(person.name), person.group + person.name, *turned)
     texts = (*names, person.github, *_handles(person))
-    return set(map(_squashed, texts)) - {""}
+    return set(map(squashed, texts)) - {""}
 
 
 def _differ(one: Person, other: Person) -> bool:
@@ -62,8 +62,8 @@ class Directory:
     def __init__(self, people: Sequence[Person]) -> None:
         self._index: defaultdict[tuple[str, str], set[Person]] = defaultdict(set)
         for person in people:
-            keys = {("name", exact_name(person.name)), ("group", _squashed(person.group))}
-            keys |= {("label", label) for label in _labels(person)}
+            keys = {("name", exact_name(person.name)), ("group", squashed(person.group))}
+            keys |= {("label", label) for label in folder_names(person)}
             keys |= {("handle", handle) for handle in _handles(person)}
             for key in keys | {("moodle", person.moodle_id)} | person.identifiers():
                 if key[1]:
@@ -92,13 +92,13 @@ class Directory:
         if len(entry.people) != 1:
             return []
         (person,) = entry.people
-        group = self._index["group", _squashed(entry.label or person.name)]
-        team = self._index["group", _squashed(entry.github)]
+        group = self._index["group", squashed(entry.label or person.name)]
+        team = self._index["group", squashed(entry.github)]
         if not group and any(each.github for each in team):
             group = team
         _, found = self._candidates(person, entry)
         # A group may be named after a member, whose own upload then has the same name.
-        is_a_name = any(_squashed(each.group) in _labels(each) for each in group)
+        is_a_name = any(squashed(each.group) in folder_names(each) for each in group)
         is_one_group = len({each.group.casefold() for each in group}) == 1
         if is_a_name or not is_one_group or not found <= group:
             return []
@@ -112,7 +112,7 @@ class Directory:
         signs = (
             (BY_ID, self._index["handle", plain_id(person.login)]),
             (BY_NAME, self._index["name", exact_name(person.name)]),
-            (BY_LABEL, self._index["label", _squashed(person.name)]),
+            (BY_LABEL, self._index["label", squashed(person.name)]),
         )
         for rank, rows in signs:
             if found := {listed for listed in rows if not _differ(person, listed)}:
@@ -127,14 +127,14 @@ class Directory:
         if entry.system == "brightspace":  # Some schools put the username before the name.
             handle, _, rest = person.name.partition(" ")
             rows = self._index["handle", plain_id(handle)]
-            return rows & self._index["label", _squashed(rest)]
+            return rows & self._index["label", squashed(rest)]
         return self._index["github", plain_id(entry.github)]
 
 
 def _is_participant(name: str, row: Person) -> bool:
     """Moodle writes "Ann Lee", "Team 2-Ann Lee", or in blind marking "Participant"."""
-    is_hidden = _squashed(row.name) == _squashed(f"{name} {row.moodle_id}")
-    return is_hidden or _squashed(name) in _labels(row) or name.endswith(f"-{row.name}")
+    is_hidden = squashed(row.name) == squashed(f"{name} {row.moodle_id}")
+    return is_hidden or squashed(name) in folder_names(row) or name.endswith(f"-{row.name}")
 
 
 @dataclass(frozen=True)
@@ -163,6 +163,6 @@ def is_named_after(label: str, person: Person) -> bool:
         return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text.casefold())))
 
     words = [bare(word) for word in re.findall(r"[^\s,-]+", person.name)]
-    is_whole = _squashed(label) in _labels(person) or not label
+    is_whole = squashed(label) in folder_names(person) or not label
     ends = (bare(label).startswith(w) or bare(label).endswith(w) for w in words if len(w) > 1)
     return is_whole or (any(ends) and not re.search(r"team|group|\d", label, re.IGNORECASE))

@@ -20,7 +20,14 @@ from pa4.classroom.totals.attempts import (
     recency,
 )
 from pa4.classroom.totals.identity import keys_of, number_people
-from pa4.classroom.totals.matching import Directory, Match, exact_name, is_named_after
+from pa4.classroom.totals.matching import (
+    Directory,
+    Match,
+    exact_name,
+    folder_names,
+    is_named_after,
+    squashed,
+)
 
 MOST_WORDS = 12  # of a folder's name, that are searched for a student's
 Matches = dict[Attempt, list[Match]]
@@ -202,14 +209,24 @@ class Students:
 
     def _find_second_folders(self) -> None:
         """A folder such as `ann_resubmit` or `PA4_ann`, which the roster lacks, may be Ann's."""
-        for attempt, owners in self.owners.items():
-            if self.has_roster and not any(each.is_listed for each in owners) and owners:
-                names = _names_in(attempt.entry.key)
-                named = (each for name in names for each in self.called(name) if each.is_listed)
-                for student in dict.fromkeys(named if not attempt.entry.system else ()):
+        strays = [
+            attempt
+            for attempt, owners in self.owners.items()
+            if owners and not attempt.entry.system and not any(each.is_listed for each in owners)
+        ]
+        if not (self.has_roster and strays):
+            return
+        by_name: defaultdict[str, list[Student]] = defaultdict(list)
+        for student in (each for each in self.all if each.is_listed):
+            names = {name for record in student.records for name in folder_names(record)}
+            names |= {squashed(each.entry.key) for each in student.attempts}
+            for name in filter(None, names):
+                by_name[name].append(student)
+        for attempt in strays:
+            for name in _names_in(attempt.entry.key):
+                for student in by_name[squashed(name)]:
                     if attempt not in student.may_own:
                         student.may_own.append(attempt)
-        vars(self).pop("_by_word", None)  # Rulings may yet give uploads to others.
 
     def _find_shared_ids(self) -> None:
         """A stranger's upload may have the id of a listed student's, as after a change of name."""

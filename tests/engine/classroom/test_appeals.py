@@ -337,3 +337,14 @@ def test_a_ruling_on_a_time_covers_an_upload_and_its_repair(term, ruling, total)
     assert term.total() == "50"
     term.rule("ann", *ruling)
     assert term.total() == total
+
+
+@pytest.mark.parametrize(
+    "folder", ["AnnLee_v2", "leeann_resubmit", "PA4-Lee-Ann", "alee_v2", "7 b"]
+)
+def test_a_second_folder_may_spell_the_student_in_any_way_that_a_first_may(term, folder):
+    term.roster.write_text("name,sid,username\nAnn Lee,7,alee\n")
+    term.read(inside("alee", SLIP), "--at", EARLY)
+    term.give_30("Ann Lee")
+    term.read(inside(folder, work()), "--at", "2027-03-01 11:30")
+    assert term.total("Ann Lee").endswith("may be theirs")
