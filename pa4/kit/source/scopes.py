@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator, Mapping, Set
 from typing import NamedTuple
 
+from .statements import CHANGING_METHODS
+
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -60,13 +62,24 @@ def bound_by(statement: ast.stmt) -> set[str]:
     return names - {""}
 
 
-def changed_by(statement: ast.stmt) -> set[str]:
-    """Give the global names whose objects it changes as it runs, as `CONFIG["base"] = 1` does."""
+def changed_by(statement: ast.stmt, imported: Set[str]) -> set[str]:
+    """Give the global names whose objects it changes as it runs, as `CONFIG["base"] = 1` does.
+
+    Of calls on an `imported` name, `CONFIG.update()` changes it, and `time.sleep(60)` does not.
+    """
     names = set()
     for node, local, is_late in visits(statement):
         if not is_late:
-            names |= set(changed_names(node)) - local
+            unchanged = imported if _is_other_call(node) else set()
+            names |= set(changed_names(node)) - local - unchanged
     return names
+
+
+def _is_other_call(node: ast.AST) -> bool:
+    match node:
+        case ast.Expr(value=ast.Call(func=called)):
+            return getattr(called, "attr", "") not in CHANGING_METHODS
+    return False
 
 
 def read_by(statement: ast.stmt) -> set[str]:

@@ -38,8 +38,7 @@ def essential(statements: Sequence[ast.stmt], also: Collection[str] = ()) -> lis
     definitions = [each for each in statements if isinstance(each, DEFINITIONS)]
     imports = [each for each in statements if isinstance(each, IMPORTS)]
     imported = {name for each in imports for name in bound_by(each)}
-    # A call such as `time.sleep(60)` does not change what was imported.
-    writes = {each: bound_by(each) | (changed_by(each) - imported) for each in statements}
+    writes = {each: bound_by(each) | changed_by(each, imported) for each in statements}
     needed = {*also, *(name for each in definitions for name in bound_by(each))}
     kept: set[ast.stmt] = {*definitions, *imports}
     new = set(kept)
