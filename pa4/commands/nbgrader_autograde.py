@@ -11,7 +11,7 @@ from typing import Any
 from nbgrader.api import Gradebook, MissingEntry
 from nbgrader.converters import Autograde
 
-from pa4.classroom.totals.lateness import due_time, in_order_of_due, penalty, too_late
+from pa4.classroom.totals.lateness import charge_for, due_time, in_order_of_due, too_late
 from pa4.commands.nbgrader_notebooks import best_copy
 from pa4.commands.nbgrader_points import course_in_use
 from pa4.spec.part import Part
@@ -112,16 +112,16 @@ def _written_by_students(part: Part) -> list[str]:
 
 def _charge_lateness(gradebook: Gradebook, course: Course, student: str) -> None:
     """Work out all of a student's parts again, since they share the slip days."""
-    slip_days = course.late.slip_days
+    slip_days_spent = 0
     for part in in_order_of_due(course):
         try:
             submission = gradebook.find_submission(part, student)
         except MissingEntry:
             continue
         days = too_late(course, timedelta(seconds=submission.total_seconds_late)).days
-        slipped = min(days, slip_days)
-        slip_days -= slipped
-        cost = penalty(course, part, days - slipped)
+        charge = charge_for(course, part, days, slip_days_spent)
+        slip_days_spent += charge.slip_days
+        cost = charge.points
         # nbgrader keeps a penalty for each notebook, and takes their sum from the total.
         most = sum(notebook.max_score for notebook in submission.notebooks)
         for notebook in submission.notebooks:

@@ -81,10 +81,10 @@ class Charge:
 def charge_for(course: Course, part: str, days_late: int, slip_days_spent: int) -> Charge:
     """`slip_days_spent` is how many the student has used on earlier parts."""
     slip_days = min(days_late, course.late.slip_days - slip_days_spent)
-    return Charge(slip_days, penalty(course, part, days_late - slip_days))
+    return Charge(slip_days, _penalty(course, part, days_late - slip_days))
 
 
-def penalty(course: Course, part: str, days: int) -> float:
+def _penalty(course: Course, part: str, days: int) -> float:
     percent = min(days * course.late.percent_per_day, course.late.cap_percent)
     return round(course.possible(part) * percent / 100, 2)
 
