@@ -18,6 +18,7 @@ from pa4.spec.times import read_time, require_time
 
 FILE = "extensions.csv"
 COLUMNS = ("student", "part", "days", "until", "handed_in", "reason", "name")
+HEADER = "student, and days or until"
 MOST_DAYS = 366
 ByPart = dict[str, dict[Student, Extension]]
 
@@ -48,7 +49,7 @@ def read_extensions(
     """
     given: ByPart = {part: {} for part in classes}
     lines: dict[Student, int] = {}
-    for row in read_table(path, _is_header, "student, and days or until"):
+    for row in read_table(path, _is_header, HEADER):
         try:
             students = _whom(row, course, classes)
             if not row.cells.get("part"):
@@ -76,6 +77,17 @@ def read_extensions(
         except ValueError as error:
             raise UserError(f"{path}, line {row.line}: {error}.") from None
     return given
+
+
+def extended_in(path: Path, parts: Collection[str], students: Students) -> set[Student]:
+    """Give those to whom a file that is not read would give more time, in a row for these parts."""
+    return {
+        student
+        for row in read_table(path, _is_header, HEADER)
+        if row.cells.get("part", "").casefold() in parts
+        if row.cells.get("days") or row.cells.get("until")
+        for student in students.called(row.cells["student"])
+    }
 
 
 def as_fact(

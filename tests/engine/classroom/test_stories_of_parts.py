@@ -138,3 +138,30 @@ def test_an_extension_in_a_later_part_s_folder_lifts_no_earlier_penalty_unasked(
     assert "Name each part" in parts.pa4("merge", parts.out, parts.second, status=2)
     write(parts.second, {"extensions.csv": "part,student," + row.replace("ann", "pretrained,ann")})
     assert totals(parts) == ["50", "50"]
+
+
+def test_a_part_that_is_merged_alone_does_not_pass_over_its_row_in_another_s_file(parts):
+    parts.read(gradescope((1, ["ann"], EARLY, work())))
+    parts.give_30()
+    read_second(parts, gradescope((2, ["ann"], "2027-03-16 11:00:00 Z", parts.files)))
+    write(parts.out, {"extensions.csv": "student,part,days\nann,,2\nbo,pretrained,2\n"})
+    parts.pa4("merge", parts.second)
+    write(parts.out, {"extensions.csv": "student,part,days\nann,pretrained,2\n"})
+    assert "in one command" in parts.pa4("merge", parts.second, status=2)
+    assert totals(parts) == ["80", "50"]
+    parts.pa4("merge", parts.second)
+
+
+@pytest.mark.parametrize("where", ["beside the folder", "in the course"])
+def test_an_extension_that_is_saved_in_the_wrong_folder_is_named(parts, where):
+    parts.read(gradescope((1, ["ann"], LATE, work()), (2, ["bo"], EARLY, work())))
+    parts.give_30()
+    stray = (parts.course_file.parent if "course" in where else parts.folder) / "Extensions.csv"
+    try:
+        stray.write_text("student,days\nbo,3\n", "utf-8")
+        assert parts.total() == "50"
+        stray.write_text("student,days\nann,3\n", "utf-8")
+        assert "gives ann more time, and is not read" in parts.pa4("merge", parts.out, status=2)
+        assert parts.totals("--extensions", stray)["ann"] == "80"
+    finally:
+        stray.unlink()
