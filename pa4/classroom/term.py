@@ -22,7 +22,6 @@ class Term:
 
     def __init__(self, named: Sequence[Book], open_course: OpenCourse) -> None:
         self.named, self.course = named, named[0].part.course
-        self.extensions_files: list[Path] = []  # those that were last read
         self._has_named_extensions = False
         books = {book.part.id: book for book in named}
         for book in named:
@@ -107,7 +106,6 @@ class Term:
             apart = [part for part, own in paths.items() if own and own.resolve() != path.resolve()]
             home = homes.get(path.resolve().parent, "")
             read[path] = read_extensions(path, self.course, classes, home, apart)
-        self.extensions_files = [path.resolve() for path in read]
         for part, book in self.books.items():
             given: dict[Student, Extension] = {}
             for path in filter(None, [*paths.values(), paths[part]]):

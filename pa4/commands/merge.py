@@ -8,9 +8,9 @@ from pathlib import Path
 from pa4.classroom.book import MOST_LISTED, Book
 from pa4.classroom.ledger.facts import Roster
 from pa4.classroom.lms.gradebooks import EXCUSED, FinalGrades, Gradebooks, remove_gradebooks
+from pa4.classroom.overlooked import refuse_overlooked_extensions
 from pa4.classroom.pages.csv_files import is_outdated, write_final
 from pa4.classroom.pages.folder import write_views
-from pa4.classroom.sheets.overlooked import refuse_overlooked_extensions
 from pa4.classroom.sheets.sheet import FILE
 from pa4.classroom.totals.drift import marker_means
 from pa4.classroom.totals.identity import number_people
@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
                 raise UserError(
                     f"There is no {path}. Run `pa4 sheet {book.folder}`, and fill it in."
                 )
-            refuse_overlooked_extensions(book, term.extensions_files)
+            refuse_overlooked_extensions(book, term.books)
         changes = [book.close() for book in books]
         totals = [total for book in books for total in book.totals if total.student.is_listed]
         rosters = filter(None, (book.facts.latest(Roster) for book in books))

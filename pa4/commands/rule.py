@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 from pa4.classroom.book import Book
@@ -14,7 +15,7 @@ from pa4.classroom.sheets.recording import overriding
 from pa4.classroom.totals.attempts import Attempt
 from pa4.classroom.totals.holds import Why
 from pa4.classroom.totals.order import is_in_same_minute
-from pa4.classroom.totals.readings import NO_UPLOAD, Reading
+from pa4.classroom.totals.readings import NO_UPLOAD, Reading, emails_on_top
 from pa4.classroom.totals.reckoning import Reckoning
 from pa4.classroom.totals.total import Total
 from pa4.commands import grade_class, gradebook
@@ -41,6 +42,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     what.add_argument("--disowns", metavar="UPLOAD", help="this upload is not theirs")
     about = "with --count: the earlier upload supplies what this one lacks"
     parser.add_argument("--over", action="store_true", help=about)
+    emails = parser.add_mutually_exclusive_group()
+    about = "with --count: what was emailed afterwards stays on top"
+    emails.add_argument("--with-emails", action="store_true", help=about)
+    about = "with --count: what was emailed afterwards is left out"
+    emails.add_argument("--without-emails", action="store_true", help=about)
     about = "with --at or --on-time: which attempt (default: the one that counts)"
     parser.add_argument("--upload", metavar="UPLOAD", help=about)
     parser.add_argument("--reason", default="", help="`pa4 explain` shows it, and students do not")
@@ -88,8 +94,10 @@ def _refuse_bad_arguments(args: argparse.Namespace) -> None:
     is_about_time = args.at is not None or args.on_time
     if args.all and (args.upload or not (is_about_time or args.keep_grade or args.keep_marks)):
         raise UserError("--count, --use, --owns, --disowns and --upload are for one student.")
-    if (args.over and not args.count) or (args.upload and not is_about_time):
-        raise UserError("--over goes with --count, and --upload with --at or --on-time.")
+    if (args.over or args.with_emails or args.without_emails) and not args.count:
+        raise UserError("--over, --with-emails and --without-emails go with --count.")
+    if args.upload and not is_about_time:
+        raise UserError("--upload goes with --at or --on-time.")
 
 
 def _facts(
@@ -102,6 +110,7 @@ def _facts(
     if args.count:
         attempt = _named(args.count, total.student.attempts)
         own = ruling(Rules.COUNT_OVER if args.over else Rules.COUNT, attempt)
+        own = replace(own, under=_emails_kept(args, total, attempt))
         for member in book.students.owners[attempt]:
             # A member who has other uploads too may have left the group.
             if set(member.attempts) <= set(total.student.attempts):
@@ -133,6 +142,20 @@ def _facts(
             yield ruling(Rules.TIME if args.at else Rules.ON_TIME, attempt, time)
     else:
         raise UserError("The ruling's value is empty, so nothing was ruled.")
+
+
+def _emails_kept(args: argparse.Namespace, total: Total, chosen: Attempt) -> tuple[int, ...]:
+    """Give the emails that stay on top of the attempt that is to count."""
+    over_a_doubt = next(filter(None, (hold.emails for hold in total.holds)), ())
+    emails = over_a_doubt or emails_on_top(total.readings[:1])
+    is_about_an_email = chosen in emails
+    emails = tuple(takewhile(lambda each: each is not chosen, emails))
+    # To settle what lies below an email, or to settle it anew, says nothing of the email.
+    is_open = over_a_doubt or (total.ruling and total.ruling.under)
+    if emails and is_open and not (is_about_an_email or args.with_emails or args.without_emails):
+        names = " and ".join(each.name for each in emails)
+        raise UserError(f"Does {names} still count? Add --with-emails or --without-emails.")
+    return tuple(each.first.number for each in emails) if args.with_emails else ()
 
 
 def _chosen(files: Sequence[str], book: Book, total: Total) -> tuple[Attempt, str]:

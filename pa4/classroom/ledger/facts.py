@@ -253,6 +253,7 @@ class Ruling(Fact):
     made_at: str = ""
     work: tuple[str, ...] = ()  # whose grade is kept, or that is to be used
     files: tuple[str, ...] = ()  # the copies that are to be used
+    under: tuple[int, ...] = ()  # the emails that stay on top of what counts, by a sighting of each
 
 
 @dataclass(frozen=True)

@@ -154,6 +154,8 @@ def _rulings(book: Book, total: Total) -> Iterator[str]:
         if is_shared or book.students.labelled(ruling.student) is student:
             upload = names.get(ruling.sighting, "an upload that was dropped")
             detail = in_words(ruling.time) or " and ".join(ruling.files)
+            if emails := [names[each] for each in ruling.under if each in names]:
+                detail = f"under {' and '.join(emails)}"
             what = f"{upload} {ruling.rules.value} {detail}".strip()
             yield f"{in_words(ruling.made_at)}: {what}. {ruling.reason}".strip()
     if marks.reason:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -79,15 +80,16 @@ def read_extensions(
     return given
 
 
-def extended_in(path: Path, parts: Collection[str], students: Students) -> set[Student]:
-    """Give those to whom a file that is not read would give more time, in a row for these parts."""
-    return {
-        student
-        for row in read_table(path, _is_header, HEADER)
-        if row.cells.get("part", "").casefold() in parts
-        if row.cells.get("days") or row.cells.get("until")
-        for student in students.called(row.cells["student"])
-    }
+def extensions_offered(path: Path, students: Students, usual: Deadline) -> set[tuple[Student, str]]:
+    """Give each student to whom a file would give more time than is usual, with the row's part."""
+    found = set()
+    for row in read_table(path, _is_header, HEADER):
+        for student in students.called(row.cells["student"]):
+            with suppress(ValueError):
+                given = _extension(row, student, usual.usual)
+                if replace(usual, extensions=[given]).is_extended:
+                    found.add((student, row.cells.get("part", "").casefold()))
+    return found
 
 
 def as_fact(

@@ -8,7 +8,7 @@ from pa4.classroom.ledger import statuses
 from pa4.classroom.ledger.facts import Choice
 from pa4.classroom.totals.attempts import Attempt
 from pa4.classroom.totals.lateness import Lateness
-from pa4.classroom.totals.readings import Reading, laid_over_all
+from pa4.classroom.totals.readings import Reading, emails_on_top
 from pa4.classroom.totals.students import Student
 from pa4.grading.result import earnings
 
@@ -38,6 +38,7 @@ class Hold:
     words: str
     advice: str = ""
     rulings: tuple[tuple[str, ...], ...] = ()  # the flags of `pa4 rule` for each way to settle it
+    emails: tuple[Attempt, ...] = ()  # that lie on top, where the doubt is about what is below them
 
     @property
     def is_routine(self) -> bool:
@@ -59,6 +60,11 @@ NEWER_THAN_OVERRIDE = Hold(
     "Change or drop it in the sheet, or keep it with:",
     KEEP,
 )
+NOT_DOWNLOADED = Hold(
+    Why.WHOSE_UPLOAD,
+    "Moodle has an upload that is not here",
+    "Grade a newer download, or type an override.",
+)
 SLIP_DAYS_UNKNOWN = Hold(
     Why.SLIP_DAYS,
     "it is not known how many slip days an earlier part used",
@@ -73,19 +79,21 @@ def other_scale(before: float, now: float) -> Hold:
 
 
 def which_upload(readings: Sequence[Reading]) -> Hold:
-    depth = len(laid_over_all(readings))
-    readings = [Reading(each.layers[depth:]) for each in readings]
+    emails = emails_on_top(readings)
+    readings = [Reading(each.layers[len(emails) :]) for each in readings]
     rulings = []
     for reading in readings:
         top, *below = reading.layers
         if top.is_by_hand:  # It lies over what was there without being told to.
             below = [each for each in below if each.first.run > top.first.run]
-        rulings.append(("--count", top.name, "--over") if below else ("--count", top.name))
+        flags = ["--over"] if below else []
+        flags += ["--with-emails"] if emails else []
+        rulings.append(("--count", top.name, *flags))
     words = "more than one upload"
     if len({reading.top for reading in readings}) == 1:
         words = "the last upload has only part of the work"
     advice = "Say which counts. With --over, an earlier upload supplies what it lacks:"
-    return Hold(Why.WHICH_UPLOAD, words, advice, tuple(dict.fromkeys(rulings)))
+    return Hold(Why.WHICH_UPLOAD, words, advice, tuple(dict.fromkeys(rulings)), emails)
 
 
 def which_files(choices: Sequence[Choice]) -> Hold:

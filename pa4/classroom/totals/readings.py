@@ -72,10 +72,9 @@ def readings_of(
         return _latest(attempts, deadline)
 
     known = [each for each in attempts if each is chosen or _came_in_run(each) <= ruling.run]
-    laid_over = laid_over_all(_latest(known, deadline))
+    on_top = [each for each in known if each.first.number in ruling.under]
     newer = [each for each in attempts if each not in known and not _is_old(each, known, deadline)]
-    if chosen not in laid_over:
-        newer = [*laid_over[::-1], *newer]
+    newer = [*on_top, *newer]
     passed_over = [each for each in attempts if each not in (chosen, *newer)]
     ruled = _as_ruled(chosen, ruling, passed_over, deadline)
     readings = []
@@ -128,9 +127,9 @@ def _is_read_since(one: Attempt, added: Attempt, deadline: Deadline) -> bool:
     return one.first.run > added.first.run and not is_before(one, added, deadline)
 
 
-def laid_over_all(readings: Sequence[Reading]) -> tuple[Attempt, ...]:
-    """Give what staff added on top of every one of several readings. The doubt lies below it."""
-    if len(readings) < 2:
+def emails_on_top(readings: Sequence[Reading]) -> tuple[Attempt, ...]:
+    """Give what staff added on top of every one of these readings, the uppermost first."""
+    if not readings:
         return ()
     shared = []
     for layer, *others in zip(*(each.layers[:-1] for each in readings), strict=False):

@@ -25,6 +25,7 @@ from pa4.classroom.totals.attempts import Attempt
 from pa4.classroom.totals.dropped import DroppedUploads
 from pa4.classroom.totals.holds import (
     NEWER_THAN_OVERRIDE,
+    NOT_DOWNLOADED,
     ROW_GONE,
     SLIP_DAYS_UNKNOWN,
     UPLOAD_AFTER_OVERRIDE,
@@ -286,6 +287,8 @@ class Reckoning:
         if not marked.points and marked.own.adjustment is None:
             advice = "To give 0, type zeros in the sheet, or an override."
             holds = [Hold(Why.NO_GRADE, statuses.MISSING, advice)]
+        if student.is_on_worksheet:
+            holds = [NOT_DOWNLOADED]
         extensions = list(filter(None, [self._extensions.get(student)]))
         return Total(
             self._part.id,

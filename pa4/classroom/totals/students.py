@@ -42,6 +42,7 @@ class Student:
     may_own: list[Attempt] = field(default_factory=list)  # Their sender has no one clear match.
     regrouped: list[Attempt] = field(default_factory=list)  # They joined or left its group since.
     from_mates: list[Attempt] = field(default_factory=list)  # Staff added it for a teammate.
+    is_on_worksheet: bool = False  # whether Moodle's last worksheet has a time for their work
     labels: list[str] = field(default_factory=list)  # by which facts and sheets name them
 
     @property
@@ -357,6 +358,7 @@ class Students:
         for student in self.all if receipts else ():
             ids = (person.moodle_id for person in student.records)
             receipt = next((receipts[each] for each in ids if each in receipts), None)
+            student.is_on_worksheet = bool(receipt and receipt.time and not receipt.is_draft)
             own = [each for each in student.attempts if each.entry.system == "moodle"]
             seen = [(recency(s), a) for a in own for s in a.sightings if s.run <= roster.run]
             if receipt and seen:

@@ -348,3 +348,41 @@ def test_a_second_folder_may_spell_the_student_in_any_way_that_a_first_may(term,
     term.give_30("Ann Lee")
     term.read(inside(folder, work()), "--at", "2027-03-01 11:30")
     assert term.total("Ann Lee").endswith("may be theirs")
+
+
+@pytest.mark.parametrize("copied", [SLIP, {"corpus.py": SLIP["corpus.py"]}])
+def test_to_count_an_upload_leaves_out_a_late_email_though_a_copy_was_emailed_too(term, copied):
+    term.read(canvas("ann", 100, SLIP))
+    term.give_30()
+    term.email("ann", copied, "--at", EARLY)
+    term.email("ann", FIX, "--at", LATE)
+    assert term.total() == "50"
+    assert count(term, "ann_1001") == "70"
+    assert count(term, "ann_1001") == "70"
+
+
+def test_to_settle_what_lies_below_an_email_asks_whether_the_email_stays(term):
+    term.read(gradescope((2, ["ann"], "2027-03-01 11:30:00 Z", work("dataset", "encoder"))))
+    term.read(gradescope((1, ["ann"], "2027-03-01 11:00:00 Z", SLIP)))
+    term.email("ann", {"report.pdf": work(pdf="new")["report.pdf"]}, "--at", "2027-03-01 11:45")
+    term.give_30()
+    assert term.total() == WHICH
+    assert "--with-emails or" in term.rule("ann", "--count", "submission_1", status=2)
+    assert term.settle("submission_1") == "70"
+    assert "submission_1 counts under ann-by-hand" in term.explain()
+    assert "--with-emails or" in term.rule("ann", "--count", "submission_2", status=2)
+    assert count(term, "submission_1", "--with-emails") == "70"
+    assert count(term, "submission_1", "--without-emails") == "the marks are for another report"
+
+
+def test_zeros_are_not_the_total_of_someone_whose_upload_moodle_has(term):
+    write(term.folder, {"roster.csv": worksheet({"ann": "Monday, 1 March 2027, 11:00 AM"})})
+    term.read(moodle("ann", work()))
+    term.give_30("ann", "bo")
+    assert term.total("bo") == "30"
+    times = dict.fromkeys(["ann", "bo"], "Monday, 1 March 2027, 11:00 AM")
+    write(term.folder, {"roster.csv": worksheet(times)})
+    term.read(moodle("ann", work()))
+    assert term.total("bo") == "Moodle has an upload that is not here"
+    term.read(moodle("ann", work()) | moodle("bo", work()))
+    assert term.settle("--keep-marks", "bo") != "30"

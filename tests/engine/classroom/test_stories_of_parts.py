@@ -144,7 +144,7 @@ def test_a_part_that_is_merged_alone_does_not_pass_over_its_row_in_another_s_fil
     parts.read(gradescope((1, ["ann"], EARLY, work())))
     parts.give_30()
     read_second(parts, gradescope((2, ["ann"], "2027-03-16 11:00:00 Z", parts.files)))
-    write(parts.out, {"extensions.csv": "student,part,days\nann,,2\nbo,pretrained,2\n"})
+    write(parts.out, {"extensions.csv": "student,part,days\nann,discourse,2\nbo,pretrained,2\n"})
     parts.pa4("merge", parts.second)
     write(parts.out, {"extensions.csv": "student,part,days\nann,pretrained,2\n"})
     assert "in one command" in parts.pa4("merge", parts.second, status=2)
@@ -161,7 +161,19 @@ def test_an_extension_that_is_saved_in_the_wrong_folder_is_named(parts, where):
         stray.write_text("student,days\nbo,3\n", "utf-8")
         assert parts.total() == "50"
         stray.write_text("student,days\nann,3\n", "utf-8")
-        assert "gives ann more time, and is not read" in parts.pa4("merge", parts.out, status=2)
+        assert "has not been applied there. Move it" in parts.pa4("merge", parts.out, status=2)
         assert parts.totals("--extensions", stray)["ann"] == "80"
     finally:
         stray.unlink()
+
+
+def test_a_standing_extension_is_not_lost_when_a_later_part_gets_a_file_of_its_own(parts):
+    parts.read(gradescope((1, ["ann"], EARLY, work())))
+    parts.give_30()
+    read_second(parts, gradescope((2, ["ann"], "2027-03-16 11:00:00 Z", parts.files)))
+    write(parts.out, {"extensions.csv": "student,days\nann,3\n"})
+    assert totals(parts) == ["80", "50"]
+    write(parts.second, {"extensions.csv": "student,days\nbo,1\n"})
+    assert "Name each part" in parts.pa4("merge", parts.out, parts.second, status=2)
+    write(parts.out, {"extensions.csv": "student,part,days\nann,discourse,3\n"})
+    assert totals(parts) == ["80", "45"]
