@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 
-from pa4.classroom.book import Book
+from pa4.classroom.book import MOST_LISTED, Book
 from pa4.classroom.ledger.facts import Dropped, Roster, Sighting, Source
 from pa4.classroom.ledger.grading import grade_all, outdated
 from pa4.classroom.ledger.receiving import Receiver, half_read_sources
@@ -21,6 +21,7 @@ from pa4.classroom.pages.lines import lines_of
 from pa4.classroom.term import Term
 from pa4.classroom.totals.attempts import Attempt
 from pa4.classroom.totals.lateness import due_time
+from pa4.classroom.wording import shortened
 from pa4.commands import add_script_argument, gradebook
 from pa4.commands.gradebook import say
 from pa4.errors import UserError
@@ -188,7 +189,10 @@ def _is_among(attempt: Attempt, sightings: Collection[int]) -> bool:
 def _tell_of_uploads(args: argparse.Namespace, book: Book, seen: Sequence[Attempt]) -> None:
     if args.at and not args.student:
         time = gradebook.given_time(book, args.at)
-        if kept := sum(each.given_times != [time] or bool(each.entry.time) for each in seen):
+        timed = [each.name for each in seen if time in each.given_times and not each.entry.time]
+        if timed:
+            say(f"Given this time: {', '.join(shortened(timed, MOST_LISTED))}.")
+        if kept := len(seen) - len(timed):
             print(f"Uploads that did not get this time: {kept}. `pa4 rule` changes a time.")
     totals = {total.student: total for total in book.totals}
     for attempt in seen if args.student else ():

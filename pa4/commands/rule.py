@@ -47,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     emails.add_argument("--with-emails", action="store_true", help=about)
     about = "with --count: what was emailed afterwards is left out"
     emails.add_argument("--without-emails", action="store_true", help=about)
-    about = "with --at or --on-time: which attempt (default: the one that counts)"
+    about = "with --at or --on-time: which attempt (default: the one that sets the penalty)"
     parser.add_argument("--upload", metavar="UPLOAD", help=about)
     parser.add_argument("--reason", default="", help="`pa4 explain` shows it, and students do not")
     gradebook.add_course_argument(parser)

@@ -19,7 +19,7 @@ class Attempt:
     is_repeat: bool = False  # whether its work was seen before, and other work since
     flags: list[str] = field(default_factory=list)  # of whose it is
     is_group_s: bool = False
-    others_times: set[str] = field(default_factory=set)  # from an --at that was for newer uploads
+    runs_with_newer: set[int] = field(default_factory=set)  # Their --at was for other uploads.
     worksheet_times: list[str] = field(default_factory=list)
     worksheet_run: int = 0  # when the last of those was read
     is_draft: bool = False
@@ -65,11 +65,9 @@ class Attempt:
 
     @property
     def given_times(self) -> list[str]:
-        """A whole folder's --at never moves a time. One student's second may be a correction."""
-        times = list(dict.fromkeys(each.given_time for each in self.sightings if each.given_time))
-        if self.is_by_hand:
-            return times
-        return [each for each in times if each not in self.others_times][:1]
+        """Give each time from an --at. A second may correct the first, or be a slip itself."""
+        own = (each for each in self.sightings if each.run not in self.runs_with_newer)
+        return list(dict.fromkeys(each.given_time for each in own if each.given_time))
 
 
 def recency(sighting: Sighting) -> tuple[float, int]:
@@ -102,7 +100,7 @@ def attempts_of(facts: Facts) -> list[Attempt]:
             earlier.append(Attempt([sighting], is_repeat=is_repeat))
             attempts.append(earlier[-1])
     _name(attempts)
-    _leave_times_to_newcomers(attempts)
+    _leave_times_to_newcomers(attempts, facts.every(Sighting))
     by_sighting = {each.number: attempt for attempt in attempts for each in attempt.sightings}
     for ruling in facts.every(Ruling):
         ruled = by_sighting.get(ruling.sighting)
@@ -149,13 +147,16 @@ def is_same_work(attempt: Attempt, sighting: Sighting) -> bool:
     return seen.code == sighting.code and (before <= now if seen.is_adopted else before == now)
 
 
-def _leave_times_to_newcomers(attempts: Sequence[Attempt]) -> None:
-    """If a folder is read again with --at and has new uploads, the time may be theirs alone."""
-    runs_with_news = {each.first.run for each in attempts}
-    for attempt in attempts:
-        later = (each for each in attempt.sightings if each.run != attempt.first.run)
-        times = {each.given_time for each in later if each.run in runs_with_news}
-        attempt.others_times = times - {attempt.first.given_time}
+def _leave_times_to_newcomers(attempts: Sequence[Attempt], every: Sequence[Sighting]) -> None:
+    """A whole folder's --at is for the uploads that came into it last, even if since dropped."""
+    seen_again = {each.number for attempt in attempts for each in attempt.sightings[1:]}
+    arrivals: defaultdict[str, set[int]] = defaultdict(set)
+    for sighting in (each for each in every if each.number not in seen_again):
+        arrivals[sighting.source].add(sighting.run)
+    for attempt in (each for each in attempts if not each.is_by_hand):
+        for sighting in attempt.sightings:
+            if any(attempt.first.run < run <= sighting.run for run in arrivals[sighting.source]):
+                attempt.runs_with_newer.add(sighting.run)
 
 
 def _name(attempts: Sequence[Attempt]) -> None:

@@ -7,8 +7,8 @@ from enum import Enum, auto
 from pa4.classroom.ledger import statuses
 from pa4.classroom.ledger.facts import Choice
 from pa4.classroom.totals.attempts import Attempt
-from pa4.classroom.totals.lateness import Lateness
-from pa4.classroom.totals.readings import Reading, emails_on_top
+from pa4.classroom.totals.lateness import Deadline, Lateness
+from pa4.classroom.totals.readings import Reading, as_ruled, emails_on_top
 from pa4.classroom.totals.students import Student
 from pa4.grading.result import earnings
 
@@ -78,15 +78,18 @@ def other_scale(before: float, now: float) -> Hold:
     return Hold(Why.NEW_RUBRIC, words, "Change it in the sheet, or keep it with:", KEEP)
 
 
-def which_upload(readings: Sequence[Reading]) -> Hold:
+def which_upload(
+    readings: Sequence[Reading], attempts: Sequence[Attempt], deadline: Deadline
+) -> Hold:
     emails = emails_on_top(readings)
     readings = [Reading(each.layers[len(emails) :]) for each in readings]
     rulings = []
     for reading in readings:
-        top, *below = reading.layers
-        if top.is_by_hand:  # It lies over what was there without being told to.
-            below = [each for each in below if each.first.run > top.first.run]
-        flags = ["--over"] if below else []
+        top = reading.top
+        others = [each for each in attempts if each is not top and each not in emails]
+        # An email lies over what came before it without being told to.
+        is_plain = not reading.layers[1:] or reading in as_ruled(top, False, others, deadline)
+        flags = [] if is_plain else ["--over"]
         flags += ["--with-emails"] if emails else []
         rulings.append(("--count", top.name, *flags))
     words = "more than one upload"

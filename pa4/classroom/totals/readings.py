@@ -76,7 +76,7 @@ def readings_of(
     newer = [each for each in attempts if each not in known and not _is_old(each, known, deadline)]
     newer = [*on_top, *newer]
     passed_over = [each for each in attempts if each not in (chosen, *newer)]
-    ruled = _as_ruled(chosen, ruling, passed_over, deadline)
+    ruled = as_ruled(chosen, ruling.rules is Rules.COUNT_OVER, passed_over, deadline)
     readings = []
     for top in last_of([chosen, *newer], deadline):
         for each in ruled:
@@ -100,11 +100,10 @@ def _is_old(attempt: Attempt, known: Sequence[Attempt], deadline: Deadline) -> b
     return not attempt.is_by_hand and any(is_before(attempt, each, deadline) for each in known)
 
 
-def _as_ruled(
-    chosen: Attempt, ruling: Ruling, others: Sequence[Attempt], deadline: Deadline
+def as_ruled(
+    chosen: Attempt, is_over: bool, others: Sequence[Attempt], deadline: Deadline
 ) -> list[Reading]:
     """Lay the chosen attempt over what supplies the rest of its work."""
-    is_over = ruling.rules is Rules.COUNT_OVER
     earlier = _not_after(chosen, others, deadline)
     if not chosen.is_by_hand:
         found = _over(chosen, earlier if is_over else [], deadline)

@@ -196,13 +196,14 @@ class Reckoning:
             steps = (("Set by staff", marks.override or 0),)
             return replace(total, steps=steps, holds=(), late_penalty=0, slip_days_used=used)
 
-        holds = list(total.holds)
+        holds, deadline = list(total.holds), self.deadline(student.attempts)
         if stale := [hold for each in found for hold in each.holds if hold.why is Why.STALE]:
             holds = stale[:1]
         elif any(self._gist(each) != self._gist(total) for each in rivals):
-            holds = [which_upload(readings), *(each for each in holds if each.why is Why.UNMARKED)]
+            holds = [each for each in holds if each.why is Why.UNMARKED]
+            holds.insert(0, which_upload(readings, student.attempts, deadline))
         elif better := self._better_before_the_email(total):
-            holds.insert(0, which_upload([*readings, better]))
+            holds.insert(0, which_upload([*readings, better], student.attempts, deadline))
         if doubts := [
             *self._doubts_of_owning(student, total.reading),
             *self._doubts_of_extensions(total, used),
@@ -215,7 +216,7 @@ class Reckoning:
         return replace(total, holds=holds, slip_days_used=used)
 
     def _better_before_the_email(self, total: Total) -> Reading | None:
-        """Give the work that an email has made worse, if that work may really have come later."""
+        """Give work that may be newer than the email that took its points or its report."""
         if total.reading is None or total.ruling or total.autograded is None:
             return None
         email, deadline = total.reading.top, self.deadline(total.student.attempts)
@@ -225,7 +226,9 @@ class Reckoning:
         for reading in readings_of(others, deadline):
             grade, (_, end) = self.grade_of(reading), deadline.span_of(reading.top)
             may_be_later = not reading.top.is_by_hand and end > deadline.span_of(email)[0]
-            if may_be_later and grade and (grade.score or 0) > total.autograded:
+            earns_more = grade and (grade.score or 0) > total.autograded
+            has_other_report = reading.reports and reading.report_id != total.reading.report_id
+            if may_be_later and (earns_more or (has_other_report and self._rubric)):
                 return reading
         return None
 

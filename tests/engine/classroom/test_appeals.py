@@ -386,3 +386,58 @@ def test_zeros_are_not_the_total_of_someone_whose_upload_moodle_has(term):
     assert term.total("bo") == "Moodle has an upload that is not here"
     term.read(moodle("ann", work()) | moodle("bo", work()))
     assert term.settle("--keep-marks", "bo") != "30"
+
+
+@pytest.mark.parametrize(
+    "times, total",
+    [
+        ([None, LATE], "50"),
+        ([LATE, LATE], "50"),
+        ([LATE, None, LATE], "50"),
+        (["2027-03-05 11:00", LATE], "the sources disagree on when it was handed in"),
+    ],
+)
+def test_a_folder_s_time_is_only_for_the_uploads_that_came_into_it_last(term, times, total):
+    term.hand_in("class", "ann")
+    term.grade()
+    term.hand_in("class", "bo")
+    for time in times:
+        said = term.grade("class", *(("--at", time) if time else ()))
+    assert "Given this time: bo." in said
+    term.rule("--all", "--on-time")
+    term.give_30("ann", "bo")
+    assert term.totals() == {"ann": "80", "bo": total}
+
+
+def test_an_old_email_does_not_take_the_place_of_a_report_that_may_be_newer(term):
+    term.read(canvas("ann", 100, work()))
+    term.give_30()
+    term.email("ann", {"draft.pdf": work(pdf="draft")["report.pdf"]}, "--at", "2027-02-25 10:00")
+    assert term.total().startswith(WHICH)
+    assert term.settle("ann_1001") == "80"
+
+
+def test_the_ruling_that_is_offered_for_an_email_over_a_later_upload_gives_that(term):
+    files = work("dataset", "encoder")
+    for number, time in enumerate(
+        ("Monday, 1 March 2027, 9:00 AM", "Thursday, 4 March 2027, 11:00 AM")
+    ):
+        write(term.folder, {"roster.csv": worksheet({"ann": time})})
+        term.read(moodle("ann", files | {"corpus.py": f"{files['corpus.py']}\n# {number}"}))
+    term.email("ann", FIX, "--at", EARLY)
+    term.give_30()
+    assert term.total() == WHICH
+    term.settle("ann-by-hand")
+    assert "ann-by-hand over moodle_31@2, since staff ruled so" in term.explain()
+
+
+def test_a_folder_s_time_does_not_pass_to_an_old_upload_when_the_new_one_is_dropped(term):
+    term.hand_in("class", "ann")
+    term.grade()
+    term.hand_in("class", "bo")
+    term.grade("class", "--at", LATE)
+    write(term.folder, {"class/ann/notes.txt": "Looked at."})
+    term.grade("class", "--at", LATE)
+    term.pa4("grade-class", "--out", term.out, "--forget", "bo")
+    term.give_30("ann")
+    assert term.total() == "it is not known when it was handed in"
