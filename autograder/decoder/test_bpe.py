@@ -60,3 +60,6 @@ def test_other_words(rng: Generator) -> Cases:
     yield {"symbols": list("aabcaaaabc"), "ranks": RANKS}
     for length in range(4, 44, 2):
         yield {"symbols": rng.choice(list("abc"), length).tolist(), "ranks": learned_ranks(rng, 25)}
+    # One token may grow by a character at a time, in as many rounds as there are characters.
+    word = "abcdefghijklmnop"
+    yield {"symbols": list(word), "ranks": {(word[:n], word[n]): n for n in range(1, len(word))}}

@@ -40,6 +40,9 @@ def test_other_sizes(rng: Generator) -> Cases:
     yield batch(rng, [2], 3)
     yield batch(rng, [4, 1, 2, 3], 4)
     yield batch(rng, [30, 5, 2, 17, 1], 50)
+    sure = batch(rng, [5, 3], 6)
+    sure["logits"][0, 1, sure["ids"][0, 2]] = 60  # Its loss rounds to 0, and it still counts.
+    yield sure
 
 
 @TASK.cases(weight=1, public=True)

@@ -58,8 +58,9 @@ def run(args: argparse.Namespace) -> int:
     if ranks := [trial.rank for trial in wrong if trial.is_traced]:
         print(summary(ranks))
     unproved = dict.fromkeys(t.task for t in right if all(t.task != w.task for w in wrong))
-    for task in unproved:
-        print(f"{task} lists no mistake, so no wrong code was tried. `pa4 mutate` makes some.")
+    if unproved:
+        names = ", ".join(unproved)
+        print(f"No mistake is listed for {names}, so no wrong code was tried. Try `pa4 mutate`.")
     ending = "The right programs hold." if unproved else "The suites hold."
     print(*dict.fromkeys(problems) or [ending], sep="\n")
     return 1 if problems else 0

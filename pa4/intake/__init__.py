@@ -9,7 +9,7 @@ from pa4.errors import UserError
 from pa4.intake.choosing import Chooser
 from pa4.intake.listing import File, Refused, list_path
 from pa4.intake.records import Records, read_records
-from pa4.intake.report import inspect_report, other_documents, reports_in
+from pa4.intake.report import documents_in, inspect_report
 from pa4.intake.rivals import swaps
 from pa4.kit.runtime.values import printable
 from pa4.spec.part import Part
@@ -92,7 +92,7 @@ def take_in(
         else:
             rivals.append(replace(finished(rival), choice=choice_of(other), is_tie=is_tie))
     submission = replace(finished(first), doubts=doubts, choice=choice_of(chooser), rivals=rivals)
-    return Intake(submission, reports_in(chooser.files) or other_documents(chooser.files), records)
+    return Intake(submission, documents_in(chooser.files, part), records)
 
 
 def _submission(chooser: Chooser, sources: Mapping[str, str]) -> Submission:

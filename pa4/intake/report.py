@@ -9,8 +9,10 @@ from pa4.intake.packing import PROMPT
 from pa4.intake.records import Records
 from pa4.kit.runtime.values import printable
 from pa4.spec.part import Part
+from pa4.spec.starter import SOLUTION_FOLDER
 
 MOST_MB = 2
+LEAST_OWN_WORDS = 15  # more than a name and the title of the course
 # What an instructor hands out comes back in many uploads.
 NOT_REPORTS = re.compile(r"handout|rubric", re.IGNORECASE)
 
@@ -20,13 +22,27 @@ def reports_in(files: Sequence[File]) -> list[File]:
     return sorted(pdfs, key=_likeliest_first)
 
 
-def other_documents(files: Sequence[File]) -> list[File]:
-    """Give what may be the report, where there is no PDF. The template is not."""
+def documents_in(files: Sequence[File], part: Part) -> list[File]:
+    """Give all that may be the report. A PDF may be only a figure, unless its name says more."""
+    pdfs = reports_in(files)
+    if any("report" in file.path.name.lower() for file in pdfs):
+        return pdfs
     found = [f for f in files if f.suffix in DOCUMENTS and not NOT_REPORTS.search(f.path.name)]
     for file in (f for f in files if f.suffix == ".md" and "report" in f.path.name.lower()):
         with suppress(Refused):
-            found += [] if PROMPT.search("\n".join(file.text(MOST_MB).splitlines())) else [file]
-    return sorted(found, key=_likeliest_first)
+            if _is_filled_in("\n".join(file.text(MOST_MB).splitlines()), part):
+                found.append(file)
+    printed = {file.path.stem for file in pdfs}
+    return pdfs + sorted((f for f in found if f.path.stem not in printed), key=_likeliest_first)
+
+
+def _is_filled_in(text: str, part: Part) -> bool:
+    """Some students write under the template's prompts, and leave those in."""
+    if not PROMPT.search(text):
+        return True
+    templates = (part.course.root / SOLUTION_FOLDER).rglob("*.md")
+    known = {word for path in templates for word in part.read(path).split()}
+    return sum(word not in known for word in text.split()) >= LEAST_OWN_WORDS
 
 
 def _likeliest_first(file: File) -> tuple[int, ...]:

@@ -29,6 +29,6 @@ def _variations(program: Program, file: str, name: str) -> Iterator[Variation]:
     found = [each for each in body if isinstance(each, ast.FunctionDef) and each.name == name]
     numbers = {n.lineno for each in found[-1:] for n in ast.walk(each) if isinstance(n, ast.stmt)}
     for line in filter(None, (line_at(program.sources, (file, n)) for n in sorted(numbers))):
-        for edit in line.edits():
+        for edit in (each for each in line.edits() if not each.added):
             growth = len(edit.text) - len(ast.unparse(line.node))
             yield Variation(line.place, growth, partial(call_edited, program, [edit], function))

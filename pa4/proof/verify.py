@@ -30,7 +30,7 @@ class Trial:
     task: str
     variant: Variant
     lost: Sequence[float]  # on its own task, for each seed
-    lost_elsewhere: float
+    lost_elsewhere: Sequence[str]  # the ids of those tasks
     named: frozenset[str]
     is_traced: bool = False
     rank: Rank = None
@@ -46,7 +46,7 @@ class Trial:
         if not self.variant.mistakes and any(self.lost):
             yield f"is right, but loses points: {self.message}".rstrip(".: ")
         if self.lost_elsewhere:
-            yield "loses points on another task"
+            yield f"loses points on another task: {', '.join(self.lost_elsewhere)}"
         if len(set(self.lost)) > 1:
             yield f"loses {min(self.lost):g} to {max(self.lost):g} points, depending on the seed"
         if wrong_names := self.named - set(self.variant.mistakes):
@@ -113,6 +113,6 @@ def try_entry(grader: Grader, job: Job, seeds: Sequence[int]) -> Trial:
     unedited = part.catalogues[task].variant("", [])
     changed = changed_lines(unedited.sources[file], variant.sources[file])
     place = rank((failures[check] for check in failures if check in own), changed)
-    elsewhere = points(failures.keys() - own)
+    elsewhere = sorted({each.task.id for each, check in to_run if check in failures} - {task})
     message = next((failures[check].message for check in failures if check in own), "")
     return Trial(task, variant, lost, elsewhere, named, suite.task.traced, place, message)

@@ -9,7 +9,7 @@ from ..checks import Check
 from ..code import Code
 from ..runtime.replies import Case, Trouble
 from ..runtime.trace import RETURN
-from ..source.edit import Place
+from ..source.edit import Edit, Place
 from ..source.edits import Line
 from ..source.mends import TIERS
 from ..suite import Suite, code_for
@@ -34,12 +34,12 @@ UNAIDED_CALLS = 1100
 MOST_FIRST_STEPS = 2  # edits that mend only some, from which a second is looked for
 MOST_WEIGHED = 3
 MOST_FEEDING = 2
-CONFIRMED = "Confirmed: one small change to this line makes {} pass."
-FIRST_OF_TWO = "Confirmed: small changes to two lines make {} pass. This is one of them."
+CONFIRMED = "Confirmed: {} makes {} pass."
+FIRST_OF_TWO = "Confirmed: small changes in two places make {} pass. This is one of them."
 SECOND_OF_TWO = "This is the other."
 FALLBACK = "If you find nothing there, look at:"
 LATER_FAULT = "The later fault may be here."
-MENDS_SOME = "One small change to this line makes some of the failed checks pass."
+MENDS_SOME = "One small change here makes some of the failed checks pass."
 GOES_FURTHER = "One small change makes this line's value right. Something later is wrong too."
 
 
@@ -219,7 +219,13 @@ class LineFinder:
         self._edits += tuple(mend.edit for mend, _ in mends)
         checks = "the public checks" if check.public else "this check"
         (first, suspects), *others = mends
-        words = (FIRST_OF_TWO if others else CONFIRMED).format(checks)
+        if any(mend.is_doubtful for mend, _ in mends):
+            places = [mend.line.place for mend, _ in mends]
+            places = list(dict.fromkeys([*places, *suspects.location.places[:1]]))
+            return shown(places, suspect(places, [MENDS_SOME], self._sources), self._sources)
+        words = FIRST_OF_TWO.format(checks)
+        if not others:
+            words = CONFIRMED.format(_in_words(first.edit), checks)
         lines = [(first.line, words, suspects)]
         # What the trace said of a second fault is about edited code, which the student never sees.
         lines += [(mend.line, SECOND_OF_TWO, Suspects(later.location)) for mend, later in others]
@@ -253,9 +259,9 @@ class LineFinder:
         first, next_ones = named[:1], named[1:]
         feeding = [line for line in others for top_line in first if _feeds(line, top_line)]
         next_ones += feeding[:MOST_FEEDING]
-        rounds = [(first, (0, 1, 2)), (next_ones, (0,)), (next_ones, (1, 2)), (first, (3,))]
-        rounds += [(others, (0,)), (others, (1,)), (next_ones, (3,)), (others, (2,))]
-        rounds += [(named, (4,)), (others, (3, 4))]
+        rounds = [([*named, *others], (0,)), (first, (1, 2, 3)), (next_ones, (1,))]
+        rounds += [(next_ones, (2, 3)), (first, (4,)), (others, (1,)), (others, (2,))]
+        rounds += [(next_ones, (4,)), (others, (3,)), (named, (5,)), (others, (4, 5))]
         if suspects.is_vague:
             rounds = [([*named, *others], (tier,)) for tier in range(len(TIERS))]
         seen = set()
@@ -295,6 +301,12 @@ class LineFinder:
             texts.append(point_at([place, *other], [words, *more], self._sources, FALLBACK))
             places += [place, *other]
         return replace(shown(places, "\n\n".join(texts), self._sources), is_confirmed=is_confirmed)
+
+
+def _in_words(edit: Edit) -> str:
+    if edit.is_move:
+        return "putting this line in another place"
+    return "one more statement after this line" if edit.added else "one small change to this line"
 
 
 def _feeds(line: Line, later: Line) -> bool:

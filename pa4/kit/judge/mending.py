@@ -32,6 +32,7 @@ from .verdicts import run_check
 
 MOST_CALLS = 1600  # for one task
 MOST_LINES, MOST_PEEKS = 60, 70
+PATIENCE = 40  # An edit that has passed the public checks may run this many times as many lines.
 # A worker is replaced after one of these, which is too slow to do for many edits.
 COSTLY = (Trouble.TIMEOUT, Trouble.DIED, Trouble.MEMORY)
 Edits = tuple[Edit, ...]
@@ -44,6 +45,7 @@ class OutOfCalls(Exception):
 class Mend(NamedTuple):
     line: Line
     edit: Edit
+    is_doubtful: bool = False  # It passes a few cases, perhaps by luck, and fails a hidden check.
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,9 @@ class Mender:
     def runner_with(self, edits: Edits) -> Runner:
         if not edits:
             return self._runner
-        return lambda file, case: self._runner(file, _Wrapped(EDITED, edits, case))
+        return lambda file, case: self._runner(
+            file, _Wrapped(EDITED, edits, case, patience=PATIENCE)
+        )
 
     def run_of(self, case: Case, edits: Edits = ()) -> Run:
         """Graded code could have forged the reply, so only lines of its own files are kept."""
@@ -113,33 +117,37 @@ class Mender:
         """Find an edit that passes the failed check and every public one.
 
         `near` gains those that pass only some. At most about so many `calls` are made.
+
+        A few public cases can be passed by luck, so an edit that passes the hidden ones too is
+        better. One that does not may still mend one of two faults, and serves if no other is found.
         """
         checks = [failed, *(c for c in self._suite.checks if c.public and c is not failed)]
-        enough = self._calls_left - calls
+        hidden = [c for c in self._suite.checks if not c.public and c is not failed]
+        has_few_cases = self._suite.task.standard_clues() is not None
+        enough, second_best = self._calls_left - calls, None
         for mend in tries:
             if self._calls_left <= enough:
                 break
             if any(mend.edit.covers(each.span[0]) for each in base if each.file == mend.edit.file):
                 continue
-            held: set[object] = set()
-            stopper = next(
-                (c for c in checks if not self._passes(c, (*base, mend.edit), held)), None
-            )
-            if stopper is None and not failed.public:
-                stopper = next(self._broken_by(mend.edit, base, held), None)
-            if stopper is None:
+            edits, held = (*base, mend.edit), set[object]()
+            if stopper := next((c for c in checks if not self._passes(c, edits, held)), None):
+                if stopper is not checks[0]:
+                    near.append(mend)
+                    # A check that has stopped one edit is the likeliest to stop the next.
+                    checks.sort(key=lambda each: each is not stopper)
+                continue
+            if failed.public and not has_few_cases:
                 return mend
-            if stopper is not checks[0]:
-                near.append(mend)
-                # A check that has stopped one edit is the likeliest to stop the next.
-                checks.sort(key=lambda each: each is not stopper)
-        return None
-
-    def _broken_by(self, edit: Edit, base: Edits, held: set[object]) -> Iterator[Check]:
-        """Yield the hidden checks that an edit spoils, as one may that only hides a symptom."""
-        for check in (each for each in self._suite.checks if not each.public):
-            if not self._passes(check, (*base, edit), held) and self._passes(check, base, set()):
-                yield check
+            failing = [c for c in hidden if not self._passes(c, edits, held, PATIENCE)]
+            if not failing:
+                return mend
+            # An edit that only hides a symptom may spoil a check that passed.
+            if second_best is None and not any(self._passes(c, base, set()) for c in failing):
+                if not has_few_cases:
+                    return mend
+                second_best = mend._replace(is_doubtful=True)
+        return second_best
 
     def count_passed(self, edits: Edits) -> int:
         held: set[object] = set()
@@ -148,7 +156,8 @@ class Mender:
     def puts_right(self, line: Line, case: Case, search: Search, base: Edits) -> Iterator[Mend]:
         """Yield the edits after which a line makes a right value that the program lacked."""
         had = {known for node in search.nodes for known in search.equals(node)}
-        for edit in itertools.islice(line.edits(), MOST_PEEKS if line.assigned else 0):
+        changes = (each for each in line.edits() if not each.added)
+        for edit in itertools.islice(changes, MOST_PEEKS if line.assigned else 0):
             peek = _Wrapped(PEEKED, (*base, edit), case, names=line.assigned)
             for values in self._counted(self._suite.task.file, peek).value or ():
                 if isinstance(values, np.ndarray) and values.size:
@@ -159,14 +168,15 @@ class Mender:
                         yield Mend(line, edit)
                         break
 
-    def _passes(self, check: Check, edits: Edits, held: set[object]) -> bool:
+    def _passes(self, check: Check, edits: Edits, held: set[object], patience: int = 1) -> bool:
         replies: dict[Case, Reply] = {}
 
         def reply_to(case: Case) -> Reply:
             known = (reply for each, reply in replies.items() if each.encoded == case.encoded)
             reply = next(known, None)
             if reply is None:
-                reply = self._counted(self._suite.task.file, _Wrapped(EDITED, edits, case))
+                edited = _Wrapped(EDITED, edits, case, patience=patience)
+                reply = self._counted(self._suite.task.file, edited)
                 replies[case] = reply
             return reply
 

@@ -45,6 +45,7 @@ def find_slip(sources: Mapping[str, str], file: str, run: Run, message: str) -> 
     slips = [*_on_line(line, run.raised, message)] if line and run.raised else []
     slips += _in_classes(tree_of(sources[file]), file, run, message)
     slips += _without_return(sources, run, message)
+    slips += () if run.raised else _shared_defaults(sources, run)
     return next((each for each in slips if is_seen(sources, *each.place)), None)
 
 
@@ -182,6 +183,30 @@ def _without_return(sources: Mapping[str, str], run: Run, message: str) -> Itera
         ):
             words = f"`{function.name}` ends here with no `return`, so it gives None."
             yield Slip((line.file, function.body[-1].lineno), words)
+
+
+def _shared_defaults(sources: Mapping[str, str], run: Run) -> Iterator[Slip]:
+    """A line that ran may have added to a list that is an argument's default."""
+    for line in filter(None, (line_at(sources, place) for place in run.lines)):
+        match line.statement:
+            case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), "append" | "extend"))):
+                if _is_left_to_default(name, line.function, tree_of(sources[line.file])):
+                    words = f"The default list of `{name}` is made once, and all calls add to it."
+                    yield Slip((line.file, line.function.lineno), words)
+
+
+def _is_left_to_default(name: str, function: ast.FunctionDef, tree: ast.Module) -> bool:
+    """Whether an argument's default is a list that is used as it is, by some call that omits it."""
+    names = [each.arg for each in function.args.args if each.arg != "self"]
+    defaults = dict(zip(names[::-1], function.args.defaults[::-1], strict=False))
+    stored = (n for n in ast.walk(function) if isinstance(getattr(n, "ctx", None), ast.Store))
+    if not isinstance(defaults.get(name), ast.List) or name in map(ast.unparse, stored):
+        return False
+    return any(
+        len(call.args) <= names.index(name) and name not in (each.arg for each in call.keywords)
+        for call in ast.walk(tree)
+        if isinstance(call, ast.Call) and ast.unparse(call.func).split(".")[-1] == function.name
+    )
 
 
 def _is_only_run(function: ast.FunctionDef, text: str) -> bool:

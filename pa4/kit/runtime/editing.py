@@ -12,7 +12,7 @@ from typing import Any
 
 from torch import Tensor
 
-from ..source.edit import Edit, Place, with_edits
+from ..source.edit import Edit, Place, add_statements, with_edits
 from ..source.syntax import parse_file
 from .loader import Program
 from .replies import Unusable
@@ -24,9 +24,11 @@ Probes = Mapping[str, Callable[..., Any]]
 Inner = Mapping[str, Any]  # a case's "probe" and "inputs"
 
 
-def run_edited(probes: Probes, program: Program, edits: Sequence[Any], case: Inner) -> Any:
+def run_edited(
+    probes: Probes, program: Program, edits: Sequence[Any], case: Inner, patience: int = 1
+) -> Any:
     """Give what the case's own probe does."""
-    return call_edited(program, edits, _run, probes, program, case)
+    return call_edited(program, edits, _run, probes, program, case, patience=patience)
 
 
 def _run(probes: Probes, program: Program, case: Inner) -> Any:
@@ -34,11 +36,16 @@ def _run(probes: Probes, program: Program, case: Inner) -> Any:
 
 
 def call_edited(
-    program: Program, edits: Sequence[Any], function: Callable[..., Any], *arguments: Any
+    program: Program,
+    edits: Sequence[Any],
+    function: Callable[..., Any],
+    *arguments: Any,
+    patience: int = 1,
 ) -> Any:
     # Stepping slows every call into torch, and only a loop can become endless.
     has_loops = any(_has_loop(program.sources[Edit(*each).file]) for each in edits)
-    watching = Stepper(program.sources, MOST_LINES_RUN).stepping() if has_loops else nullcontext()
+    stepper = Stepper(program.sources, patience * MOST_LINES_RUN)
+    watching = stepper.stepping() if has_loops else nullcontext()
     try:
         with edited(program, edits), watching, warnings.catch_warnings():
             warnings.simplefilter("ignore")  # The student did not write what causes them.
@@ -120,21 +127,24 @@ def edited(program: Program, edits: Sequence[Any]) -> Iterator[None]:
             program.sources = {**program.sources, file: text}
             undo.callback(setattr, program, "sources", sources)
             for edit in {each.first: each for each in own if each.file == file}.values():
-                code = _compiled(text, edit)
+                code = _compiled(text, edit, [e for e in own if e.added and e.file == file])
                 for function in _functions(vars(module), edit, code.co_name):
                     undo.callback(setattr, function, "__code__", function.__code__)
                     function.__code__ = code
         yield
 
 
-def _compiled(text: str, edit: Edit) -> CodeType:
+def _compiled(text: str, edit: Edit, adding: Sequence[Edit]) -> CodeType:
     """Compile only the edit's function, in a class of its name, and on the lines that it had."""
     lines = text.split("\n")[edit.first - 1 : edit.last]
     opening = []
     if lines[0][0].isspace():
         opening.append(f"class {edit.owner}:" if edit.owner else "if True:")
     source = "\n" * (edit.first - 1 - len(opening)) + "\n".join([*opening, *lines])
-    code = compile(source, edit.file, "exec", dont_inherit=True)
+    tree = ast.parse(source) if adding else None
+    if tree:
+        add_statements(tree, adding)
+    code = compile(tree or source, edit.file, "exec", dont_inherit=True)
     for _ in range(2 if edit.owner else 1):
         code = [each for each in code.co_consts if isinstance(each, CodeType)][-1]
     return code

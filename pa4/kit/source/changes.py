@@ -42,6 +42,8 @@ class Scope:
     attributes: Sequence[str] = ()  # of `self`
     variables: Sequence[str] = ()
     layers: Sequence[str] = ()  # the attributes that are made by calling a class
+    unused: Sequence[str] = ()  # the variables and attributes that nothing reads
+    counters: Sequence[str] = ()  # the variables of the loops that hold the statement
 
 
 Changes = Callable[[ast.AST, Scope], Iterable[ast.AST]]

@@ -7,13 +7,16 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
+from .arranging import left_out, other_gaps
 from .changes import Scope, changed, own_attributes
 from .edit import Edit, Place
 from .mends import TIERS
 from .syntax import parse_file
 
-MOST_NAMES = 12
+MOST_NAMES, MOST_UNUSED = 12, 3
 MOST_CHARACTERS = 400  # of a statement. The count of its edits grows with its length.
+MOVING_TIER, ADDING_TIER = 1, 3
+OF_TENSORS = re.compile(r"\.(float|long|clone|transpose|\w*squeeze|relu|clamp|size)\(|~| @ ")
 CALLS_A_CLASS = re.compile(r"([\w.]+\.)?[A-Z]\w*\(")
 HEADERS = {ast.If: "test", ast.While: "test", ast.For: "iter"}
 SIMPLE = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Return, ast.Expr, ast.Break, ast.Continue)
@@ -24,11 +27,12 @@ WRITING = {"open", "os", "shutil", "subprocess", "save", "unlink", "write_text",
 class Line:
     """A statement of a graded function, or the header of one of its blocks."""
 
-    def __init__(self, file: str, path: Sequence[ast.stmt]) -> None:
+    def __init__(self, file: str, path: Sequence[ast.stmt], has_tensors: bool) -> None:
         """`path` has the statements that hold it, the outermost first, and then itself."""
-        self.file, self.statement, self._outer = file, path[-1], path[-2]
+        self.file, self.statement, self._has_tensors = file, path[-1], has_tensors
         self.function = next(each for each in path if isinstance(each, ast.FunctionDef))
-        outer = path[: path.index(self.function)]
+        depth = path.index(self.function)
+        outer, self._path = path[:depth], path[depth:]
         self.owner = next((each for each in outer[::-1] if isinstance(each, ast.ClassDef)), None)
         self.node: Any = self.statement
         if isinstance(self.statement, ast.With):
@@ -57,46 +61,49 @@ class Line:
         old = ast.unparse(self.node)
         if len(old) > MOST_CHARACTERS or not WRITING.isdisjoint(_words_of(self.function)):
             return
-        seen = {old}
+        seen, may_be_of_tensors = {old}, self._has_tensors or OF_TENSORS.search(old)
         for tier in tiers:
             by_kind = (changed(self.node, self._scope, kind) for kind in TIERS[tier])
-            for new in itertools.chain(*by_kind, self._wholly_other() if tier == 0 else ()):
-                if (text := ast.unparse(new)) not in seen:
+            for new in itertools.chain(
+                *by_kind, self._wholly_other() if tier == MOVING_TIER else ()
+            ):
+                text = ast.unparse(new)
+                if text not in seen and (may_be_of_tensors or not OF_TENSORS.search(text)):
                     seen.add(text)
                     yield self._edit(text if self._is_simple else f"({text})")
-            yield from self._moves(old) if tier == 0 and self._is_simple else ()
+            if tier == MOVING_TIER:
+                yield from self._moves(old)
+            if tier == ADDING_TIER and isinstance(self.statement, ast.For):
+                yield self._edit(f"list({old})[::-1]")
+            if tier == ADDING_TIER and self._is_simple:
+                for text, gap in left_out(self._path, self.owner):
+                    yield self._edit(old)._replace(added=text, gap=gap)
 
     @property
     def _is_simple(self) -> bool:
         return self.node is self.statement
 
     def _wholly_other(self) -> list[ast.AST]:
-        """No statement at all, or a condition that is turned round or always holds."""
+        """No statement at all, another way out of a loop, or quite another header."""
         if isinstance(self.statement, ast.If):
             return [ast.UnaryOp(ast.Not(), self.node), ast.Constant(True)]
         if isinstance(self.statement, ast.While):
             return [ast.UnaryOp(ast.Not(), self.node)]
+        if isinstance(self.statement, ast.For):
+            return [ast.Call(ast.Name("list", ast.Load()), [self.node], [])]
+        if isinstance(self.statement, ast.Return) and self._scope.counters:
+            return [ast.Pass(), ast.Continue(), ast.Break()]
         return [ast.Pass()] if self._is_simple else []
 
     def _moves(self, text: str) -> Iterator[Edit]:
-        """Move the statement out of its block, into the one before it, or after the next call."""
-        outer, own = self._outer, self._edit(text)
-        start, column, *end = own.span
-        blocks = (getattr(outer, name, []) for name in ("body", "orelse"))
-        block = next((each for each in blocks if self.statement in each), [self.statement])
-        place = block.index(self.statement)
-        before, after = block[:place][-1:], block[place + 1 : place + 2]
-        is_last = not after and outer.end_lineno == self.statement.end_lineno
-        if before and is_last and type(outer) in HEADERS:
-            yield own._replace(span=(start, outer.col_offset, *end))
-        for other in before:
-            if isinstance(other, ast.For | ast.While | ast.If):
-                indent = (other.orelse or other.body)[-1].col_offset - column
-                yield own._replace(text=" " * indent + text)
-        for other in after:
-            if isinstance(other, ast.Expr) and isinstance(self.statement, ast.Expr):
-                span = start, column, other.end_lineno or 0, other.end_col_offset or 0
-                yield own._replace(span=span, text=f"{ast.unparse(other)}; {text}")
+        """Put the statement somewhere else, or take an `elif` out of its chain."""
+        statement, outer = self.statement, self._path[-2]
+        if self._is_simple:
+            for gap in dict.fromkeys(other_gaps(self._path)):
+                yield self._edit("pass")._replace(added=text, gap=gap)
+        elif isinstance(outer, ast.If) and outer.col_offset == statement.col_offset:
+            line, column = statement.lineno, statement.col_offset
+            yield self._edit("if")._replace(span=(line, column, line, column + len("elif")))
 
     def _edit(self, text: str) -> Edit:
         node = self.node
@@ -118,7 +125,31 @@ class Line:
         variables = recent[: MOST_NAMES + len(used & {*set_on})]
         arguments = [name for name in recent if not set_on[name] and name not in variables]
         variables += arguments[:MOST_NAMES]
-        return Scope(attributes[: 2 * MOST_NAMES], variables, layers[:MOST_NAMES])
+        given = [each.arg for each in self.function.args.args if each.arg != "self"]
+        given += (name for name in _set_alone(self.function) if name in recent)
+        unused = [name for name in given if name not in _read_in(self.function)]
+        if self.owner and self.function.name != "__init__":
+            unused += (f"self.{n}" for n in attributes if n not in _read_in(self.owner))
+        unused = [name for name in dict.fromkeys(unused) if not name.startswith("_")][:MOST_UNUSED]
+        targets = (each.target for each in self._path[:-1] if isinstance(each, ast.For))
+        counters = [n.id for each in targets for n in ast.walk(each) if isinstance(n, ast.Name)]
+        return Scope(attributes[: 2 * MOST_NAMES], variables, layers[:MOST_NAMES], unused, counters)
+
+
+@lru_cache(maxsize=64)
+def _set_alone(function: ast.FunctionDef) -> list[str]:
+    """Give the variables that have a statement of their own. A size from a shape has none."""
+    statements = (each for each in ast.walk(function) if isinstance(each, ast.Assign))
+    return [each.id for s in statements for each in s.targets if isinstance(each, ast.Name)]
+
+
+@lru_cache(maxsize=64)
+def _read_in(scope: ast.stmt) -> set[str]:
+    """Give the attributes that a class reads, or the variables that a function does."""
+    kind = ast.Attribute if isinstance(scope, ast.ClassDef) else ast.Name
+    nodes = (each for each in ast.walk(scope) if isinstance(each, kind))
+    read = (each for each in nodes if isinstance(getattr(each, "ctx", None), ast.Load))
+    return {getattr(each, "id", getattr(each, "attr", "")) for each in read}
 
 
 @lru_cache(maxsize=64)
@@ -156,7 +187,7 @@ def line_at(sources: Mapping[str, str], place: Place) -> Line | None:
     is_editable = path and isinstance(path[-1], (*SIMPLE, *HEADERS, ast.With))
     is_text = path and isinstance(path[-1], ast.Expr) and isinstance(path[-1].value, ast.Constant)
     if is_editable and not is_text and any(isinstance(each, ast.FunctionDef) for each in path):
-        return Line(file, path)
+        return Line(file, path, has_tensors="torch" in sources[file])
     return None
 
 

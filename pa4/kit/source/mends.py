@@ -23,8 +23,8 @@ RARER_OPERATORS: dict[type, tuple[type, ...]] = {
 # Each word may be mistaken for any other on its line.
 CONFUSED = """
     var std
-    relu gelu elu tanh sigmoid
-    ReLU GELU ELU Tanh Sigmoid
+    relu gelu silu elu tanh sigmoid
+    ReLU GELU SiLU ELU Tanh Sigmoid
     softmax log_softmax
     view reshape
     log log10 log2 exp
@@ -41,7 +41,9 @@ CONFUSED = """
     zeros_like ones_like
     squeeze unsqueeze
     lower upper
-    sum any
+    sum any numel
+    get setdefault
+    strip lstrip rstrip removeprefix
     copy deepcopy
     no_grad enable_grad
     train eval
@@ -50,15 +52,47 @@ KEYWORDS = {
     "keepdim=True": "mean sum var std max amax min norm",
     "dim=-1": "mean sum var std max amax softmax cat stack squeeze argmax",
     "dim=1": "cat stack squeeze",
-    "unbiased=False": "var std",
+    "unbiased=False": "var std var_mean std_mean",
     "batch_first=True": "GRU LSTM",
     "training=self.training": "dropout",
 }
 FORMS = ("{} + 1", "{} - 1", "{} * 2", "{} / 2", "{} // 2", "{} ** 0.5", "{} ** 2", "-{}")
 KEYS = ("lambda _: ({}(_), _)", "lambda _: (-{}(_), _)", "lambda _: -{}(_)")
+COUNTS = ("{}.size(-1)", "sum({}.values())", "len(set({}))")  # that `len` may stand for
+BOUNDS = ("max({}, 0)", "max({}, 1)", "min({}, 1)", "abs({})", "{}.clamp(min=0)", "{}.clamp(min=1)")
 MOST_TERMS = 6
 LARGE = 1000  # A number from here up may stand for infinity.
 AXES = ((1, 2), (-2, -1), (0, 1))
+
+
+def telltale(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
+    """What right code seldom has, such as a statement with no effect or an argument with no use."""
+    match node:
+        case ast.Assign(targets=[_, _, *_] as targets, value=value):
+            each_its_own = ast.Tuple([value] * len(targets), ast.Load())
+            yield with_fields(node, targets=[ast.Tuple(targets, ast.Store())], value=each_its_own)
+        case ast.Assign(targets=[ast.Name(id=name)]) if name in scope.attributes:
+            yield with_fields(node, targets=[_from(f"self.{name}")])
+        case ast.Expr(value=ast.Attribute() as method):
+            yield ast.Expr(_from("{}()", method))
+        case ast.Expr(value=ast.Call(func=ast.Name(id=name)) as error) if name.endswith("Error"):
+            yield ast.Raise(error, None)
+        case ast.Call(func=ast.Attribute(attr="tensor"), args=[number]):
+            if ".item()" in (text := ast.unparse(number)):
+                yield ast.parse(text.replace(".item()", ""), mode="eval").body
+    if isinstance(node, ast.Call) and (inner := _argument_of("log", node)):
+        yield from _in_log_space(inner)
+    for name in scope.unused:
+        match node:
+            case ast.Constant(value=int() | float() | None) | ast.UnaryOp(operand=ast.Constant()):
+                yield _from(name)
+            case ast.Compare(comparators=[ast.Constant()], left=left):
+                yield from (_from(f"{{}} {sign} {name}", left) for sign in ("==", "!="))
+            case ast.Call(func=ast.Name(), args=arguments):
+                yield with_fields(node, args=[*arguments, _from(name)])
+            case ast.Call(func=ast.Attribute(value=terms, attr="sum" | "mean") as method):
+                for form in (f"{{}} * {name}", f"{{}} * ~{name}", f"{{}}[{name}]"):
+                    yield with_fields(node, func=with_fields(method, value=_from(form, terms)))
 
 
 def other_word(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
@@ -89,8 +123,11 @@ def other_word(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
             yield ast.Continue() if isinstance(node, ast.Break) else ast.Break()
         case ast.GeneratorExp(element, loops) | ast.SetComp(element, loops):
             yield ast.ListComp(element, loops)
+        case ast.Call(func=ast.Name("range"), args=[start, stop]):
+            for form in FORMS[:2]:
+                yield with_fields(node, args=[_from(form, start), _from(form, stop)])
         case ast.Call(func=ast.Name("len"), args=[sized]):
-            yield _from("{}.size(-1)", sized)
+            yield from (_from(form, sized) for form in COUNTS)
         case ast.Call(func=ast.Attribute() as method):
             yield from _of_method(node, method)
         case ast.Compare() | ast.BinOp():
@@ -100,8 +137,8 @@ def other_word(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
 def other_order(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
     """Brackets moved, so that two operations happen in the other order."""
     match node:
-        case ast.BinOp(ast.BinOp(left, inner, middle), outer, right):
-            yield ast.BinOp(left, inner, ast.BinOp(middle, outer, right))
+        case ast.BinOp(ast.BinOp(left, inner, middle) as first, outer, right):
+            yield from _bound_tighter(first, outer, right)
             yield ast.BinOp(ast.BinOp(left, outer, right), inner, middle)
         case ast.BinOp(left, outer, ast.BinOp(middle, inner, right)):
             yield ast.BinOp(ast.BinOp(left, outer, middle), inner, right)
@@ -124,13 +161,23 @@ def python_habit(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
         case ast.Slice():
             yield from (with_fields(node, **{end: None}) for end in ("lower", "upper", "step"))
             yield with_fields(node, lower=node.upper, upper=node.lower)
+            yield with_fields(node, lower=_negated(node.upper), upper=_negated(node.lower))
         case ast.BoolOp(values=values):
             yield from values
+            yield with_fields(node, values=values[::-1])
+        case ast.UnaryOp(ast.Not(), ast.Name() | ast.Attribute() as tested):
+            yield _from("{} is None", tested)
+        case ast.Assign(targets=[ast.Name() | ast.Subscript() as target], value=value):
+            if getattr(target, "id", None) in scope.variables or isinstance(target, ast.Subscript):
+                yield ast.AugAssign(target, ast.Add(), value)
+                extremes = (f"{name}({ast.unparse(target)}, {{}})" for name in ("max", "min"))
+                yield from (with_fields(node, value=_from(form, value)) for form in extremes)
         case ast.IfExp(body=body, orelse=other):
             yield from (body, other)
         case ast.AugAssign(target=ast.Name() as target, op=operator, value=value):
             whole = ast.BinOp(target, operator, value)
             yield from (ast.Assign([target], each, lineno=0) for each in (whole, value))
+            yield with_fields(node, op=ast.BitOr())
         case ast.Expr(value=ast.Call() as call):
             inputs = (getattr(call.func, "value", None), *call.args[:1])
             kept = (each for each in inputs if getattr(each, "id", "") in scope.variables)
@@ -164,8 +211,14 @@ def other_sorting(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
 def other_form(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
     """An operand or a bound in another form, a mask inverted, or a result of another type."""
     match node:
+        case ast.BinOp(op=ast.MatMult(), right=right):
+            yield with_fields(node, right=_from("{}.transpose(-2, -1)", right))
         case ast.BinOp(right=right):
             yield from (with_fields(node, right=_from(form, right)) for form in FORMS)
+            bounds = (f"{limit}({{}}, {name})" for name in scope.unused for limit in ("max", "min"))
+            yield from (_from(form, node) for form in bounds)
+        case ast.Call(func=ast.Attribute(attr="tril" | "triu"), args=arguments, keywords=[]):
+            yield from (with_fields(node, args=[*arguments, _from(n)]) for n in scope.variables)
         case ast.AugAssign(value=value):
             yield from (with_fields(node, value=_from(form, value)) for form in FORMS[:2])
         case ast.Slice(upper=ast.expr() as upper):
@@ -173,13 +226,17 @@ def other_form(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
         case ast.Name(id=name, ctx=ast.Load()) if name in scope.variables:
             yield _from("~{}", node)
         case ast.Assign(value=value) | ast.Return(value=ast.expr() as value):
-            forms = ("{}.float()", "{}.long()", "list({})", "{}.clone()")
+            forms = ["{}.float()", "{}.long()", "list({})", "{}.clone()"]
+            read = (getattr(each, "id", "") for each in ast.walk(value))
+            forms += (name for name in read if name in scope.variables)
             yield from (with_fields(node, value=_from(form, value)) for form in forms)
 
 
 def other_variable(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
     if isinstance(node, ast.Name) and node.id in scope.variables and isinstance(node.ctx, ast.Load):
         yield from (with_fields(node, id=other) for other in scope.variables)
+    if isinstance(node, ast.Slice) and not (node.lower or node.upper or node.step):
+        yield from map(_from, scope.counters)
     if isinstance(node, ast.Call):
         for place, argument in enumerate(node.args):
             is_none = isinstance(argument, ast.Constant) and argument.value is None
@@ -193,14 +250,15 @@ def one_step_more(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
     match node:
         case ast.Assign(value=value) | ast.Return(value=ast.expr() as value):
             forms = [f"self.{layer}({{}})" for layer in scope.layers]
+            forms += ["{}.relu()", "{}.tanh()", "{}.squeeze()"]
             forms += [*FORMS, *(f"{{}}.transpose{axes}" for axes in AXES[:2])]
             forms += [f"{{}} + {name}" for name in scope.variables[:MOST_TERMS]]
             forms += [f"{{}} {sign} {name}" for sign in "*/" for name in scope.variables]
             forms += [f"{{}} * self.{n}" for n in scope.attributes if n not in scope.layers]
             yield from (with_fields(node, value=_from(form, value)) for form in forms)
         case ast.Name(id=name, ctx=ast.Load()) if name in scope.variables:
-            methods = ("unsqueeze(1)", "unsqueeze(-1)", "lower()")
-            yield from (_from(f"{{}}.{method}", node) for method in methods)
+            steps = (".unsqueeze(1)", ".unsqueeze(-1)", ".lower()", "[-1:]")
+            yield from (_from(f"{{}}{step}", node) for step in steps)
         case ast.Call(func=ast.Name(), args=[*others, last]) if not isinstance(last, ast.Starred):
             ends = [[_from(form, last)] for form in FORMS[:2]]
             ends += [[last, _from(f"self.{n}")] for n in scope.attributes if n not in scope.layers]
@@ -219,13 +277,32 @@ def with_a_variable(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
         case ast.Call(args=[]) | ast.Call(func=ast.Name("list")) | ast.BinOp():
             forms = ("NAME", "[NAME]")
         case ast.Compare(ops=[ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()], comparators=[bound]):
-            sums = (_from(f"{{}} {sign} {n}", bound) for n in scope.variables for sign in "+-")
+            terms = [*scope.variables, *(f"len({name})" for name in scope.variables)]
+            sums = (_from(f"{{}} {sign} {term}", bound) for term in terms for sign in "+-")
             yield from (with_fields(node, comparators=[each]) for each in sums)
+        case ast.Slice(lower=ast.expr()):
+            yield from (with_fields(node, lower=_from(f"len({n})")) for n in scope.variables)
         case ast.Name(id="_", ctx=ast.Store()):
             forms = ("NAME",)
     for form in forms:
         assert isinstance(node, ast.expr)
         yield from (_from(form.replace("NAME", name), node) for name in scope.variables)
+
+
+def bounded(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
+    """A number kept within a bound, or a term of 1 inside a function."""
+    match node:
+        case ast.Assign(value=value) | ast.Return(value=ast.expr() as value):
+            yield from (with_fields(node, value=_from(form, value)) for form in BOUNDS)
+        case ast.BinOp(op=ast.Sub()):
+            yield from (_from(form, node) for form in (BOUNDS[0], BOUNDS[4]))
+        case ast.BinOp(op=ast.Div(), right=right):
+            forms = (BOUNDS[1], BOUNDS[5])
+            yield from (with_fields(node, right=_from(form, right)) for form in forms)
+        case ast.Slice(lower=ast.expr() as lower):
+            yield with_fields(node, lower=_from(BOUNDS[0], lower))
+        case ast.Call(func=ast.Attribute(attr="log"), args=[number]):
+            yield with_fields(node, args=[_from("1 + {}", number)])
 
 
 def more_exact(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
@@ -240,9 +317,10 @@ def more_exact(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
 
 
 TIERS: Sequence[Sequence[Changes]] = (
+    (telltale,),
     (other_word, changes.other_sign, other_order, python_habit, other_sorting),
     (changes.other_attribute, changes.one_part_less, other_form),
-    (other_variable,),
+    (other_variable, bounded),
     (one_step_more, changes.other_arguments),
     (more_exact, with_a_variable),
 )
@@ -279,8 +357,14 @@ def _of_method(call: ast.Call, method: ast.Attribute) -> Iterator[ast.AST]:
         yield ast.Call(with_fields(method, attr="stack"), [arguments[0].generators[0].iter], [])
     if name in ("startswith", "endswith") and arguments:
         yield ast.Compare(method.value, [ast.Eq()], [arguments[0]])
-    if name == "split" and arguments:
+    if name == "split":
         yield with_fields(call, args=[])
+        yield with_fields(call, args=[*arguments[:1], ast.Constant(1)])
+        yield with_fields(call, func=with_fields(method, value=_from("{}.lower()", method.value)))
+    if name == "numel":
+        yield _from("(~{}).sum()", method.value)
+    if name == "update" and arguments:
+        yield with_fields(call, args=[_from("set({})", arguments[0])])
     if name == "repeat" and arguments:
         interleaved = with_fields(method, attr="repeat_interleave")
         yield with_fields(call, func=interleaved, args=[arguments[0], ast.Constant(0)])
@@ -302,6 +386,39 @@ def _other_subscripts(formula: str) -> Iterator[str]:
     for place, (first, second) in enumerate(pairwise(formula)):
         if first.isalpha() and second.isalpha():
             yield f"{formula[:place]}{second}{first}{formula[place + 2 :]}"
+
+
+def _argument_of(function: str, node: ast.AST) -> ast.expr | None:
+    """Give `x` if the node is `torch.function(x)` or `x.function()`."""
+    match node:
+        case ast.Call(ast.Attribute(owner, name), arguments) if name == function:
+            is_a_module = ast.unparse(owner) in ("torch", "F", "math", "torch.nn.functional")
+            return arguments[0] if is_a_module and arguments else owner
+    return None
+
+
+def _in_log_space(inner: ast.expr) -> Iterator[ast.AST]:
+    """Give the logarithm of a softmax, or of a sum of powers, in the form that cannot overflow."""
+    if scores := _argument_of("softmax", inner):
+        yield from (_from(f"{{}}.log_softmax({axis})", scores) for axis in (-1, 1))
+    if (terms := _argument_of("sum", inner)) and (scores := _argument_of("exp", terms)):
+        forms = ("{}.logsumexp(-1)", "{}.logsumexp(-1, keepdim=True)", "{}.logsumexp(1)")
+        yield from (_from(form, scores) for form in forms)
+
+
+def _bound_tighter(left: ast.expr, operator: ast.operator, right: ast.expr) -> Iterator[ast.expr]:
+    """Apply an operator to only the end of what is on its left, as brackets there would."""
+    if isinstance(left, ast.BinOp):
+        yield with_fields(left, right=ast.BinOp(left.right, operator, right))
+        for end in _bound_tighter(left.right, operator, right):
+            yield with_fields(left, right=end)
+
+
+def _negated(bound: ast.expr | None) -> ast.expr | None:
+    match bound:
+        case ast.UnaryOp(ast.USub(), operand):
+            return operand
+    return bound and ast.UnaryOp(ast.USub(), bound)
 
 
 def _confused_with(name: str) -> list[str]:

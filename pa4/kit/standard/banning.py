@@ -54,16 +54,23 @@ class _Watch(TorchFunctionMode):
         self.packages: set[str] = set()
         self._patterns: list[str] = []  # of torch's operations
         for name in names:
-            if name.startswith("torch.") and "*" in name:
+            if name.endswith(".*"):
+                self._ban_package(name.removesuffix(".*"))
+            elif name.startswith("torch.") and "*" in name:
                 self._patterns.append(name.rpartition(".")[2])
-            elif name.endswith(".*"):
-                self.packages.add(name.removesuffix(".*"))
             else:
                 self._ban(name, _named(name))
 
     @property
     def bans_calls(self) -> bool:
         return bool(self._classes or self._functions)
+
+    def _ban_package(self, package: str) -> None:
+        self.packages.add(package)
+        # What torch writes in C does not say which of its modules offers it.
+        for each in vars(_named(package)).values() if package.startswith("torch.") else ():
+            if inspect.isbuiltin(each):
+                self._functions[_in_c(each)] = f"the library {package}"
 
     def _ban(self, name: str, banned: Any) -> None:
         if name.startswith("torch.") and not inspect.isclass(banned):
@@ -97,8 +104,9 @@ class _Watch(TorchFunctionMode):
             self._report(next((n for c, n in self._classes.items() if isinstance(owner, c)), None))
 
     def watch_package(self, module: str) -> None:
-        if (package := module.partition(".")[0]) in self.packages:
-            self._report(f"the library {package}")
+        for package in sorted(self.packages):
+            if f"{module}.".startswith(f"{package}."):
+                self._report(f"the library {package}")
 
     def _report(self, name: str | None) -> None:
         if name:

@@ -57,9 +57,10 @@ class FunctionTask(StandardTask):
         expected = code.reference(backward)["gradients"]
         needed = [name for name, each in expected.items() if abs(each).max() > FAINTEST_GRADIENT]
         expect(needed, "No gradient flows back. If none should, give the task gradients=False.")
+        has_right_values = self.is_right(code, case)  # A failure is about the last case that ran.
         got = code.run(backward)["gradients"]
         expect_gradients(got, needed)
-        if self.is_right(code, case):
+        if has_right_values:
             for name, gradient in expected.items():
                 is_close = close(got[name], gradient, tolerance=10 * self.tolerance)
                 expect(is_close, f"The gradient of {name} is wrong.")

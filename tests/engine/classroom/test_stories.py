@@ -642,6 +642,19 @@ def test_a_report_that_is_no_pdf_is_kept_and_its_marks_are_for_it(term, name):
     assert [path.read_text() for path in term.out.glob("reports/*")] == ["It works."]
 
 
+def test_a_report_is_found_beside_a_figure_and_under_its_prompts(term):
+    template = (ROOT / "starter_src/report.md").read_text("utf-8")
+    files = work(pdf=None) | {"curves.pdf": "%PDF-1.4 a figure"}
+    term.read(canvas("ann", 100, files | {"report.md": template.replace("Your name", "Ann Lee")}))
+    term.give_30()
+    assert not term.rows("marks.csv")["ann"]["more reports"]
+    answer = " ".join(f"finding{number}" for number in range(20))
+    term.read(canvas("ann", 200, files | {"report.md": f"{template}\n{answer}"}))
+    assert term.total() == "the marks are for another report"
+    term.pa4("sheet", term.out)
+    assert term.rows("marks.csv")["ann"]["more reports"].endswith(".md")
+
+
 def test_forgetting_a_name_that_was_used_twice_drops_only_its_last_reading(term):
     for number, files in enumerate([work(), SLIP], start=1):
         write(term.folder, {"submissions.zip": zipped(canvas("ann", 100 * number, files))})

@@ -12,7 +12,7 @@ from pa4.grading.grader import Grading
 from pa4.grading.terminal import render
 from pa4.intake import Submission
 from pa4.kit.runtime.loader import Program
-from pa4.kit.source.edit import with_edits
+from pa4.kit.source.edit import add_statements, with_edits
 from pa4.kit.source.edits import line_at
 from pa4.kit.variations import variations
 from pa4.sandbox.session import Session
@@ -181,8 +181,10 @@ def test_an_edit_leaves_python_and_moves_no_other_line(file, number, choice):
     edits = list(line.edits()) if line else []
     for edit in edits[choice % max(len(edits), 1) :][:3]:
         old, new = RIGHT[file].split("\n"), with_edits(RIGHT[file], [edit]).split("\n")
-        compile(ast.parse("\n".join(new)), file, "exec")
-        assert len(old) == len(new) and old != new
+        tree = ast.parse("\n".join(new))
+        add_statements(tree, [edit] if edit.added else [])
+        compile(tree, file, "exec")
+        assert len(old) == len(new) and ast.dump(tree) != ast.dump(ast.parse(RIGHT[file]))
         assert all(edit.covers(n) for n in range(1, len(old) + 1) if old[n - 1] != new[n - 1])
 
 

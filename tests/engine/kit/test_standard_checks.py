@@ -232,6 +232,66 @@ def test_the_line_is_found_with_no_catalogue(grader, task, old, new, line):
     assert said.partition(f"{task}.py, line ")[2].startswith(f"{line}:"), said
 
 
+COUNTING = "for pair in zip(words, words[1:]):\n        counts[pair] = counts.get(pair, 0) + 1"
+
+
+@pytest.mark.parametrize(
+    ("lines", "line", "words"),
+    [
+        (
+            ["last = words[0]", "for word in words[1:]:", "    pair = last, word",
+             "    counts[pair] = counts.get(pair, 0) + 1"],
+            "counts[pair] =",
+            "Confirmed: one more statement after this line",
+        ),
+        (
+            ["every = list(zip(words, words[1:]))", "n = 0", "for pair in every:",
+             "    for other in every:", "        n += pair == other", "    counts[pair] = n"],
+            "n = 0",
+            "Confirmed: putting this line in another place",
+        ),
+        (
+            ["for pair in zip(words, words[1:]):", "    if pair not in counts:",
+             "        counts[pair] = 0", "    elif pair in counts:", "        counts[pair] += 1"],
+            "counts[pair] = 0",
+            "Confirmed: one small change",
+        ),
+    ],
+)  # fmt: skip
+def test_a_statement_that_is_missing_or_misplaced_is_found(grader, lines, line, words):
+    said = feedback(graded(grader, "pairs", COUNTING, "\n    ".join(lines))[0], "pairs")
+    assert said.partition("pairs.py, line ")[2].partition(":  ")[2].startswith(line), said
+    assert words in said
+
+
+def test_a_default_list_that_all_calls_share_is_named(grader):
+    helper = "def every(all, found=[]):\n    found.extend(zip(all, all[1:]))\n    return found"
+    text = SOLUTIONS["pairs.py"].replace("zip(words, words[1:])", "every(words)")
+    said = feedback(grader.grade(Submission({**SOLUTIONS, "pairs.py": f"{helper}\n{text}"})))
+    assert "line 1:  def every" in said and "list of `found` is made once" in said
+
+
+def test_a_gradient_that_is_only_partly_cut_gets_its_line(grader):
+    helper = "@torch.no_grad()\ndef half(x):\n    return x / 2\n\n\nclass Mixer"
+    text = SOLUTIONS["mixer.py"].replace("class Mixer", helper).replace("x + ", "half(x) * 2 + ")
+    said = feedback(grader.grade(Submission({**SOLUTIONS, "mixer.py": text})))
+    assert "mixer.py, line 7:  return x / 2" in said
+
+
+@pytest.mark.parametrize(
+    ("banned", "total", "score"),
+    [
+        ("torch.optim.*", TOTAL, 30),
+        ("torch.optim.*", f"{TOTAL}\n    torch.optim.SGD([torch.ones(1)], lr=1)", 20),
+        ("torch.linalg.*", f"{TOTAL}\n    torch.linalg.norm(x)", 20),
+    ],
+)
+def test_a_module_of_torch_can_be_banned_whole(tmp_path, banned, total, score):
+    replace_in(homework(tmp_path) / "autograder/work/test_pool.py", "torch.einsum", banned)
+    with closing(Grader(Part(load_course(tmp_path / "course")))) as grader:
+        assert graded(grader, "pool", TOTAL, total)[0]["score"] == score
+
+
 @pytest.mark.parametrize(
     ("file", "old", "new", "advice"),
     [

@@ -210,4 +210,4 @@ def test_a_mistake_that_costs_points_in_another_task_is_a_problem(grader):
     job = next(plan(grader.part, "positions", quick=False))
     without_dataset = replace(job.variant, sources={**job.variant.sources, "corpus.py": ""})
     trial = try_entry(grader, job._replace(variant=without_dataset), [COURSE.seed])
-    assert list(trial.problems()) == ["loses points on another task"]
+    assert list(trial.problems()) == ["loses points on another task: dataset"]

@@ -83,7 +83,7 @@ def test_the_part_alone_releases_nothing_of_the_others(tmp_path, grader):
     assert grader.grade(read_submission(release, grader.part))["score"] == 0
 
 
-@pytest.mark.parametrize("task", ["sampling", "generate"])
+@pytest.mark.parametrize("task", ["bpe", "next-token-loss", "sampling", "generate"])
 def test_the_former_blind_programs_get_the_right_verdicts(graders, task):
     """Each of these tasks once passed one of its wrong programs."""
     stored = json.loads(lzma.decompress((ROOT / "tests/other_styles.json.xz").read_bytes()))
