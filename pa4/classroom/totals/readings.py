@@ -1,7 +1,7 @@
 """Lists the ways in which a student's attempts can be read as the work that counts."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from pa4.classroom.ledger.digests import digest
@@ -88,6 +88,30 @@ def readings_of(
     if shown and shown not in (chosen, *newer, _last_exported(attempts, ruling.run)):
         readings += _of(shown, attempts, deadline)
     return list(dict.fromkeys(readings))
+
+
+def without_old_emails(
+    reading: Reading, attempts: Sequence[Attempt], deadline: Deadline
+) -> Iterator[Reading]:
+    """Yield what counts if an upload with no time is newer than some of a reading's emails."""
+    dated = {
+        each: deadline.span_of(each)[0]
+        for each in attempts
+        if each.is_by_hand and deadline.times_of(each)
+    }
+    for email in (each for each in reading.layers if each in dated):
+        newer = [each for each in attempts if dated.get(each, math.inf) > dated[email]]
+        for other in readings_of(newer, deadline):
+            upload = next((each for each in other.layers if not each.is_by_hand), None)
+            if upload and _may_be_newer(upload, email, deadline):
+                yield other
+
+
+def _may_be_newer(upload: Attempt, email: Attempt, deadline: Deadline) -> bool:
+    # If staff excuse a late email, Canvas may have an extension that makes later work on time.
+    if email.is_waived and not deadline.times_of(upload) and upload.first.run > email.first.run:
+        return True
+    return deadline.span_of(upload)[1] > deadline.span_of(email)[0]
 
 
 def _came_in_run(attempt: Attempt) -> int:

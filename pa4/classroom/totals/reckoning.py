@@ -49,6 +49,7 @@ from pa4.classroom.totals.readings import (
     Reading,
     readings_of,
     ruled_attempt,
+    without_old_emails,
 )
 from pa4.classroom.totals.shared_runs import shared_runs
 from pa4.classroom.totals.students import Student, Students
@@ -188,6 +189,10 @@ class Reckoning:
         ruling = self._rulings.get(student)
         is_ruled = readings and ruled_attempt(student.attempts, ruling) in readings[0].layers
         total = replace(total, readings=readings, ruling=ruling if is_ruled else None)
+        deadline = self.deadline(student.attempts)
+        if total.reading and not total.ruling:
+            others = without_old_emails(total.reading, student.attempts, deadline)
+            total = replace(total, without_old_emails=list(others))
         if marks.is_gone:
             return replace(total, holds=[ROW_GONE])
         if hold := self._outdated_override(student, marks, has_upload=bool(readings)):
@@ -196,13 +201,14 @@ class Reckoning:
             steps = (("Set by staff", marks.override or 0),)
             return replace(total, steps=steps, holds=(), late_penalty=0, slip_days_used=used)
 
-        holds, deadline = list(total.holds), self.deadline(student.attempts)
-        if stale := [hold for each in found for hold in each.holds if hold.why is Why.STALE]:
+        holds = list(total.holds)
+        weighed = [*found, *(self._under(student, each, used) for each in total.without_old_emails)]
+        if stale := [hold for each in weighed for hold in each.holds if hold.why is Why.STALE]:
             holds = stale[:1]
         elif any(self._gist(each) != self._gist(total) for each in rivals):
             holds = [each for each in holds if each.why is Why.UNMARKED]
             holds.insert(0, which_upload(readings, student.attempts, deadline))
-        elif better := self._better_before_the_email(total):
+        elif better := self._better_without_old_emails(total):
             holds.insert(0, which_upload([*readings, better], student.attempts, deadline))
         if doubts := [
             *self._doubts_of_owning(student, total.reading),
@@ -215,20 +221,15 @@ class Reckoning:
             used = frozenset().union(*(each.slip_days_used for each in (total, *rivals)))
         return replace(total, holds=holds, slip_days_used=used)
 
-    def _better_before_the_email(self, total: Total) -> Reading | None:
-        """Give work that may be newer than the email that took its points or its report."""
-        if total.reading is None or total.ruling or total.autograded is None:
+    def _better_without_old_emails(self, total: Total) -> Reading | None:
+        """Give work that may be newer than the emails that took its points or its report."""
+        if total.reading is None or total.autograded is None:
             return None
-        email, deadline = total.reading.top, self.deadline(total.student.attempts)
-        if not (email.is_by_hand and deadline.times_of(email)):
-            return None
-        others = [each for each in total.student.attempts if each is not email]
-        for reading in readings_of(others, deadline):
-            grade, (_, end) = self.grade_of(reading), deadline.span_of(reading.top)
-            may_be_later = not reading.top.is_by_hand and end > deadline.span_of(email)[0]
+        for reading in total.without_old_emails:
+            grade = self.grade_of(reading)
             earns_more = grade and (grade.score or 0) > total.autograded
             has_other_report = reading.reports and reading.report_id != total.reading.report_id
-            if may_be_later and (earns_more or (has_other_report and self._rubric)):
+            if earns_more or (has_other_report and self._rubric):
                 return reading
         return None
 

@@ -33,6 +33,7 @@ class Total:
     holds: Sequence[Hold] = ()
     slip_days_used: frozenset[int] = frozenset([0])  # each count that the facts allow, so far
     shared_runs: SharedRuns | None = None
+    without_old_emails: Sequence[Reading] = ()  # One of these that is better holds the total.
 
     @property
     def reading(self) -> Reading | None:

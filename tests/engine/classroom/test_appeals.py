@@ -441,3 +441,21 @@ def test_a_folder_s_time_does_not_pass_to_an_old_upload_when_the_new_one_is_drop
     term.pa4("grade-class", "--out", term.out, "--forget", "bo")
     term.give_30("ann")
     assert term.total() == "it is not known when it was handed in"
+
+
+@pytest.mark.parametrize("time, total", [("2027-02-25 10:00", "80"), (LATE, "50")])
+def test_a_second_email_does_not_lift_the_doubt_about_the_first(term, time, total):
+    term.read(canvas("ann", 100, work()))
+    term.give_30()
+    term.email("ann", {"model.py": SLIP["model.py"]}, "--at", "2027-02-25 10:00")
+    term.email("ann", {"corpus.py": work()["corpus.py"] + "\n# Mine."}, "--at", time)
+    assert term.total() == WHICH
+    assert term.settle("ann_1001") == total
+
+
+def test_an_excused_email_may_be_older_than_an_upload_that_canvas_calls_on_time(term):
+    term.email("ann", SLIP, "--at", LATE)
+    term.read(canvas("ann", 100, work()))
+    term.give_30()
+    term.rule("ann", "--on-time")
+    assert term.total() == WHICH
