@@ -51,7 +51,8 @@ class KnownMistakes:
         self._pools = pools
         self._tables: dict[tuple[str, str], Any] = {}
         self._behaviours: dict[tuple[str, str], list[Behaviour]] = {}
-        self._locks = {task_id: threading.RLock() for task_id in part.suites}
+        every_table = itertools.product(part.suites, (SINGLES, PAIRS, MARKS))
+        self._locks = {table: threading.Lock() for table in every_table}
 
     def behaviours(self, task_id: str, mistakes: int) -> Sequence[Behaviour]:
         """Give those of the programs with at most one mistake, or of those with two."""
@@ -82,7 +83,7 @@ class KnownMistakes:
                 self._table(task_id, kind)
 
     def _table(self, task_id: str, kind: str) -> Any:
-        with self._locks[task_id]:
+        with self._locks[task_id, kind]:
             if (task_id, kind) not in self._tables:
                 name = self._file_name(task_id, kind)
                 table = read_packed(self._part.folder / SHIPPED_FOLDER / name)

@@ -59,11 +59,16 @@ def refuse_disagreement(parts: Sequence[Part], grader_of: GraderOf) -> None:
             return [f"{suite.task.id}: {problem}" for problem in disagreement.args]
         return []
 
-    jobs = [(part, suite) for part in parts for suite in part.suites.values()]
-    with thread_pool(cores()) as pool:
-        found = pool.map(lambda job: problems_of(*job), jobs)
-        shown = tqdm(found, total=len(jobs), unit="task", disable=None, leave=False, delay=2)
-        problems = [problem for each in shown for problem in each]
+    jobs = [(part, task) for part in parts for task in part.suites]
+    # A job often waits for its worker, or for the reference, so one more keeps the cores busy.
+    with thread_pool(cores() + 1) as pool:
+        found = {
+            (part.id, task): pool.submit(problems_of, part, part.suites[task])
+            for part, task in sorted(jobs, key=lambda job: -len(job[0].catalogues[job[1]].mistakes))
+        }
+        for future in tqdm(found.values(), unit="task", disable=None, leave=False, delay=2):
+            future.result()
+    problems = [problem for part, task in jobs for problem in found[part.id, task].result()]
     if problems:
         raise UserError(
             "\n".join(["The course fails its own tests. Nothing was built.", *problems])

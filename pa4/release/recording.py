@@ -40,14 +40,21 @@ def work_ahead(grader: Grader) -> None:
     """Fill the cache with each task's pools and tables of known mistakes, on every core."""
     part, answers = grader.part, grader.answers
 
-    def store(task: str) -> None:
+    def store_traces(task: str) -> None:
         answers.pools.as_data(task, _traced_cases(grader, task))
-        answers.known_mistakes.store(task)
+        answers.known_mistakes.marks(task)
 
+    def store_behaviours(task: str) -> None:
+        if part.suites[task].clues:
+            answers.known_mistakes.behaviours(task, mistakes=2)
+
+    # The jobs are small and the largest come first, so that no core is left idle at the end.
     largest_first = sorted(part.suites, key=lambda task: -len(part.catalogues[task].mistakes))
     with thread_pool(cores()) as pool:
-        done = pool.map(store, largest_first)
-        list(tqdm(done, part.id, len(part.suites), False, unit="task", disable=None, delay=2))
+        stores = (store_traces, store_behaviours)
+        jobs = [pool.submit(store, task) for task in largest_first for store in stores]
+        for job in tqdm(jobs, part.id, leave=False, unit="table", disable=None, delay=2):
+            job.result()
 
 
 def _traced_cases(grader: Grader, task: str) -> list[Case]:
@@ -91,7 +98,7 @@ def record(grader: Grader) -> bytes:
         for form in part.catalogues[task].combinations(1):
             first_forms.setdefault(form.name, form)
         for form in first_forms.values():
-            failures(suite, answers.runner_for(form.sources))
+            failures(suite, _asking_once(answers.runner_for(form.sources)))
         for form in answers.forgiven_programs(task):
             for name, failing in failures(suite, answers.runner_for(form.sources)).items():
                 forgiven.setdefault(name, []).append([form.mistakes, failing.tried, failing.words])
@@ -118,6 +125,18 @@ def record(grader: Grader) -> bytes:
         },
     }
     return gzip.compress(dumps(recording), mtime=0)
+
+
+def _asking_once(runner: Runner) -> Runner:
+    """A task's checks share most of their cases."""
+    replies: dict[bytes, Reply] = {}
+
+    def run(file: str, case: Case) -> Reply:
+        if case.encoded not in replies:
+            replies[case.encoded] = runner(file, case)
+        return replies[case.encoded]
+
+    return run
 
 
 def record_pools(grader: Grader) -> bytes:

@@ -10,7 +10,7 @@ import numpy as np
 from torch import Tensor
 
 from .trace import MOST_VALUES
-from .values import DTYPES, Array
+from .values import DTYPE_NAMES, Array
 
 
 def contents(value: Any) -> dict[str, Any]:
@@ -56,7 +56,7 @@ def _as_array(value: Any) -> Array | None:
 
 
 def _first_rows(array: Array) -> Array | None:
-    if array.dtype.name not in DTYPES:
+    if array.dtype not in DTYPE_NAMES:
         return None
     while array.size > MOST_VALUES:
         longest = int(np.argmax(array.shape))

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 DTYPES = ("bool", "uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64")
-_NAMES = {np.dtype(name): name for name in DTYPES}  # `dtype.name` is slow.
+DTYPE_NAMES = {np.dtype(name): name for name in DTYPES}  # `dtype.name` is slow.
 _SCALARS = {str, int, float, bool, type(None)}
 
 
@@ -74,7 +74,7 @@ def _encode(value: Any) -> Any:
         return {"$dict": _encode(list(value.items()))}
     if isinstance(value, np.ndarray):
         data = base64.b64encode(value.tobytes()).decode("ascii")
-        return {"$tensor": data, "dtype": _NAMES.get(value.dtype), "shape": value.shape}
+        return {"$tensor": data, "dtype": DTYPE_NAMES.get(value.dtype), "shape": value.shape}
     if isinstance(value, np.generic):
         return value.item()
     if isinstance(value, set | frozenset):
