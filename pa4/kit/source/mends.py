@@ -60,7 +60,6 @@ FORMS = ("{} + 1", "{} - 1", "{} * 2", "{} / 2", "{} // 2", "{} ** 0.5", "{} ** 
 KEYS = ("lambda _: ({}(_), _)", "lambda _: (-{}(_), _)", "lambda _: -{}(_)")
 COUNTS = ("{}.size(-1)", "sum({}.values())", "len(set({}))")  # that `len` may stand for
 BOUNDS = ("max({}, 0)", "max({}, 1)", "min({}, 1)", "abs({})", "{}.clamp(min=0)", "{}.clamp(min=1)")
-RE = "__import__('re')"  # The program may not have imported it.
 MOST_TERMS = 6
 LARGE = 1000  # A number from here up may stand for infinity.
 AXES = ((1, 2), (-2, -1), (0, 1))
@@ -364,10 +363,6 @@ def _of_method(call: ast.Call, method: ast.Attribute) -> Iterator[ast.AST]:
         yield with_fields(call, args=[])
         yield with_fields(call, args=[*arguments[:1], ast.Constant(1)])
         yield with_fields(call, func=with_fields(method, value=_from("{}.lower()", method.value)))
-    if name == "replace" and len(arguments) == 2:
-        old, new, text = map(ast.unparse, (*arguments, method.value))
-        whole = f"r'(?<!\\S)' + {RE}.escape({old}) + r'(?!\\S)'"
-        yield ast.parse(f"{RE}.sub({whole}, lambda _: {new}, {text})", mode="eval").body
     if name == "numel":
         yield _from("(~{}).sum()", method.value)
     if name == "update" and arguments:
