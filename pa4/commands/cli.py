@@ -41,6 +41,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         args = _parser(arguments).parse_args(arguments)
         status: int = args.run(args)
+    except BrokenPipeError:  # The reader has seen enough, as `head` has.
+        return 141
     except (UserError, GraderError, OSError) as error:
         print(f"pa4: {error}", file=sys.stderr)
         return 2

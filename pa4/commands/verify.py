@@ -61,7 +61,7 @@ def run(args: argparse.Namespace) -> int:
     if unproved:
         names = ", ".join(unproved)
         print(f"No mistake is listed for {names}, so no wrong code was tried. Try `pa4 mutate`.")
-    ending = "The right programs hold." if unproved else "The suites hold."
+    ending = "No problem was found." if unproved else "The suites hold."
     print(*dict.fromkeys(problems) or [ending], sep="\n")
     return 1 if problems else 0
 

@@ -306,7 +306,9 @@ class LineFinder:
 def _in_words(edit: Edit) -> str:
     if edit.is_move:
         return "putting this line in another place"
-    return "one more statement after this line" if edit.added else "one small change to this line"
+    if edit.gap:
+        return f"one more statement {'after' if edit.gap.is_after else 'before'} this line"
+    return "one small change to this line"
 
 
 def _feeds(line: Line, later: Line) -> bool:

@@ -7,22 +7,32 @@ from functools import lru_cache
 from .edit import Gap, blocks_in
 
 LOOPS = (ast.For, ast.While)
+SIMPLE = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr)
 LEAVING = (ast.Return, ast.Break, ast.Continue, ast.Raise)
 ORDERS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 MOST_PASSED = 2  # statements, that one is moved past
 MOST_ADDED = 16  # statements, that are tried after one line
 
 
+def in_each_round(path: Sequence[ast.stmt]) -> Iterator[Gap]:
+    """Yield the start of each later loop that changes what the last statement of a path sets.
+
+    The first statement of a path is its function.
+    """
+    statement, block = path[-1], _block_of(path[-2], path[-1])
+    after = block[block.index(statement) + 1 :]
+    for loop in (each for later in after for each in ast.walk(later) if isinstance(each, LOOPS)):
+        if _changed_by(loop) & _changed_by(statement):
+            yield _gap(loop.body[0], is_after=False)
+
+
 def other_gaps(path: Sequence[ast.stmt]) -> Iterator[Gap]:
-    """Yield where the last statement of a path may belong. The first is its function."""
+    """Yield where else the last statement of a path may belong."""
     statement, block = path[-1], _block_of(path[-2], path[-1])
     place = block.index(statement)
     before, after = block[:place][::-1], block[place + 1 :]
 
-    # A variable may be set once that should be set in each round, or the other way about.
-    for loop in (each for later in after for each in ast.walk(later) if isinstance(each, LOOPS)):
-        if _changed_by(loop) & _changed_by(statement):
-            yield _gap(loop.body[0], is_after=False)
+    # A variable may be set in each round that should be set once.
     for outer in path[-2:0:-1]:
         if isinstance(outer, LOOPS) and isinstance(statement, ast.Assign):
             yield _gap(outer, is_after=False)
@@ -47,20 +57,31 @@ def other_gaps(path: Sequence[ast.stmt]) -> Iterator[Gap]:
 
 
 def left_out(path: Sequence[ast.stmt], owner: ast.ClassDef | None) -> Iterator[tuple[str, Gap]]:
-    """Yield statements that may be missing after the last of a path, or after its loop."""
+    """Yield statements that may be missing beside the last of a path, or after its loop."""
     statement = path[-1]
-    if isinstance(statement, LEAVING):
+    yield from ((text, _gap(statement, is_after=False)) for text in _guards(path))
+    if not isinstance(statement, (*SIMPLE, ast.Continue)):
         return
     loops = [each for each in path[:-1] if isinstance(each, LOOPS)]
     resets = [each for each in _resets(owner or path[0]) if each != ast.unparse(statement)]
     is_last = _block_of(path[-2], statement)[-1] is statement
     texts = [*_records(path), *(_updates(loops[-1], path[0]) if loops and is_last else ()), *resets]
     for text in texts[:MOST_ADDED]:
-        yield text, _gap(statement, is_after=True)
+        yield text, _gap(statement, is_after=not isinstance(statement, ast.Continue))
     for loop in (each for each in loops if each.end_lineno == statement.end_lineno):
         # What a loop does for each item, it may have to do once more for the last.
         calls = (ast.unparse(each) for each in ast.walk(loop) if isinstance(each, ast.Expr))
         yield from ((text, _gap(loop, is_after=True)) for text in [*resets, *calls][:MOST_ADDED])
+
+
+def _guards(path: Sequence[ast.stmt]) -> Iterator[str]:
+    """Yield early returns for an argument that is empty or 0, to go before the first line."""
+    match path:
+        case [ast.FunctionDef() as function, statement]:
+            has_docstring = ast.get_docstring(function) is not None
+            if function.body.index(statement) == has_docstring:
+                for name in (each.arg for each in function.args.args if each.arg != "self"):
+                    yield from (f"if not {name}: return {nothing}" for nothing in ("[]", "0.0"))
 
 
 def _records(path: Sequence[ast.stmt]) -> Iterator[str]:
@@ -138,8 +159,7 @@ def _called_in(statement: ast.stmt) -> set[str]:
 
 
 def _simple_in(scope: ast.stmt) -> Iterator[ast.stmt]:
-    kinds = (ast.Assign, ast.AugAssign, ast.Expr)
-    return (each for each in ast.walk(scope) if isinstance(each, kinds))
+    return (each for each in ast.walk(scope) if isinstance(each, SIMPLE))
 
 
 def _block_of(outer: ast.stmt, statement: ast.stmt) -> list[ast.stmt]:

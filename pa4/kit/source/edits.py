@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
-from .arranging import left_out, other_gaps
+from .arranging import in_each_round, left_out, other_gaps
 from .changes import Scope, changed, own_attributes
 from .edit import Edit, Place
 from .mends import TIERS
@@ -16,6 +16,7 @@ from .syntax import parse_file
 MOST_NAMES, MOST_UNUSED = 12, 3
 MOST_CHARACTERS = 400  # of a statement. The count of its edits grows with its length.
 MOVING_TIER, ADDING_TIER = 1, 3
+GAPS = {0: in_each_round, MOVING_TIER: other_gaps}  # where a statement is moved to, in each tier
 OF_TENSORS = re.compile(r"\.(float|long|clone|transpose|\w*squeeze|relu|clamp|size)\(|~| @ ")
 CALLS_A_CLASS = re.compile(r"([\w.]+\.)?[A-Z]\w*\(")
 HEADERS = {ast.If: "test", ast.While: "test", ast.For: "iter"}
@@ -71,13 +72,7 @@ class Line:
                 if text not in seen and (may_be_of_tensors or not OF_TENSORS.search(text)):
                     seen.add(text)
                     yield self._edit(text if self._is_simple else f"({text})")
-            if tier == MOVING_TIER:
-                yield from self._moves(old)
-            if tier == ADDING_TIER and isinstance(self.statement, ast.For):
-                yield self._edit(f"list({old})[::-1]")
-            if tier == ADDING_TIER and self._is_simple:
-                for text, gap in left_out(self._path, self.owner):
-                    yield self._edit(old)._replace(added=text, gap=gap)
+            yield from self._as_a_whole(old, tier)
 
     @property
     def _is_simple(self) -> bool:
@@ -95,15 +90,22 @@ class Line:
             return [ast.Pass(), ast.Continue(), ast.Break()]
         return [ast.Pass()] if self._is_simple else []
 
-    def _moves(self, text: str) -> Iterator[Edit]:
-        """Put the statement somewhere else, or take an `elif` out of its chain."""
+    def _as_a_whole(self, text: str, tier: int) -> Iterator[Edit]:
+        """Yield the edits that move the statement, add another beside it, or change its block."""
         statement, outer = self.statement, self._path[-2]
-        if self._is_simple:
-            for gap in dict.fromkeys(other_gaps(self._path)):
+        if tier in GAPS and self._is_simple:
+            for gap in dict.fromkeys(GAPS[tier](self._path)):
                 yield self._edit("pass")._replace(added=text, gap=gap)
-        elif isinstance(outer, ast.If) and outer.col_offset == statement.col_offset:
+        is_elif = isinstance(outer, ast.If) and outer.col_offset == statement.col_offset
+        if tier == MOVING_TIER and is_elif:
             line, column = statement.lineno, statement.col_offset
             yield self._edit("if")._replace(span=(line, column, line, column + len("elif")))
+        if tier == ADDING_TIER:
+            if isinstance(statement, ast.For):
+                yield self._edit(f"list({text})[::-1]")
+            for added, gap in left_out(self._path, self.owner):
+                same = text if self._is_simple else f"({text})"
+                yield self._edit(same)._replace(added=added, gap=gap)
 
     def _edit(self, text: str) -> Edit:
         node = self.node

@@ -73,6 +73,8 @@ def telltale(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
             yield with_fields(node, targets=[ast.Tuple(targets, ast.Store())], value=each_its_own)
         case ast.Assign(targets=[ast.Name(id=name)]) if name in scope.attributes:
             yield with_fields(node, targets=[_from(f"self.{name}")])
+        case ast.Break() | ast.Continue():
+            yield ast.Continue() if isinstance(node, ast.Break) else ast.Break()
         case ast.Expr(value=ast.Attribute() as method):
             yield ast.Expr(_from("{}()", method))
         case ast.Expr(value=ast.Call(func=ast.Name(id=name)) as error) if name.endswith("Error"):
@@ -119,8 +121,6 @@ def other_word(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
             yield owner
         case ast.Attribute(attr=name):
             yield from (with_fields(node, attr=other) for other in _confused_with(name))
-        case ast.Break() | ast.Continue():
-            yield ast.Continue() if isinstance(node, ast.Break) else ast.Break()
         case ast.GeneratorExp(element, loops) | ast.SetComp(element, loops):
             yield ast.ListComp(element, loops)
         case ast.Call(func=ast.Name("range"), args=[start, stop]):
@@ -261,6 +261,16 @@ def one_step_more(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
         case ast.Name(id=name, ctx=ast.Load()) if name in scope.variables:
             steps = (".unsqueeze(1)", ".unsqueeze(-1)", ".lower()", "[-1:]")
             yield from (_from(f"{{}}{step}", node) for step in steps)
+        case ast.BinOp(left, ast.Mod() | ast.FloorDiv(), parts):
+            sizes = [f"self.{name}" for name in scope.attributes if name not in scope.layers]
+            for whole in (*sizes, *scope.variables):
+                yield ast.BinOp(left, ast.FloorDiv(), _from(f"{whole} // {{}}", parts))
+        case ast.AugAssign(target=ast.Name() as counter, value=ast.Constant()):
+            for length in (_from(f"len({name})") for name in scope.variables):
+                yield from (
+                    with_fields(node, value=length),
+                    ast.Assign([counter], length, lineno=0),
+                )
         case ast.Call(func=ast.Name(), args=[*others, last]) if not isinstance(last, ast.Starred):
             ends = [[_from(form, last)] for form in FORMS[:2]]
             ends += [[last, _from(f"self.{n}")] for n in scope.attributes if n not in scope.layers]

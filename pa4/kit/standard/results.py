@@ -51,6 +51,8 @@ class Contrast:
             self.expect_form(got, expected, name)
             mine, right = (printable(shown(each), MOST_CHARS) for each in (got, expected))
             where = f"\nThey first differ at {printable(path, MOST_CHARS)}." if path else ""
+            if isinstance(expected, dict) and isinstance(got, dict):
+                where += _keys_in_words(got, expected)
             label = "Before:  " if self.is_own else "Expected:"
             raise Failure(f"In {name}:\n  {label} {right}\n  Got:      {mine}{where}")
 
@@ -93,6 +95,14 @@ class Contrast:
             if (path := self._first_difference(got[key], expected[key])) is not None:
                 return f"[{shown(key)}]{path}"
         return None
+
+
+def _keys_in_words(got: dict[Any, Any], expected: dict[Any, Any]) -> str:
+    words = ""
+    for what, these, others in (("Missing", expected, got), ("Extra", got, expected)):
+        if keys := [key for key in these if key not in others]:
+            words += f" {what} keys: {printable(', '.join(map(shown, keys)), MOST_CHARS // 3)}."
+    return words
 
 
 def _kind(value: Any) -> type:

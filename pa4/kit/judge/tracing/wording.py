@@ -15,6 +15,7 @@ from .pool import Known, Likeness, family
 from .search import Search
 
 SIGNS = {"sub": "-", "rsub": "-", "add": "+", "mul": "*", "div": "/", "invert": "~", "matmul": "@"}
+SIGNS |= {"gt": ">", "ge": ">=", "lt": "<", "le": "<=", "eq": "==", "ne": "!="}
 WORDS = {"getitem": "Indexing", "setitem": "The assignment", STAND_IN: "The call", ASSIGN: "It"}
 
 
