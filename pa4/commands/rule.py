@@ -4,7 +4,6 @@ import argparse
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from itertools import takewhile
 from pathlib import Path
 
 from pa4.classroom.book import Book
@@ -14,8 +13,8 @@ from pa4.classroom.pages.folder import write_views
 from pa4.classroom.sheets.recording import overriding
 from pa4.classroom.totals.attempts import Attempt
 from pa4.classroom.totals.holds import Why
-from pa4.classroom.totals.order import is_in_same_minute
-from pa4.classroom.totals.readings import NO_UPLOAD, Reading, emails_on_top
+from pa4.classroom.totals.order import is_before, is_in_same_minute
+from pa4.classroom.totals.readings import NO_UPLOAD, Reading
 from pa4.classroom.totals.reckoning import Reckoning
 from pa4.classroom.totals.total import Total
 from pa4.commands import grade_class, gradebook
@@ -110,7 +109,7 @@ def _facts(
     if args.count:
         attempt = _named(args.count, total.student.attempts)
         own = ruling(Rules.COUNT_OVER if args.over else Rules.COUNT, attempt)
-        own = replace(own, under=_emails_kept(args, total, attempt))
+        own = replace(own, under=_emails_kept(args, reckoning, total, attempt))
         for member in book.students.owners[attempt]:
             # A member who has other uploads too may have left the group.
             if set(member.attempts) <= set(total.student.attempts):
@@ -144,18 +143,22 @@ def _facts(
         raise UserError("The ruling's value is empty, so nothing was ruled.")
 
 
-def _emails_kept(args: argparse.Namespace, total: Total, chosen: Attempt) -> tuple[int, ...]:
+def _emails_kept(
+    args: argparse.Namespace, reckoning: Reckoning, total: Total, chosen: Attempt
+) -> tuple[int, ...]:
     """Give the emails that stay on top of the attempt that is to count."""
-    over_a_doubt = next(filter(None, (hold.emails for hold in total.holds)), ())
-    emails = over_a_doubt or emails_on_top(total.readings[:1])
-    is_about_an_email = chosen in emails
-    emails = tuple(takewhile(lambda each: each is not chosen, emails))
+    deadline = reckoning.deadline(total.student.attempts)
+    emails = [each for each in total.student.attempts if each.is_by_hand and each is not chosen]
+    emails = [each for each in emails if not is_before(each, chosen, deadline)]
     # To settle what lies below an email, or to settle it anew, says nothing of the email.
-    is_open = over_a_doubt or (total.ruling and total.ruling.under)
-    if emails and is_open and not (is_about_an_email or args.with_emails or args.without_emails):
-        names = " and ".join(each.name for each in emails)
+    on_top = [each for hold in total.holds for each in hold.emails]
+    if not on_top and (last := total.ruling) and last.under:
+        on_top = [e for e in emails if e.first.number in last.under or e.first.run > last.run]
+    in_question = [each for each in emails if each in on_top]
+    if in_question and not (args.with_emails or args.without_emails):
+        names = " and ".join(each.name for each in in_question)
         raise UserError(f"Does {names} still count? Add --with-emails or --without-emails.")
-    return tuple(each.first.number for each in emails) if args.with_emails else ()
+    return tuple(each.first.number for each in in_question or emails) if args.with_emails else ()
 
 
 def _chosen(files: Sequence[str], book: Book, total: Total) -> tuple[Attempt, str]:

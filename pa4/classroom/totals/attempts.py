@@ -22,6 +22,7 @@ class Attempt:
     runs_with_newer: set[int] = field(default_factory=set)  # Their --at was for other uploads.
     worksheet_times: list[str] = field(default_factory=list)
     worksheet_run: int = 0  # when the last of those was read
+    earlier_worksheet_run: int = 0  # and when the one before it was, if any
     is_draft: bool = False
     ruled_time: Ruling | None = None
     ruled_on_time: Ruling | None = None  # This lifts its penalty, and says nothing of its order.
@@ -45,6 +46,13 @@ class Attempt:
         for time in self.given_times:
             told.append(min(each.run for each in self.sightings if each.given_time == time))
         return self.ruled_on_time is not None and self.ruled_on_time.run >= max(told)
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether Moodle's worksheet has a new time for it, and no download has come with that."""
+        if not self.earlier_worksheet_run or self.timed_in_run >= self.worksheet_run:
+            return False
+        return all(each.run <= self.earlier_worksheet_run for each in self.sightings)
 
     @property
     def first(self) -> Sighting:

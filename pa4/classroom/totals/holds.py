@@ -1,7 +1,7 @@
 """Why a total is not given, and what settles it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from pa4.classroom.ledger import statuses
@@ -126,6 +126,13 @@ def whose_extension(mover: Student, attempt: Attempt) -> Hold:
         "or else `--disowns`."
     )
     return Hold(Why.WHOSE_UPLOAD, words, advice)
+
+
+def changed_in_moodle(attempt: Attempt) -> Hold:
+    advice = "Grade a newer download. If its files are the same, give the time of those:"
+    return replace(
+        NOT_DOWNLOADED, advice=advice, rulings=(("--at", "TIME", "--upload", attempt.name),)
+    )
 
 
 def draft(attempt: Attempt) -> Hold:

@@ -108,10 +108,12 @@ def without_old_emails(
 
 
 def _may_be_newer(upload: Attempt, email: Attempt, deadline: Deadline) -> bool:
-    # If staff excuse a late email, Canvas may have an extension that makes later work on time.
-    if email.is_waived and not deadline.times_of(upload) and upload.first.run > email.first.run:
-        return True
-    return deadline.span_of(upload)[1] > deadline.span_of(email)[0]
+    (_, end), (start, _) = deadline.span_of(upload), deadline.span_of(email)
+    if deadline.times_of(upload) or upload.first.run < email.first.run:
+        return end > start
+    # Staff date a repair at the due time. If they excuse a late email, Canvas may have an extension
+    # that makes later work on time.
+    return end >= start or email.is_waived
 
 
 def _came_in_run(attempt: Attempt) -> int:

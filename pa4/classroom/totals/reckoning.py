@@ -31,6 +31,7 @@ from pa4.classroom.totals.holds import (
     UPLOAD_AFTER_OVERRIDE,
     Hold,
     Why,
+    changed_in_moodle,
     draft,
     in_doubt,
     other_scale,
@@ -130,8 +131,9 @@ class Reckoning:
 
     def _lateness(self, student: Student, reading: Reading, layer: Attempt) -> list[Lateness]:
         deadline = self.deadline(reading.layers)
-        # A mended copy that came no later than an attempt which staff called on time is so too.
-        waived = [t for a in student.attempts if a.is_waived for t in deadline.times_of(a)]
+        # A mended copy that came no later than an upload which staff called on time is so too.
+        uploads = (each for each in student.attempts if each.is_waived and not each.is_by_hand)
+        waived = [time for each in uploads for time in deadline.times_of(each)]
         times = [] if self._stated(layer) or layer.ruled_time else deadline.times_of(layer)
         if layer.is_by_hand and waived and times and max(times) <= max(waived):
             return [Lateness()]
@@ -339,7 +341,9 @@ class Reckoning:
         is_draft = reading.top.is_draft and not is_chosen
         if is_draft:
             holds.insert(0, draft(reading.top))
-        if any(is_in_doubt([spent]) for spent in used):
+        if outdated := next((each for each in reading.layers if each.is_outdated), None):
+            holds.append(changed_in_moodle(outdated))
+        elif any(is_in_doubt([spent]) for spent in used):
             holds.append(unknown_time(timed, lateness))
         elif is_in_doubt(used):
             holds.append(SLIP_DAYS_UNKNOWN)

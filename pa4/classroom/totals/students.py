@@ -370,6 +370,7 @@ class Students:
                     attempt.is_draft = receipt.is_draft
                 if receipt.time and not holders:
                     attempt.worksheet_times.append(receipt.time)
+                    attempt.earlier_worksheet_run = attempt.worksheet_run
                     attempt.worksheet_run = roster.run
 
 

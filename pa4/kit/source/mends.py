@@ -88,6 +88,8 @@ def telltale(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
         match node:
             case ast.Constant(value=int() | float() | None) | ast.UnaryOp(operand=ast.Constant()):
                 yield _from(name)
+            case ast.Assign():
+                yield with_fields(node, value=_from(name))
             case ast.Compare(comparators=[ast.Constant()], left=left):
                 yield from (_from(f"{{}} {sign} {name}", left) for sign in ("==", "!="))
             case ast.Call(func=ast.Name(), args=arguments):
@@ -104,6 +106,8 @@ def other_word(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
         case ast.Constant(value=float(number)) if number:
             yield from map(ast.Constant, (-number, number * 10, 1 / number, 0.0, 0.5))
             yield from [_from("float('inf')")] if number >= LARGE else ()
+        case ast.Constant(value=float()):  # A running best may start at 0.
+            yield from map(_from, ("float('-inf')", "float('inf')"))
         case ast.Constant(value=int(number)) if number >= 100:
             yield from map(ast.Constant, (number * 10, number // 10))
         case ast.Constant(value=1 | 2):

@@ -459,3 +459,41 @@ def test_an_excused_email_may_be_older_than_an_upload_that_canvas_calls_on_time(
     term.give_30()
     term.rule("ann", "--on-time")
     assert term.total() == WHICH
+
+
+def test_the_emails_that_stay_are_all_that_came_after_the_attempt(term):
+    term.read(canvas("ann", 100, SLIP))
+    term.give_30()
+    term.email("ann", FIX, "--at", "2027-03-01 12:00")
+    term.read(canvas("ann", 200, work("dataset", "encoder"), is_late=True))
+    assert count(term, "ann_1001@1") == "70"
+    assert count(term, "ann_1001@1", "--with-emails") == "80"
+
+
+def test_to_excuse_one_late_email_does_not_excuse_the_one_before(term):
+    term.read(canvas("ann", 100, SLIP))
+    term.give_30()
+    term.email("ann", FIX, "--at", LATE)
+    term.email("ann", {"corpus.py": work()["corpus.py"] + "\n# Mine."}, "--at", "2027-03-05 11:00")
+    term.rule("ann", "--on-time")
+    assert term.total() == "50"
+
+
+def test_a_newer_time_in_moodle_s_worksheet_waits_for_its_download(term):
+    write(term.folder, {"roster.csv": worksheet({"ann": "Monday, 1 March 2027, 9:00 AM"})})
+    term.read(moodle("ann", SLIP))
+    term.give_30()
+    write(term.folder, {"roster.csv": worksheet({"ann": "Monday, 1 March 2027, 11:00 AM"})})
+    term.pa4("grade-class", "--out", term.out, "--roster", term.roster)
+    assert term.total() == "Moodle has an upload that is not here"
+    term.read(moodle("ann", work()))
+    assert term.settle("--on-time") == "80"
+
+
+def test_a_repair_does_not_undo_a_resubmission_that_was_on_time(term):
+    term.read(canvas("ann", 100, work("dataset", "encoder")))
+    term.give_30()
+    term.email("ann", {"model.py": SLIP["model.py"] + "\n# Mended."}, "--at", "2027-03-01 12:00")
+    term.read(canvas("ann", 200, work()))
+    assert term.total() == WHICH
+    assert term.settle("ann_1001@2") == "80"
