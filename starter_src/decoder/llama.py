@@ -6,7 +6,8 @@ From scratch means that your code runs no ready-made attention, nor the `transfo
 does your `RmsNorm` run torch's own RMS norm. A task that runs one scores 0.
 
 Keep the given names and signatures, since weights are loaded by those names. You may add helpers.
-Floats are float32, in and out. No call may change its arguments, or what an earlier call returned.
+Floats are float32, in and out, and the checks pass contiguous tensors. No call may change its
+arguments, or what an earlier call returned.
 The formula's gradients must reach every weight, and x. Nothing here has dropout.
 """
 

@@ -59,13 +59,15 @@ def other_gaps(path: Sequence[ast.stmt]) -> Iterator[Gap]:
 def left_out(path: Sequence[ast.stmt], owner: ast.ClassDef | None) -> Iterator[tuple[str, Gap]]:
     """Yield statements that may be missing beside the last of a path, or after its loop."""
     statement = path[-1]
-    yield from ((text, _gap(statement, is_after=False)) for text in _guards(path))
+    for text in (*_guards(path), *_saved_again(path)):
+        yield text, _gap(statement, is_after=False)
     if not isinstance(statement, (*SIMPLE, ast.Continue)):
         return
     loops = [each for each in path[:-1] if isinstance(each, LOOPS)]
     resets = [each for each in _resets(owner or path[0]) if each != ast.unparse(statement)]
     is_last = _block_of(path[-2], statement)[-1] is statement
-    texts = [*_records(path), *(_updates(loops[-1], path[0]) if loops and is_last else ()), *resets]
+    updates = _updates(loops[-1], path[0]) if loops and is_last else ()
+    texts = [*_records(path), *updates, *resets]
     for text in texts[:MOST_ADDED]:
         yield text, _gap(statement, is_after=not isinstance(statement, ast.Continue))
     for loop in (each for each in loops if each.end_lineno == statement.end_lineno):
@@ -75,13 +77,27 @@ def left_out(path: Sequence[ast.stmt], owner: ast.ClassDef | None) -> Iterator[t
 
 
 def _guards(path: Sequence[ast.stmt]) -> Iterator[str]:
-    """Yield early returns for an argument that is empty or 0, to go before the first line."""
+    """Yield early returns for an argument that is empty or 0.
+
+    They go before a function's first loop or, if it has none, before its first line.
+    """
     match path:
         case [ast.FunctionDef() as function, statement]:
-            has_docstring = ast.get_docstring(function) is not None
-            if function.body.index(statement) == has_docstring:
+            body = function.body[ast.get_docstring(function) is not None :]
+            if statement is next((each for each in body if isinstance(each, LOOPS)), body[0]):
                 for name in (each.arg for each in function.args.args if each.arg != "self"):
                     yield from (f"if not {name}: return {nothing}" for nothing in ("[]", "0.0"))
+
+
+def _saved_again(path: Sequence[ast.stmt]) -> Iterator[str]:
+    """For `x = f(x)`, yield `kept = x`, if `kept` was earlier made a second name for something."""
+    statement = path[-1]
+    if isinstance(statement, ast.Assign):
+        overwritten = _changed_by(statement) & _names_in(statement.value)
+        for earlier in (each for each in _simple_in(path[0]) if each.lineno < statement.lineno):
+            match earlier:
+                case ast.Assign([ast.Name(kept)], ast.Name()):
+                    yield from (f"{kept} = {name}" for name in sorted(overwritten - {kept}))
 
 
 def _records(path: Sequence[ast.stmt]) -> Iterator[str]:
@@ -149,7 +165,7 @@ def _changed_by(statement: ast.stmt) -> set[str]:
     return names
 
 
-def _names_in(statement: ast.stmt) -> set[str]:
+def _names_in(statement: ast.AST) -> set[str]:
     nodes = ast.walk(statement)
     return {ast.unparse(each) for each in nodes if isinstance(each, ast.Name | ast.Attribute)}
 

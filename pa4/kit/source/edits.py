@@ -81,7 +81,10 @@ class Line:
     def _wholly_other(self) -> list[ast.AST]:
         """No statement at all, another way out of a loop, or quite another header."""
         if isinstance(self.statement, ast.If):
-            return [ast.UnaryOp(ast.Not(), self.node), ast.Constant(True)]
+            return [ast.UnaryOp(ast.Not(), self.node), ast.Constant(True), ast.Constant(False)]
+        match self._path[-2]:
+            case ast.If(body=[ast.Continue()], orelse=[]):
+                return []  # To drop it is to change the condition above it.
         if isinstance(self.statement, ast.While):
             return [ast.UnaryOp(ast.Not(), self.node)]
         if isinstance(self.statement, ast.For):
@@ -103,6 +106,8 @@ class Line:
         if tier == ADDING_TIER:
             if isinstance(statement, ast.For):
                 yield self._edit(f"list({text})[::-1]")
+                for most in (each.arg for each in self.function.args.args):
+                    yield self._edit(f"(_[1] for _ in zip(range({most}), {text}))")
             for added, gap in left_out(self._path, self.owner):
                 same = text if self._is_simple else f"({text})"
                 yield self._edit(same)._replace(added=added, gap=gap)

@@ -75,6 +75,8 @@ def telltale(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
             yield with_fields(node, targets=[_from(f"self.{name}")])
         case ast.Break() | ast.Continue():
             yield ast.Continue() if isinstance(node, ast.Break) else ast.Break()
+        case ast.Assign([ast.Name()], ast.Subscript(slice=ast.Tuple()) as view):
+            yield with_fields(node, value=_from("{}.clone()", view))
         case ast.Expr(value=ast.Attribute() as method):
             yield ast.Expr(_from("{}()", method))
         case ast.Expr(value=ast.Call(func=ast.Name(id=name)) as error) if name.endswith("Error"):
@@ -136,6 +138,8 @@ def other_word(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
             yield from _of_method(node, method)
         case ast.Compare(ops=[ast.In() | ast.NotIn()], comparators=[ast.Call() as text]):
             yield with_fields(node, comparators=[_from("{}.split()", text)])
+        case ast.Compare(left, [ast.Lt()], [ast.Constant(value=float())]):
+            yield _from("{} == 0", left)
         case ast.Compare() | ast.BinOp():
             yield from _on_both_sides(node)
 
@@ -377,6 +381,10 @@ def _of_method(call: ast.Call, method: ast.Attribute) -> Iterator[ast.AST]:
         yield with_fields(call, args=[])
         yield with_fields(call, args=[*arguments[:1], ast.Constant(1)])
         yield with_fields(call, func=with_fields(method, value=_from("{}.lower()", method.value)))
+    if name == "cumsum":
+        yield ast.BinOp(call, ast.Sub(), _argument_of(name, call) or method.value)
+    if name == "items":
+        yield _from("sorted({}, key=lambda _: _[1])", call)
     if name == "numel":
         yield _from("(~{}).sum()", method.value)
     if name == "update" and arguments:
