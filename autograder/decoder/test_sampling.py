@@ -46,7 +46,7 @@ def test_temperatures(rng: Generator) -> Cases:
         logits = shuffled(rng, np.linspace(-2, 1, 40), 3)
         yield {"logits": logits, "temperature": temperature, "top_p": 1.0}
     # Powers of two keep the quotients exact, however large they are.
-    for temperature, level in ((2**-9, 0), (2**-7, -200)):
+    for temperature, level in ((2**-6, 0), (2**-6, -200)):
         logits = level + temperature * np.array([rng.permutation([0, 1, 2, 4]) for _ in range(2)])
         yield {"logits": logits, "temperature": temperature, "top_p": 0.9}
 

@@ -57,7 +57,7 @@ def explain(book: Book, total: Total) -> Iterator[str]:
     }
     for title, lines in sections.items():
         if lines:
-            yield from ("", title, *(f"  {line}" for line in lines))
+            yield from ("", title, *(f"  {each}" for line in lines for each in line.splitlines()))
 
 
 def _attempt(attempt: Attempt, total: Total, reckoning: Reckoning) -> Iterator[str]:
@@ -78,7 +78,7 @@ def _attempt(attempt: Attempt, total: Total, reckoning: Reckoning) -> Iterator[s
     yield f"  {handed_in} It is a draft." if attempt.is_draft else f"  {handed_in}"
     grade, seen = reckoning.grade_of(alone), attempt.latest
     lacking = ", ".join(each.partition(":")[2] for each in seen.lacks)
-    holds = [f"It does not include {lacking}."] if lacking else []
+    holds = [f"It has no {lacking} of its own."] if lacking else []
     holds.append(f"Reports: {', '.join(report.name for report in seen.reports) or 'none'}.")
     if grade and grade.score is not None:
         holds.insert(0, f"By itself it earns {grade.score:g} points.")

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import PurePath
 
 from pa4.classroom.ledger.digests import digest
 from pa4.classroom.ledger.facts import Report, Rules, Ruling, Sighting
@@ -40,7 +41,22 @@ class Reading:
 
     @property
     def reports(self) -> tuple[Report, ...]:
-        return next(filter(None, (each.latest.reports for each in self.layers)), ())
+        """An emailed document with another name may be only an appendix, so it replaces nothing."""
+        found: list[Report] = []
+        for layer in (each for each in self.layers if each.latest.reports):
+            names = {PurePath(each.name).name.casefold() for each in found}
+            if any(PurePath(each.name).name.casefold() in names for each in layer.latest.reports):
+                break
+            found += layer.latest.reports
+            if not layer.is_by_hand or any("report" in each.name.casefold() for each in found):
+                break
+        return tuple(found)
+
+    @property
+    def code(self) -> set[str]:
+        """Give the digest of each file of code that no later layer replaces."""
+        files = (file for layer in self.layers[::-1] for file in _files(layer))
+        return {content for name, content in dict(files).items() if name != REPORTS}
 
     @property
     def report_id(self) -> str:
@@ -194,8 +210,13 @@ def _of(
     if _adds_nothing(top, earlier):
         without_it = _latest(earlier, deadline, ruled)
         return without_it if top.is_by_hand else [*without_it, *over]
-    if _changes_only_the_time(top, earlier, deadline):
-        return [*over, *_latest(earlier, deadline, ruled)]
+    # Reading the earlier attempts again is slow, so first ask whether it can matter.
+    days_before = (_days_late([each], deadline) for each in last_of(earlier, deadline))
+    is_later = any(days < _days_late([top], deadline) for days in days_before)
+    if is_later and alone.code <= {content for each in earlier for _, content in _files(each)}:
+        without_it = _latest(earlier, deadline, ruled)
+        if any(_changes_only_the_time(over[0], each, deadline) for each in without_it):
+            return [*over, *without_it]
     pieces = [each for each in earlier if _is_undone(each, top, earlier, deadline)]
     rivals = [Reading((piece, *over[0].layers)) for piece in pieces]
     # A report that staff added is not withdrawn by code that comes later.
@@ -253,25 +274,20 @@ def _adds_nothing(top: Attempt, earlier: Sequence[Attempt]) -> bool:
     return bool(joined) and is_same_work(max(joined, key=lambda each: each.entry.time), top.latest)
 
 
-def _changes_only_the_time(top: Attempt, earlier: Sequence[Attempt], deadline: Deadline) -> bool:
-    """Finished work may be followed by a part of itself, or by a form that staff asked for."""
-
-    def adds_no_work(before: Attempt) -> bool:
-        old, new = ({report.file for report in each.latest.reports} for each in (before, top))
-        has_new_code = any(name != REPORTS for name, _ in _files(top) - _files(before))
-        return bool(old) and (old <= new or new <= old) and not has_new_code
-
-    def days_late(attempt: Attempt) -> set[int]:
-        return {each.days for each in deadline.lateness_of(attempt)}
-
-    if top.entry.system == "gradescope":
+def _changes_only_the_time(over: Reading, before: Reading, deadline: Deadline) -> bool:
+    """Finished work may be followed by a late copy of itself, or a form that staff asked for."""
+    top = over.top
+    if top.entry.system == "gradescope" and not any(each.is_by_hand for each in before.layers):
         return False  # It names the attempt that counts.
+    old, new = ({report.file for report in each.reports} for each in (before, over))
     is_a_piece = top.entry.keeps_files or (top.is_by_hand and bool(deadline.times_of(top)))
-    for before in last_of(earlier, deadline):
-        is_a_repeat = adds_no_work(before) if is_a_piece else is_same_work(before, top.latest)
-        if is_a_repeat and max(days_late(before)) < max(days_late(top)):
-            return True
-    return False
+    has_no_new_report = new <= old or (is_a_piece and bool(old) and old <= new)
+    is_a_repeat = has_no_new_report and Reading((top,)).code <= before.code
+    return is_a_repeat and _days_late(before.layers, deadline) < _days_late([top], deadline)
+
+
+def _days_late(attempts: Sequence[Attempt], deadline: Deadline) -> int:
+    return max(late.days for each in attempts for late in deadline.lateness_of(each))
 
 
 def _not_after(top: Attempt, attempts: Sequence[Attempt], deadline: Deadline) -> list[Attempt]:

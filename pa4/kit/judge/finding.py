@@ -39,6 +39,7 @@ FIRST_OF_TWO = "Confirmed: small changes in two places make {} pass. This is one
 SECOND_OF_TWO = "This is the other."
 FALLBACK = "If you find nothing there, look at:"
 LATER_FAULT = "The later fault may be here."
+ANOTHER_FAULT = "There may be another fault here."
 MENDS_SOME = "One small change here makes some of the failed checks pass."
 GOES_FURTHER = "One small change makes this line's value right. Something later is wrong too."
 
@@ -136,7 +137,11 @@ class LineFinder:
         if self._answers.shows_lines and (case.probe, self._edits) not in self._tried:
             self._tried.add((case.probe, self._edits))
             with suppress(OutOfCalls):
-                return self._confirm(check, case, suspects, run.lines) or suspects.location
+                if location := self._confirm(check, case, suspects, run.lines):
+                    return location
+        if self._edits and (places := suspects.location.places):
+            # That trace was of edited code, and perhaps of another case, so its words may not hold.
+            return shown(places, suspect(places, [ANOTHER_FAULT], self._sources), self._sources)
         return suspects.location
 
     # Suspecting.

@@ -497,3 +497,28 @@ def test_a_repair_does_not_undo_a_resubmission_that_was_on_time(term):
     term.read(canvas("ann", 200, work()))
     assert term.total() == WHICH
     assert term.settle("ann_1001@2") == "80"
+
+
+@pytest.mark.parametrize("again", ["canvas", "gradescope", "email"])
+def test_a_late_copy_of_an_upload_and_its_emailed_fix_is_not_charged_unasked(term, again):
+    term.read(gradescope((1, ["ann"], "2027-03-01 10:00:00 Z", SLIP)))
+    term.email("ann", FIX, "--at", EARLY)
+    term.give_30()
+    whole = SLIP | FIX
+    if again == "canvas":
+        term.read(canvas("ann", 200, whole, is_late=True))
+        term.rule("ann", "--at", LATE)
+    elif again == "gradescope":
+        term.read(gradescope((2, ["ann"], f"{LATE}:00 Z", whole)))
+    else:
+        term.email("ann", whole, "--at", LATE)
+    assert term.total() == WHICH
+    assert term.settle("ann-by-hand@1" if again == "email" else "ann-by-hand") == "80"
+
+
+def test_an_emailed_note_neither_hides_the_report_nor_makes_it_late_unasked(term):
+    term.read(canvas("ann", 100, work()))
+    term.email("ann", {"doctor.pdf": work(pdf="a note")["report.pdf"]}, "--at", LATE)
+    term.give_30()
+    assert term.rows("marks.csv")["ann"]["more reports"]
+    assert term.total().startswith(WHICH)

@@ -107,6 +107,8 @@ class _Explanation:
                 yield "The same values were worked out before, so one of the two may be wrong."
             case Cause.MISFIT if symptom.places != self._culprit.places and not symptom.error:
                 yield f"That may not be what {self._line(symptom)} needs."
+            case Cause.SKIPPED if symptom.places[:1] == self._culprit.places[:1]:
+                yield "A step may be missing or wrong on this line."
             case Cause.SKIPPED:
                 yield f"A step may be missing or wrong between here and {self._line(symptom)}."
             case Cause.RESULT:
