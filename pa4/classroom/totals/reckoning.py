@@ -5,6 +5,7 @@ they differ, it is held.
 """
 
 import copy
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
@@ -56,6 +57,7 @@ from pa4.classroom.totals.shared_runs import shared_runs
 from pa4.classroom.totals.students import Student, Students
 from pa4.classroom.totals.total import Steps, Total, sum_of
 from pa4.spec.part import Part
+from pa4.spec.times import read_time
 
 SlipDays = Callable[[Student], frozenset[int]]  # how many they may have used in earlier parts
 NONE_USED = frozenset([0])
@@ -76,6 +78,9 @@ class Reckoning:
         self._rulings = {students.labelled(each.student): each for each in rulings}
         extensions = facts.latest(Extensions) or Extensions(())
         self._extensions = {students.labelled(each.student): each for each in extensions.rows}
+        self._typed_times: defaultdict[Student | None, set[Extension]] = defaultdict(set)
+        for row in (row for fact in facts.every(Extensions) for row in fact.rows if row.handed_in):
+            self._typed_times[students.labelled(row.student)].add(row)
         self._dropped = DroppedUploads(facts)
         self.readings = cache(self._readings)
         self._members: Callable[[Attempt], Sequence[Student]] = students.owners.__getitem__
@@ -159,9 +164,25 @@ class Reckoning:
         return [
             row.handed_in
             for row in rows
-            if attempt.timed_in_run <= row.since_run and attempt in meant_by(row, own, deadline)
+            if attempt.timed_in_run <= row.since_run
+            if attempt in meant_by(row, own, deadline)
+            or self._is_repair(attempt, row, own, deadline)
             if not self._dropped.stood_in_place_of(attempt, row.since_run)
         ]
+
+    def _is_repair(
+        self, attempt: Attempt, row: Extension, own: Sequence[Attempt], deadline: Deadline
+    ) -> bool:
+        """Whether staff added it with its upload's time, which this row has since corrected."""
+        if not attempt.is_by_hand:
+            return False
+        given = set(map(read_time, attempt.given_times))
+        return any(
+            read_time(old.handed_in) in given
+            and meant_by(old, own, deadline) == meant_by(row, own, deadline)
+            for old in self._typed_times[self.students.labelled(row.student)]
+            if old.handed_in != row.handed_in
+        )
 
     def _readings(self, student: Student) -> list[Reading]:
         deadline, ruling = self.deadline(student.attempts), self._rulings.get(student)
@@ -212,12 +233,15 @@ class Reckoning:
             holds.insert(0, which_upload(readings, student.attempts, deadline))
         elif better := self._better_without_old_emails(total):
             holds.insert(0, which_upload([*readings, better], student.attempts, deadline))
-        if doubts := [
+        doubts = [
             *self._doubts_of_owning(student, total.reading),
             *self._doubts_of_extensions(total, used),
             *self._from_mates(total, used),
-        ]:
-            holds += doubts
+        ]
+        holds += doubts
+        # Work that cannot be graded, or was never submitted, may yet give way to other work.
+        may_give_way = readings and any(hold.why in (Why.NO_GRADE, Why.DRAFT) for hold in holds)
+        if doubts or may_give_way:
             used = frozenset(range(min(used), self._course.late.slip_days + 1))
         else:
             used = frozenset().union(*(each.slip_days_used for each in (total, *rivals)))

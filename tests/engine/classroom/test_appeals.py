@@ -522,3 +522,12 @@ def test_an_emailed_note_neither_hides_the_report_nor_makes_it_late_unasked(term
     term.give_30()
     assert term.rows("marks.csv")["ann"]["more reports"]
     assert term.total().startswith(WHICH)
+
+
+@pytest.mark.parametrize("time, total", [("2027-03-02 11:00", "70"), ("2027-03-05 11:00", "40")])
+def test_a_repair_follows_a_correction_of_the_time_that_was_typed(term, time, total):
+    term.read(canvas("ann", 100, SLIP, is_late=True))
+    term.give_30()
+    assert handed_in(term, LATE) == "40"
+    term.email("ann", FIX, "--at", LATE)
+    assert handed_in(term, time) == total

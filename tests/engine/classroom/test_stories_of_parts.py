@@ -177,3 +177,13 @@ def test_a_standing_extension_is_not_lost_when_a_later_part_gets_a_file_of_its_o
     assert "Name each part" in parts.pa4("merge", parts.out, parts.second, status=2)
     write(parts.out, {"extensions.csv": "student,part,days\nann,discourse,3\n"})
     assert totals(parts) == ["80", "45"]
+
+
+def test_an_upload_that_cannot_be_read_spends_no_slip_day_for_certain(parts):
+    parts.edit("slip_days = 0", "slip_days = 1")
+    parts.read(gradescope((1, ["ann"], EARLY, work())))
+    parts.give_30()
+    read_second(parts, gradescope((2, ["ann"], "2027-03-16 11:00:00 Z", parts.files)))
+    write(parts.folder, {"fix.rar": b"Rar!\x1a\x07\x00abcdefgh"})
+    parts.grade("fix.rar", "--student", "ann", "--at", "2027-03-04 11:00")
+    assert totals(parts)[1] == "it is not known how many slip days an earlier part used"
