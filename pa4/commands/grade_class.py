@@ -73,9 +73,7 @@ def run(args: argparse.Namespace) -> int:
         say(f"Not submissions, so left out: {', '.join(found.ignored)[:500]}")
     for gap in unconfined(lines):
         print(f"Not confined on this host: {gap}")
-    print(
-        f"Uploads: {counts['graded']} graded, {counts['unchanged']} unchanged since the last run."
-    )
+    print(f"{counts['graded']} graded, {counts['unchanged']} unchanged since the last run.")
     if counts["failed"]:
         print(f"The grader failed on {counts['failed']}, which have no grade. Run this again.")
     if flagged := sum(bool(line.flags) for line in lines if line.counts):
