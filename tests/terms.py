@@ -166,6 +166,10 @@ class Term:
         name = write(self.folder / f"mail{next(self._numbers)}", files).name
         return self.grade(name, "--student", who, *flags, status=status)
 
+    def repair(self, upload, files, *flags, status=0):
+        name = write(self.folder / f"mended{next(self._numbers)}", files).name
+        return self.grade(name, "--repairs", upload, *flags, status=status)
+
     def table(self, name):
         return list(csv.DictReader(io.StringIO((self.out / name).read_text(encoding="utf-8-sig"))))
 

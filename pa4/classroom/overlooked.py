@@ -6,10 +6,13 @@ from pathlib import Path
 
 from pa4.classroom.book import Book
 from pa4.classroom.ledger.store import LEDGER, Ledger
-from pa4.classroom.sheets.extensions import extensions_in, extensions_offered
+from pa4.classroom.sheets.extensions import extensions_offered, named_as_extensions
+from pa4.classroom.sheets.sheet import WORKBOOKS
 from pa4.classroom.totals.lateness import Deadline, in_order_of_due
 from pa4.errors import UserError
 from pa4.kit.runtime.values import printable
+
+TABLES = (".csv", *WORKBOOKS)
 
 
 def refuse_overlooked_extensions(book: Book, term: Mapping[str, Book]) -> None:
@@ -25,9 +28,13 @@ def refuse_overlooked_extensions(book: Book, term: Mapping[str, Book]) -> None:
     in_order = in_order_of_due(course)
     earlier = in_order[: in_order.index(part)]
     for path, home in _files_nearby(book, term):
-        offered = set()
-        with suppress(UserError):
+        try:
             offered = extensions_offered(path, book.students, Deadline(course, part))
+        except UserError as error:
+            raise UserError(
+                f"Someone is late in part {part}, and {path} may give them more time. Mend it, or "
+                f"rename it. {error}"
+            ) from None
         for student in late:
             is_named, is_unnamed = (student, part) in offered, (student, "") in offered
             if not home and (is_named or is_unnamed):
@@ -51,8 +58,9 @@ def _files_nearby(book: Book, term: Mapping[str, Book]) -> Iterator[tuple[Path, 
     folders = [book.part.course.root, beside, *(each.folder.resolve() for each in term.values())]
     folders += sorted(ledger.parent for ledger in beside.glob(f"*/{LEDGER}"))
     for folder in dict.fromkeys(folders):
-        with suppress(UserError, OSError):
-            if path := extensions_in(folder):
+        with suppress(OSError):
+            tables = (p for p in named_as_extensions(folder) if p.suffix.lower() in TABLES)
+            for path in tables:
                 home = Ledger(folder).part if (folder / LEDGER).exists() else ""
                 if home != book.part.id:
                     yield path, home

@@ -13,7 +13,7 @@ from pa4.classroom.ledger.grading import grade_all, outdated
 from pa4.classroom.ledger.receiving import Receiver, half_read_sources
 from pa4.classroom.lms.items import Found
 from pa4.classroom.lms.roster import read_roster
-from pa4.classroom.lms.uploads import find_uploads, one_student_s
+from pa4.classroom.lms.uploads import find_uploads, one_student_s, repair_of
 from pa4.classroom.pages.class_page import unconfined
 from pa4.classroom.pages.explanation import described
 from pa4.classroom.pages.folder import indented, show_file, write_views
@@ -21,11 +21,13 @@ from pa4.classroom.pages.lines import lines_of
 from pa4.classroom.term import Term
 from pa4.classroom.totals.attempts import Attempt
 from pa4.classroom.totals.lateness import due_time
+from pa4.classroom.totals.order import minutes
 from pa4.classroom.wording import shortened
 from pa4.commands import add_script_argument, gradebook
 from pa4.commands.gradebook import say
 from pa4.errors import UserError
 from pa4.grading.grader import Grader, cores
+from pa4.spec.times import read_time
 
 JOBS = cores() + 2
 
@@ -38,6 +40,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_script_argument(parser)
     parser.add_argument("--roster", type=Path, metavar="CSV", help="adds those who sent nothing")
     parser.add_argument("--student", metavar="NAME_OR_ID", help="PATH is this student's one upload")
+    about = "PATH has your mended copy of this upload's files, which keeps its time and its owners"
+    parser.add_argument("--repairs", metavar="UPLOAD", help=about)
     parser.add_argument("--at", metavar="TIME", help="when the new uploads came, if unknown")
     parser.add_argument(
         "--forget", action="append", default=[], metavar="UPLOAD", help="drop an upload or export"
@@ -59,8 +63,9 @@ def run(args: argparse.Namespace) -> int:
         private = list(filter(None, [args.path, args.out, args.roster]))
         grader = opened.enter_context(closing(Grader(book.part, private)))
         term.try_inputs()  # What was typed so far is for the uploads that were there.
-        found = _find(args, book, opened)
-        seen = _add_to_class(args, book, found)
+        repaired = _repaired(args, book)
+        found = repair_of(args.path, repaired.entry) if repaired else _find(args, book, opened)
+        seen = _add_to_class(args, book, found, repaired)
         problems = term.try_inputs()
         counts = bring_up_to_date(term, grader, args.jobs)
         changes = book.close()
@@ -68,7 +73,10 @@ def run(args: argparse.Namespace) -> int:
 
     gradebook.tell_changes(book, changes)
     gradebook.tell_problems(problems)
-    _tell_of_uploads(args, book, seen)
+    if repaired:
+        _tell_of_repair(book, repaired)
+    else:
+        _tell_of_uploads(args, book, seen)
     if found.ignored:
         say(f"Not submissions, so left out: {', '.join(found.ignored)[:500]}")
     for gap in unconfined(lines):
@@ -109,14 +117,30 @@ def bring_up_to_date(term: Term, grader: Grader, jobs: int) -> Counter[str]:
 def _refuse_bad_arguments(args: argparse.Namespace) -> None:
     if args.jobs < 1:
         raise UserError("--jobs must be at least 1.")
-    if args.path is None and (args.student or args.at or args.only):
-        raise UserError("--student, --at and --only need a PATH.")
+    if args.path is None and (args.student or args.repairs or args.at or args.only):
+        raise UserError("--student, --repairs, --at and --only need a PATH.")
+    if args.repairs is not None and (args.student or args.at or args.only):
+        raise UserError("A repair has its upload's time and owners, so give --repairs alone.")
     if args.student and args.only:
         raise UserError("--only would drop every other student's upload. Use --forget.")
     if args.path and not args.path.exists():
         raise UserError(f"There is no folder or zip at {args.path}.")
     if args.path and args.out.resolve() == args.path.resolve():
         raise UserError("--out must be another folder than the submissions'.")
+
+
+def _repaired(args: argparse.Namespace, book: Book) -> Attempt | None:
+    """A copy that is given the very minute of an upload is a repair of it too."""
+    if args.repairs is not None:
+        return gradebook.one_attempt(args.repairs, book.students.attempts)
+    time = read_time(gradebook.given_time(book, args.at))
+    students = book.students.called(args.student) if args.student else []
+    if not time or len(students) != 1:
+        return None
+    uploads = [each for each in students[0].attempts if not each.is_by_hand]
+    deadline = book.reckoning().deadline(uploads)
+    same = [each for each in uploads if minutes(deadline.times_of(each)) == minutes([time])]
+    return same[0] if len(same) == 1 else None
 
 
 def _find(args: argparse.Namespace, book: Book, opened: ExitStack) -> Found:
@@ -127,7 +151,9 @@ def _find(args: argparse.Namespace, book: Book, opened: ExitStack) -> Found:
     return find_uploads(args.path, args.out, opened, book.part)
 
 
-def _add_to_class(args: argparse.Namespace, book: Book, found: Found) -> list[Attempt]:
+def _add_to_class(
+    args: argparse.Namespace, book: Book, found: Found, repaired: Attempt | None
+) -> list[Attempt]:
     """Give the attempts that PATH holds."""
     ledger, course = book.ledger, book.part.course
     time = gradebook.given_time(book, args.at)
@@ -135,17 +161,18 @@ def _add_to_class(args: argparse.Namespace, book: Book, found: Found) -> list[At
     if time or course.late.deducts or any(each.entry.time for each in found.uploads):
         due_time(course, book.part.id)  # A bad one is refused now, and not after the grading.
     unread = set(half_read_sources(book.facts))
-    names = {name for each in book.students.attempts for name in (each.name, each.entry.key)}
+    names = {name for each in _with_repairs(book) for name in (each.name, each.entry.key)}
     names |= {upload.entry.key for upload in found.uploads}
     names |= unread | {each.source for each in _exported(book.students.attempts)}
     if unknown := set(args.forget) - names:
         raise UserError(f"There is no upload called {min(unknown)}. grades.csv has their names.")
 
-    dropped = _forgotten(book.students.attempts, set(args.forget) - unread)
+    dropped = _forgotten(_with_repairs(book), set(args.forget) - unread)
     numbers: set[int] = set()
     if args.path:
         kept = [upload for upload in found.uploads if upload.entry.key not in args.forget]
-        receiver = Receiver(ledger, book.part, args.path.resolve().name, time, args.try_run)
+        source, repairs = args.path.resolve().name, repaired.first.number if repaired else 0
+        receiver = Receiver(ledger, book.part, source, time, args.try_run, repairs)
         numbers.update(receiver.receive(replace(found, uploads=kept)))
     if roster and (roster.receipts or roster != book.facts.latest(Roster)):
         ledger.add(roster)
@@ -156,13 +183,17 @@ def _add_to_class(args: argparse.Namespace, book: Book, found: Found) -> list[At
         others = (each for each in book.students.attempts if not _is_among(each, numbers))
         dropped = {each.number for attempt in others for each in attempt.sightings}
     if dropped:
-        gone = (a for a in book.students.attempts if all(s.number in dropped for s in a.sightings))
+        gone = (a for a in _with_repairs(book) if all(s.number in dropped for s in a.sightings))
         book.notes.append(f"Uploads dropped: {', '.join(a.name for a in gone)[:500] or 'none'}.")
         named = [a for a in book.students.attempts if {a.name, a.entry.key} & {*args.forget}]
         by_name = {each.number for attempt in named for each in attempt.sightings}
         ledger.add(Dropped(tuple(sorted(dropped)), tuple(sorted(dropped & by_name))))
         book.forget_students()
     return [each for each in book.students.attempts if _is_among(each, numbers)]
+
+
+def _with_repairs(book: Book) -> list[Attempt]:
+    return [each for attempt in book.students.attempts for each in (attempt, *attempt.repairs)]
 
 
 def _forgotten(attempts: Sequence[Attempt], names: Collection[str]) -> set[int]:
@@ -185,6 +216,17 @@ def _exported(attempts: Sequence[Attempt]) -> list[Sighting]:
 
 def _is_among(attempt: Attempt, sightings: Collection[int]) -> bool:
     return any(each.number in sightings for each in attempt.sightings)
+
+
+def _tell_of_repair(book: Book, repaired: Attempt) -> None:
+    for total in book.totals:
+        for attempt in (each for each in total.student.attempts if each.first == repaired.first):
+            name = total.student.person.name
+            if total.reading and attempt not in total.reading.layers:
+                counting = described(total.reading)
+                say(f"This repairs {attempt.name}, but {counting} counts for {name}.")
+            else:
+                say(f"For {name}, this lies over {attempt.name} as a repair, and shares its time.")
 
 
 def _tell_of_uploads(args: argparse.Namespace, book: Book, seen: Sequence[Attempt]) -> None:

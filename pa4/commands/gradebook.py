@@ -13,6 +13,7 @@ from pa4.classroom.marking import Marking, comes_from_elsewhere
 from pa4.classroom.pages.explanation import in_short
 from pa4.classroom.sheets.sheet import sheets_in
 from pa4.classroom.term import Term
+from pa4.classroom.totals.attempts import Attempt
 from pa4.classroom.totals.holds import Why
 from pa4.classroom.totals.students import Student
 from pa4.commands import open_course
@@ -82,6 +83,14 @@ def one_student(book: Book, text: str) -> Student:
         raise UserError(printable(f"{text!r} could be several people. Give one of: {labels}.", 900))
     if not found:
         raise UserError(f"{text!r} is the id, email, name or upload of nobody in {book.folder}.")
+    return found[0]
+
+
+def one_attempt(name: str, attempts: Sequence[Attempt]) -> Attempt:
+    found = [each for each in attempts if name in (each.name, each.entry.key)]
+    if len(found) != 1:
+        choices = ", ".join(each.name for each in (found or attempts)[:20]) or "none"
+        raise UserError(f"{name!r} is not the name of one attempt. There are: {choices}.")
     return found[0]
 
 

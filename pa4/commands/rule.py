@@ -13,7 +13,7 @@ from pa4.classroom.pages.folder import write_views
 from pa4.classroom.sheets.recording import overriding
 from pa4.classroom.totals.attempts import Attempt
 from pa4.classroom.totals.holds import Why
-from pa4.classroom.totals.order import is_before, is_in_same_minute
+from pa4.classroom.totals.order import is_before
 from pa4.classroom.totals.readings import NO_UPLOAD, Reading
 from pa4.classroom.totals.reckoning import Reckoning
 from pa4.classroom.totals.total import Total
@@ -107,7 +107,7 @@ def _facts(
         return Ruling(rules, total.student.label, number, time, args.reason, now())
 
     if args.count:
-        attempt = _named(args.count, total.student.attempts)
+        attempt = gradebook.one_attempt(args.count, total.student.attempts)
         own = ruling(Rules.COUNT_OVER if args.over else Rules.COUNT, attempt)
         own = replace(own, under=_emails_kept(args, reckoning, total, attempt))
         for member in book.students.owners[attempt]:
@@ -121,7 +121,7 @@ def _facts(
     elif name := args.owns or args.disowns:
         same_key = [each for each in book.students.attempts if each.entry.key == name]
         same_key = [each for each in same_key if not each.is_by_hand]  # Each email has a ruling.
-        attempt = _named(name, same_key[:1] or book.students.attempts)
+        attempt = gradebook.one_attempt(name, same_key[:1] or book.students.attempts)
         yield ruling(Rules.OWNS if args.owns else Rules.DISOWNS, attempt)
     elif args.use:
         attempt, work = _chosen(args.use, book, total)
@@ -178,16 +178,12 @@ def _to_be_timed(args: argparse.Namespace, reckoning: Reckoning, total: Total) -
     if args.all:
         return reckoning.untimed(total.student)
     if args.upload:
-        return [_named(args.upload, total.student.attempts)]
-    tops = {reckoning.timed_by(total.student, reading) for reading in total.readings}
+        return [gradebook.one_attempt(args.upload, total.student.attempts)]
+    tops = {reckoning.timed_by(reading) for reading in total.readings}
     if len(tops) != 1:
         names = ", ".join(each.name for each in total.student.attempts) or "none"
         raise UserError(f"Say which attempt with --upload. Theirs are: {names}.")
-    # A repair that was given its upload's time must go on sharing it.
-    (top,), deadline = tops, reckoning.deadline(total.student.attempts)
-    others = (each for each in total.student.attempts if each is not top)
-    twins = (each for each in others if is_in_same_minute(each, top, deadline))
-    return [top, *(each for each in twins if each.is_by_hand or top.is_by_hand)]
+    return list(tops)
 
 
 def _kept_marks(
@@ -218,11 +214,3 @@ def _kept_marks(
 
 def _report_of(readings: Sequence[Reading]) -> str:
     return readings[0].report_id if readings else NO_UPLOAD
-
-
-def _named(name: str, attempts: Sequence[Attempt]) -> Attempt:
-    found = [each for each in attempts if name in (each.name, each.entry.key)]
-    if len(found) != 1:
-        choices = ", ".join(each.name for each in (found or attempts)[:20]) or "none"
-        raise UserError(f"{name!r} is not the name of one attempt. There are: {choices}.")
-    return found[0]

@@ -23,10 +23,8 @@ def reports_in(files: Sequence[File]) -> list[File]:
 
 
 def documents_in(files: Sequence[File], part: Part) -> list[File]:
-    """Give all that may be the report. A PDF may be only a figure, unless its name says more."""
+    """Give all that may be the report. A PDF may be only a figure, whatever its name."""
     pdfs = reports_in(files)
-    if any("report" in file.path.name.lower() for file in pdfs):
-        return pdfs
     found = [f for f in files if f.suffix in DOCUMENTS and not NOT_REPORTS.search(f.path.name)]
     for file in (f for f in files if f.suffix == ".md" and "report" in f.path.name.lower()):
         with suppress(Refused):

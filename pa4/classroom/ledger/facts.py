@@ -89,6 +89,7 @@ class Sighting(Fact):
     runs: tuple[Run, ...] = ()
     record_flags: tuple[str, ...] = ()  # for each run record that does not support its score
     figures: str = ""  # the file of the numbers that its run records support
+    repairs: int = 0  # a sighting of the attempt that staff have mended with it
 
 
 @dataclass(frozen=True)

@@ -53,6 +53,7 @@ class Receiver:
     source: str
     given_time: str = ""
     with_script: bool = False
+    repairs: int = 0
 
     def receive(self, found: Found) -> list[int]:
         """Give the numbers of the sightings. An export's that are known are not added again."""
@@ -106,6 +107,7 @@ class Receiver:
             runs=tuple(_runs_in(intake.records)),
             record_flags=tuple(intake.records.flags()),
             figures=self.ledger.keep_figures(intake.records.figures(self.part)),
+            repairs=self.repairs,
         )
 
     def _keep(self, documents: Sequence[File]) -> Iterator[Report]:

@@ -66,10 +66,17 @@ def _digest_of(path: Path) -> str:
 
 
 def one_student_s(path: Path, student: str) -> Found:
+    key = re.sub(r"[^\w@.-]+", "_", student).strip(".")[:80] + "-by-hand"
+    return _added_by_staff(path, Entry(key, (Person(student),), BY_HAND))
+
+
+def repair_of(path: Path, repaired: Entry) -> Found:
+    return _added_by_staff(path, Entry(f"{repaired.key}-repair", repaired.people, BY_HAND))
+
+
+def _added_by_staff(path: Path, entry: Entry) -> Found:
     if not path.exists():
         raise UserError(f"There is no folder or file at {path}.")
-    key = re.sub(r"[^\w@.-]+", "_", student).strip(".")[:80] + "-by-hand"
-    entry = Entry(key, (Person(student),), BY_HAND)
     return Found([Upload(entry, partial(list_path, path.resolve()))])
 
 

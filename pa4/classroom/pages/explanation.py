@@ -65,7 +65,7 @@ def _attempt(attempt: Attempt, total: Total, reckoning: Reckoning) -> Iterator[s
     sources = ", ".join(dict.fromkeys(each.source for each in attempt.sightings if each.source))
     yield f"{attempt.name}: from {sources or 'an earlier run'} ({entry.system or 'a plain folder'})"
     when = " or ".join(map(in_words, reckoning.times_of(attempt)))
-    lateness = reckoning.lateness_of(total.student, alone)
+    lateness = reckoning.lateness_of(alone)
     has_due = reckoning.deadline([attempt]).usual
     hows = (
         str(each) or ("on time" if each.by is not None and has_due else "") for each in lateness
@@ -85,6 +85,8 @@ def _attempt(attempt: Attempt, total: Total, reckoning: Reckoning) -> Iterator[s
     elif grade:
         holds.insert(0, f"Status: {grade.status}.")
     yield f"  {' '.join(holds)}"
+    for repair in attempt.repairs:
+        yield f"  Staff repaired it with {repair.name}, from {repair.latest.source}."
     if others := [
         s.person.name for s in reckoning.students.owners[attempt] if s is not total.student
     ]:

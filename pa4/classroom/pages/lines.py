@@ -75,7 +75,7 @@ def _lines(total: Total, reckoning: Reckoning) -> Iterator[Line]:
             attempt.entry.key,
             grade,
             list(dict.fromkeys(flags)),
-            str(reckoning.lateness_of(student, reading)[0]),
+            str(reckoning.lateness_of(reading)[0]),
             total.handed_in if counts else "".join(time.isoformat() for time in times[:1]),
             attempt.latest.source,
             [each.person.name for each in owners if each is not student],

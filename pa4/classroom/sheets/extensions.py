@@ -24,9 +24,13 @@ MOST_DAYS = 366
 ByPart = dict[str, dict[Student, Extension]]
 
 
+def named_as_extensions(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if re.match("exten[st]ion", path.name, re.I))
+
+
 def extensions_in(folder: Path) -> Path | None:
     """A file that may be meant as this one is read or named, and never passed over."""
-    found = sorted(path for path in folder.iterdir() if re.match("exten[st]ion", path.name, re.I))
+    found = named_as_extensions(folder)
     tables = [path for path in found if path.suffix.lower() == ".csv"]
     exact = [path for path in tables if path.name.lower() == FILE]
     if len(tables) > 1:

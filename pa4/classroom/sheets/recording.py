@@ -17,7 +17,7 @@ OF_AN_OVERRIDE = ("overrides_nothing", "override_of", "override_after")
 def overriding(marks: Marks, student: Student, possible: float) -> Marks:
     """Tie an override to the attempts and the points that there are now. A 0 fits any points."""
     scale = possible if marks.override else None
-    return replace(marks, override_of=scale, override_after=len(student.attempts))
+    return replace(marks, override_of=scale, override_after=student.pieces_of_work)
 
 
 def new_marks(

@@ -12,6 +12,7 @@ from pa4.classroom.tables import Row, heading, is_same_cell, quoted, read_number
 from pa4.classroom.totals.readings import NO_UPLOAD
 from pa4.classroom.totals.students import Student, Students
 from pa4.errors import UserError
+from pa4.spec.settings import BONUS
 
 FILE = "marks.csv"
 ADJUSTMENT, OVERRIDE, EXCUSED = "adjustment", "override", "excused"
@@ -261,7 +262,7 @@ class Sheet:
         if has_codes(cell):
             points, comments = self._comments.mark_for(cell, line, self._rubric[line])
             return Mark(line, points, shown_most, report, cell, comments, marker)
-        if cell.startswith(("-", "−")):
+        if cell.startswith(("-", "−")) or (cell.startswith("+") and line != BONUS):
             raise ValueError(f"{line} is {cell}. Type the points that are earned, or a code first")
         points = read_number(line, cell, 0, shown_most) or 0
         return Mark(line, points, shown_most, report, marker=marker)

@@ -28,6 +28,7 @@ class Attempt:
     ruled_on_time: Ruling | None = None  # This lifts its penalty, and says nothing of its order.
     ruled_files: Ruling | None = None  # which of its copies are graded
     kept_grades: list[tuple[str, ...]] = field(default_factory=list)  # each by its work
+    repairs: list["Attempt"] = field(default_factory=list)  # They have its time and its owners.
 
     @property
     def work(self) -> str:
@@ -92,14 +93,15 @@ def folded(key: str) -> str:
 
 
 def attempts_of(facts: Facts) -> list[Attempt]:
-    """Give the attempts in the order in which they were first seen."""
+    """Give the attempts in the order in which they were first seen, each with its repairs."""
     unkept = {(folded(each.key), each.code) for each in facts.every(EarlierGrade)}
     by_id: defaultdict[object, list[Attempt]] = defaultdict(list)
     attempts = []
     for sighting in live_sightings(facts):
         entry = sighting.entry
         own_time = "" if entry.system == "gradescope" else entry.time  # Its key is its id.
-        earlier = by_id[folded(entry.key), entry.system, entry.upload_id, own_time]
+        identity = folded(entry.key), entry.system, entry.upload_id, own_time, sighting.repairs
+        earlier = by_id[identity]
         if attempt := _seen_before(sighting, earlier):
             attempt.sightings.append(sighting)
         else:
@@ -120,7 +122,10 @@ def attempts_of(facts: Facts) -> list[Attempt]:
             ruled.ruled_files = ruling
         elif ruled and ruling.rules is Rules.KEEP_GRADE:
             ruled.kept_grades.append(ruling.work)
-    return attempts
+    for repair in attempts:
+        if repaired := by_sighting.get(repair.first.repairs):
+            repaired.repairs.append(repair)
+    return [each for each in attempts if not each.first.repairs]
 
 
 def _seen_before(sighting: Sighting, earlier: Sequence[Attempt]) -> Attempt | None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pa4.classroom.ledger.facts import Change, Facts, Outcome
 from pa4.classroom.totals.holds import Why
 from pa4.classroom.totals.students import Students
-from pa4.classroom.totals.total import Total
+from pa4.classroom.totals.total import FLOOR, Total
 
 
 def changes(
@@ -42,10 +42,8 @@ def changes(
 def outcome_of(total: Total) -> Outcome:
     codes = tuple((each.code, each.points) for each in total.coded if each.code)
     # The step for lateness says how late, so under that name it would never be the same step twice.
-    steps = tuple(
-        ("late penalty" if name == total.late_step else name, points)
-        for name, points in total.steps
-    )
+    names = {total.late_step: "late penalty", FLOOR: "points added to reach zero"}
+    steps = tuple((names.get(name, name), points) for name, points in total.steps)
     outcome = Outcome(total.student.label, total=total.total, steps=steps, codes=codes)
     if not (total.reading and (grade := total.grade)):
         return outcome
@@ -84,6 +82,8 @@ def _why_other_work(old: Outcome, total: Total) -> str:
     layers = total.reading.layers if total.reading else ()
     if any(each.ruled_files and each.ruled_files.run > old.run for each in layers):
         return "staff chose among the copies in the upload"
+    if any(repair.latest.run > old.run for each in layers for repair in each.repairs):
+        return "staff repaired the upload"
     if total.ruling and total.ruling.run > old.run:
         return "staff chose another upload"
     if total.reading is None:

@@ -107,7 +107,7 @@ def which_files(choices: Sequence[Choice]) -> Hold:
 
 def in_doubt(doubts: Sequence[str]) -> Hold:
     advice = (
-        f"{' '.join(doubts)} Add a mended copy with --student, or type an override. Or let the "
+        f"{' '.join(doubts)} Add a mended copy with --repairs, or type an override. Or let the "
         "grade stand, with any adjustment:"
     )
     words = "the lost points may not be the student's fault"

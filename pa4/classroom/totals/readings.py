@@ -27,14 +27,20 @@ class Reading:
         return self.layers[0]
 
     @property
+    def pieces(self) -> list[Attempt]:
+        """Give the layers, with what staff have repaired directly over each."""
+        return [piece for layer in self.layers for piece in (*layer.repairs[::-1], layer)]
+
+    @property
     def work(self) -> tuple[str, ...]:
         """Name the submissions that its code comes from."""
-        lacking, used = set(self.top.latest.lacks), []
-        for place, layer in enumerate(self.layers):
-            seen = layer.latest
-            supplies = seen.has_code if layer is self.top else lacking - set(seen.lacks)
-            if supplies or _mends(layer, self.layers[place + 1 :]):
-                used.append(layer.work)
+        pieces = self.pieces
+        lacking, used = set(pieces[0].latest.lacks), []
+        for place, piece in enumerate(pieces):
+            seen = piece.latest
+            supplies = lacking - set(seen.lacks) if place else seen.has_code
+            if supplies or _mends(piece, pieces[place + 1 :]):
+                used.append(piece.work)
             if not seen.is_unread:
                 lacking &= set(seen.lacks)
         return tuple(used or [self.top.work])
@@ -43,40 +49,50 @@ class Reading:
     def reports(self) -> tuple[Report, ...]:
         """An emailed document with another name may be only an appendix, so it replaces nothing."""
         found: list[Report] = []
-        for layer in (each for each in self.layers if each.latest.reports):
+        for piece in (each for each in self.pieces if each.latest.reports):
             names = {PurePath(each.name).name.casefold() for each in found}
-            if any(PurePath(each.name).name.casefold() in names for each in layer.latest.reports):
+            if any(PurePath(each.name).name.casefold() in names for each in piece.latest.reports):
                 break
-            found += layer.latest.reports
-            if not layer.is_by_hand or any("report" in each.name.casefold() for each in found):
+            found += piece.latest.reports
+            if not piece.is_by_hand:
                 break
         return tuple(found)
 
     @property
     def code(self) -> set[str]:
-        """Give the digest of each file of code that no later layer replaces."""
-        files = (file for layer in self.layers[::-1] for file in _files(layer))
+        """Give the digest of each file of code that no later piece replaces."""
+        files = (file for piece in self.pieces[::-1] for file in _files(piece))
         return {content for name, content in dict(files).items() if name != REPORTS}
+
+    def undoes_a_repair_of(self, attempt: Attempt) -> bool:
+        """Whether it has, as it was before, a file of code that staff have mended there."""
+        mended = dict(file for repair in attempt.repairs for file in repair.latest.files)
+        broken = {old for name, old in attempt.latest.files if mended.get(name, old) != old}
+        return bool(broken & self.code)
 
     @property
     def report_id(self) -> str:
-        """It changes with the reports' content, and not with their names."""
-        files = sorted({report.file or str(report.size) for report in self.reports})
-        return f"r-{digest(files)[:10]}" if files else NO_REPORT
+        return _id_of(self.reports)
 
     @property
     def with_records(self) -> Sighting:
         """Run records show more than that they were looked for, so the fullest account has some."""
-        sightings = [each.latest for each in self.layers]
+        sightings = [each.latest for each in self.pieces]
         return max(sightings, key=lambda each: (bool(each.runs), len(each.evidence)))
 
     @property
     def evidence(self) -> dict[str, str]:
         evidence = dict(self.with_records.evidence)
-        with_pdf = next((dict(a.latest.evidence) for a in self.layers if a.latest.reports), {})
+        with_pdf = next((dict(a.latest.evidence) for a in self.pieces if a.latest.reports), {})
         if "pdf" in with_pdf:
             evidence["pdf"] = with_pdf["pdf"]
         return evidence
+
+
+def _id_of(reports: Sequence[Report]) -> str:
+    """It changes with the reports' content, and not with their names."""
+    files = sorted({report.file or str(report.size) for report in reports})
+    return f"r-{digest(files)[:10]}" if files else NO_REPORT
 
 
 def readings_of(
@@ -127,8 +143,7 @@ def _may_be_newer(upload: Attempt, email: Attempt, deadline: Deadline) -> bool:
     (_, end), (start, _) = deadline.span_of(upload), deadline.span_of(email)
     if deadline.times_of(upload) or upload.first.run < email.first.run:
         return end > start
-    # Staff date a repair at the due time. If they excuse a late email, Canvas may have an extension
-    # that makes later work on time.
+    # If staff excuse a late email, Canvas may have an extension that makes later work on time.
     return end >= start or email.is_waived
 
 
@@ -170,8 +185,6 @@ def _is_read_since(one: Attempt, added: Attempt, deadline: Deadline) -> bool:
 
 def emails_on_top(readings: Sequence[Reading]) -> tuple[Attempt, ...]:
     """Give what staff added on top of every one of these readings, the uppermost first."""
-    if not readings:
-        return ()
     shared = []
     for layer, *others in zip(*(each.layers[:-1] for each in readings), strict=False):
         if not layer.is_by_hand or any(each is not layer for each in others):
@@ -242,7 +255,7 @@ def _files(attempt: Attempt) -> set[tuple[str, str]]:
     if seen.has_code and not files:  # An earlier pa4 kept only one digest.
         files.add(("", seen.code))
     if seen.reports:
-        files.add((REPORTS, Reading((attempt,)).report_id))
+        files.add((REPORTS, _id_of(seen.reports)))
     return files
 
 
@@ -265,7 +278,7 @@ def _is_undone(
 
 def _adds_nothing(top: Attempt, earlier: Sequence[Attempt]) -> bool:
     """Such as a note to staff, or an upload of just what was emailed or sent before."""
-    if not (top.latest.has_code or top.latest.reports or _mends(top, earlier)):
+    if not (top.latest.has_code or top.latest.reports or top.repairs or _mends(top, earlier)):
         return bool(earlier)
     emailed = [each for each in earlier if each.is_by_hand and not top.is_by_hand]
     if any(is_same_work(each, top.latest) for each in emailed):

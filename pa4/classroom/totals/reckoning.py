@@ -5,7 +5,6 @@ they differ, it is held.
 """
 
 import copy
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
@@ -55,9 +54,8 @@ from pa4.classroom.totals.readings import (
 )
 from pa4.classroom.totals.shared_runs import shared_runs
 from pa4.classroom.totals.students import Student, Students
-from pa4.classroom.totals.total import Steps, Total, sum_of
+from pa4.classroom.totals.total import FLOOR, Steps, Total, sum_of
 from pa4.spec.part import Part
-from pa4.spec.times import read_time
 
 SlipDays = Callable[[Student], frozenset[int]]  # how many they may have used in earlier parts
 NONE_USED = frozenset([0])
@@ -78,9 +76,6 @@ class Reckoning:
         self._rulings = {students.labelled(each.student): each for each in rulings}
         extensions = facts.latest(Extensions) or Extensions(())
         self._extensions = {students.labelled(each.student): each for each in extensions.rows}
-        self._typed_times: defaultdict[Student | None, set[Extension]] = defaultdict(set)
-        for row in (row for fact in facts.every(Extensions) for row in fact.rows if row.handed_in):
-            self._typed_times[students.labelled(row.student)].add(row)
         self._dropped = DroppedUploads(facts)
         self.readings = cache(self._readings)
         self._members: Callable[[Attempt], Sequence[Student]] = students.owners.__getitem__
@@ -119,11 +114,11 @@ class Reckoning:
                 shared[other] = replace(row, marks=marks)
         return shared
 
-    def timed_by(self, student: Student, reading: Reading) -> Attempt:
+    def timed_by(self, reading: Reading) -> Attempt:
         """Give the piece that makes the whole late: the top, unless one below may be later."""
-        latest = reading.top
+        latest, deadline = reading.top, self.deadline(reading.layers)
         for layer in reading.layers[1:]:
-            so_far, below = (self._lateness(student, reading, each)[0] for each in (latest, layer))
+            so_far, below = (deadline.lateness_of(each)[0] for each in (latest, layer))
             # The date of an email says nothing of when the upload below it came.
             is_dated = latest.is_by_hand and latest.given_times and not latest.timed_in_run
             may_be_late = below.is_late or (below.by is None and is_dated and not layer.is_by_hand)
@@ -131,28 +126,18 @@ class Reckoning:
                 latest = layer
         return latest
 
-    def lateness_of(self, student: Student, reading: Reading) -> list[Lateness]:
-        return self._lateness(student, reading, self.timed_by(student, reading))
-
-    def _lateness(self, student: Student, reading: Reading, layer: Attempt) -> list[Lateness]:
-        deadline = self.deadline(reading.layers)
-        # A mended copy that came no later than an upload which staff called on time is so too.
-        uploads = (each for each in student.attempts if each.is_waived and not each.is_by_hand)
-        waived = [time for each in uploads for time in deadline.times_of(each)]
-        times = [] if self._stated(layer) or layer.ruled_time else deadline.times_of(layer)
-        if layer.is_by_hand and waived and times and max(times) <= max(waived):
-            return [Lateness()]
-        return deadline.lateness_of(layer)
+    def lateness_of(self, reading: Reading) -> list[Lateness]:
+        return self.deadline(reading.layers).lateness_of(self.timed_by(reading))
 
     def times_of(self, attempt: Attempt) -> list[str]:
         return [time.isoformat() for time in self.deadline([attempt]).times_of(attempt)]
 
     def untimed(self, student: Student) -> list[Attempt]:
         """Give what may count and has no time, for someone of whom nothing is known to be late."""
-        lateness = {each: self.lateness_of(student, Reading((each,))) for each in student.attempts}
+        lateness = {each: self.lateness_of(Reading((each,))) for each in student.attempts}
         if any(each.is_late for found in lateness.values() for each in found):
             return []
-        tops = dict.fromkeys(self.timed_by(student, each) for each in self.readings(student))
+        tops = dict.fromkeys(self.timed_by(each) for each in self.readings(student))
         return [each for each in tops if lateness[each][0].by is None]
 
     def _stated(self, attempt: Attempt) -> list[str]:
@@ -166,23 +151,8 @@ class Reckoning:
             for row in rows
             if attempt.timed_in_run <= row.since_run
             if attempt in meant_by(row, own, deadline)
-            or self._is_repair(attempt, row, own, deadline)
             if not self._dropped.stood_in_place_of(attempt, row.since_run)
         ]
-
-    def _is_repair(
-        self, attempt: Attempt, row: Extension, own: Sequence[Attempt], deadline: Deadline
-    ) -> bool:
-        """Whether staff added it with its upload's time, which this row has since corrected."""
-        if not attempt.is_by_hand:
-            return False
-        given = set(map(read_time, attempt.given_times))
-        return any(
-            read_time(old.handed_in) in given
-            and meant_by(old, own, deadline) == meant_by(row, own, deadline)
-            for old in self._typed_times[self.students.labelled(row.student)]
-            if old.handed_in != row.handed_in
-        )
 
     def _readings(self, student: Student) -> list[Reading]:
         deadline, ruling = self.deadline(student.attempts), self._rulings.get(student)
@@ -198,7 +168,7 @@ class Reckoning:
             return None
         if marks.overrides_nothing and has_upload:
             return UPLOAD_AFTER_OVERRIDE
-        if marks.override_after is not None and marks.override_after < len(student.attempts):
+        if marks.override_after is not None and marks.override_after < student.pieces_of_work:
             return NEWER_THAN_OVERRIDE
         possible = self._course.possible(self._part.id)
         if marks.override_of is not None and marks.override_of != possible:
@@ -343,15 +313,15 @@ class Reckoning:
         marked = Marked(self.marks_of(student), shared, self._rubric, reading.report_id)
         grade, deadline = self.grade_of(reading), self.deadline(reading.layers)
         score = (grade.score if grade else None) or 0
-        lateness = self.lateness_of(student, reading)
+        lateness = self.lateness_of(reading)
         days_late = {days for each in lateness for days in deadline.possible_days(each)}
-        timed = self.timed_by(student, reading)
+        timed = self.timed_by(reading)
 
         def charge(days: int, spent: int) -> Charge:
             return charge_for(self._course, self._part.id, days, spent)
 
         holds = list(self._grade_holds(reading, grade))
-        holds = holds or [*_doubts_of(reading, grade), *marked.holds(score)]
+        holds = holds or [*_doubts_of(student, reading, grade), *marked.holds(score)]
         is_unmarked = any(hold.why is Why.UNMARKED for hold in holds)
 
         def is_in_doubt(counts_spent: Iterable[int]) -> bool:
@@ -410,16 +380,18 @@ class Reckoning:
         elif grade.error:
             yield Hold(Why.NO_GRADE, grade.status, advice)
         elif grade.score is None:
-            yield Hold(Why.NO_GRADE, grade.status, "Add a copy that can be read, with --student.")
+            yield Hold(Why.NO_GRADE, grade.status, "Add a copy that can be read, with --repairs.")
 
 
-def _doubts_of(reading: Reading, grade: Grade | None) -> Iterator[Hold]:
+def _doubts_of(student: Student, reading: Reading, grade: Grade | None) -> Iterator[Hold]:
     if grade is None or any(reading.work in layer.kept_grades for layer in reading.layers):
         return
     if grade.choices:
         yield which_files(grade.choices)
     elif grade.doubts:
         yield in_doubt(grade.doubts)
+    elif repaired := next(filter(reading.undoes_a_repair_of, student.attempts), None):
+        yield in_doubt([f"It still has a file that staff repaired in {repaired.name}."])
 
 
 def _steps(score: float, marked: Marked, late_step: str, cost: float) -> Steps:
@@ -429,5 +401,5 @@ def _steps(score: float, marked: Marked, late_step: str, cost: float) -> Steps:
     if late_step:
         steps.append((late_step, 0 - cost))
     if (so_far := sum_of(tuple(steps))) < 0:
-        steps.append(("A total is at least 0", -so_far))
+        steps.append((FLOOR, -so_far))
     return tuple(steps)

@@ -50,6 +50,10 @@ class Student:
         return self.labels[0]
 
     @property
+    def pieces_of_work(self) -> int:
+        return sum(1 + len(each.repairs) for each in self.attempts)
+
+    @property
     def returned_to(self) -> Entry | None:
         """What is returned to a group reaches all of it, and a page is for one student."""
         own = [each for each in self.attempts if can_return_to(each.entry)]

@@ -10,6 +10,7 @@ from pa4.classroom.totals.shared_runs import SharedRuns
 from pa4.classroom.totals.students import Student
 
 Steps = tuple[tuple[str, float], ...]  # how a total is reached, such as ("Autograded", 46)
+FLOOR = "A total is at least 0"
 
 
 @dataclass(frozen=True)

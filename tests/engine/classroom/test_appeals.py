@@ -531,3 +531,32 @@ def test_a_repair_follows_a_correction_of_the_time_that_was_typed(term, time, to
     assert handed_in(term, LATE) == "40"
     term.email("ann", FIX, "--at", LATE)
     assert handed_in(term, time) == total
+
+
+def test_an_emailed_appendix_does_not_hide_the_report_whatever_its_name(term):
+    term.read(canvas("ann", 100, work()))
+    term.email("ann", {"report_appendix.pdf": "%PDF more"}, "--at", "2027-03-01 12:00")
+    term.pa4("sheet", term.out)
+    assert term.rows("marks.csv")["ann"]["more reports"]
+
+
+def test_a_figure_does_not_hide_a_word_file_whatever_its_name(term):
+    files = {**work(pdf=""), "report_figure.pdf": "%PDF", "answers.docx": "PK answers"}
+    term.read(canvas("ann", 100, files))
+    term.pa4("sheet", term.out)
+    assert term.rows("marks.csv")["ann"]["more reports"].endswith(".docx")
+
+
+@pytest.mark.parametrize("name", ["extensions.csv", "Extensions.xlsx"])
+def test_extensions_nearby_that_cannot_be_read_stop_a_late_penalty(term, name):
+    term.read(gradescope((1, ["ann"], f"{LATE}:00 Z", work())))
+    term.give_30()
+    write(term.folder, {name: b"\xff student"})
+    assert f"{name} may give them more time" in term.pa4("merge", term.out, status=2)
+
+
+def test_a_mark_with_a_plus_and_no_code_is_refused(term):
+    term.read(canvas("ann", 100, work()))
+    term.give_30()
+    term.mark("ann", **{"head-count": "+3"})
+    assert "Type the points that are earned" in term.pa4("merge", term.out, status=2)

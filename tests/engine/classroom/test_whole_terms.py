@@ -1,6 +1,7 @@
 """Whole terms, played at random. The oracle knows what happened, and pa4 only what it saw."""
 
 import math
+import re
 import tempfile
 from collections import Counter
 from dataclasses import dataclass, field, replace
@@ -39,6 +40,7 @@ class Sent:
     pdf: int | None
     is_email: bool = False
     tells_time: bool = True
+    is_repaired: bool = False
 
 
 @dataclass
@@ -72,7 +74,8 @@ class Truth:
         if not layers or mark is None or (pdf, most) != (self.newest(who, "pdf"), self.head_count):
             return None
         has_corpus = any(not each.is_email or None not in (each.slips, each.pdf) for each in layers)
-        slips = self.newest(who, "slips")
+        coded = next((each for each in layers if each.slips is not None), None)
+        slips = coded and coded.slips and not coded.is_repaired
         code = 15 * has_corpus + (0 if slips is None else 25 + self.encoder * (not slips))
         dues = [self.dues[each] for each in layers[0].members if each in self.dues]
         days = max(0, math.ceil((layers[0].time - max(dues, default=DUE)) / timedelta(days=1)))
@@ -94,6 +97,7 @@ def term_machine(tmp_path, course, checked, system, charges=EITHER, grouped=EITH
                 roster = ROSTER.replace("login", "login,group").replace(",ann\n", ",ann,owls\n")
                 write(self.term.folder, {"roster.csv": roster.replace(",bo\n", ",bo,owls\n")})
             self.uploads, self.current, self.exports, self.newest_read = [], {}, [], -1
+            self.inbox = []
             self.upload("cy", False, 1, 1, reads=False)
             self.upload("ann", False, 1, 1, reads=True)
             self.upload("ann", True, 1, hours, reads=True)
@@ -167,6 +171,8 @@ def term_machine(tmp_path, course, checked, system, charges=EITHER, grouped=EITH
             emails = (each for each in self.truth.known if each.is_email and who in each.members)
             if self.truth.system not in ("gradescope", "canvas") and any(e.pdf for e in emails):
                 self.truth.doubtful.add(who)  # Its report may be one that was only left over.
+            if slips and any(each.is_repaired and who in each.members for each in self.uploads):
+                self.truth.doubtful |= set(sent.members)  # The repair may be meant for it too.
             self.current |= dict.fromkeys(sent.members, sent)
             self.download()
             if reads:
@@ -192,11 +198,25 @@ def term_machine(tmp_path, course, checked, system, charges=EITHER, grouped=EITH
             who=STUDENTS,
             parts=st.sampled_from([(False, 1), (True, 2), (False, None), (None, 1), (None, 2)]),
             hours=HOURS,
-            tells_time=st.booleans(),
+            tells_time=EITHER,
+            waits=EITHER,
         )
-        def email(self, who, parts, hours, tells_time):
+        def email(self, who, parts, hours, tells_time, waits):
             who = "cy" if self.team else who
             sent = self.sent((who,), hours, *parts, is_email=True, tells_time=tells_time)
+            # Where uploads have no times, what staff add is taken to lie over them.
+            if waits and tells_time and self.truth.system not in ("canvas", "folder"):
+                self.inbox.append(sent)
+            else:
+                self.add_email(sent)
+
+        @precondition(lambda self: self.inbox)
+        @rule()
+        def find_an_old_email(self):
+            self.add_email(self.inbox.pop())
+
+        def add_email(self, sent):
+            (who,), tells_time = sent.members, sent.tells_time
             if sent.slips is None and sent.pdf == self.truth.newest(who, "pdf"):
                 self.truth.doubtful.add(who)  # It may be a second copy, and no new attempt.
             self.truth.known.append(sent)
@@ -209,6 +229,19 @@ def term_machine(tmp_path, course, checked, system, charges=EITHER, grouped=EITH
             }
             self.term.email(who, files, *["--at", f"{sent.time} Z"] * tells_time)
             self.check()
+
+        @rule(who=STUDENTS)
+        def repair(self, who):
+            """Staff mend the slip in the upload that they read last."""
+            own = [each for each in self.truth.known if who in each.members]
+            names = re.findall(r"^  (\S+): from ", self.term.explain(who), re.MULTILINE)
+            if own and len(own) == len(names) and own[-1].slips and not own[-1].is_email:
+                own[-1].is_repaired = True
+                if any(e.slips and e.time > own[-1].time for e in self.uploads if who in e.members):
+                    self.truth.doubtful |= set(own[-1].members)
+                self.term.repair(names[-1], {"model.py": work()["model.py"]})
+                checked["repaired"] += 1
+                self.check()
 
         @rule(who=STUDENTS, points=st.integers(1, 15))
         def mark(self, who, points, only_once=False):

@@ -1,0 +1,108 @@
+"""Staff mend an upload. Right code earns 50, the report 30, and a slip or a late day costs 10."""
+
+import pytest
+from support import write
+from terms import canvas, gradescope, work
+
+SLIP = work("encoder")
+FIX = {"model.py": work()["model.py"]}
+EARLY, LATE = "2027-03-01 11:00", "2027-03-04 11:00"
+
+
+@pytest.fixture
+def term(term):
+    term.charge_lateness()
+    return term
+
+
+def test_a_repair_needs_no_time_and_keeps_the_marks(term):
+    term.read(canvas("ann", 100, SLIP))
+    term.give_30()
+    assert term.total() == "70"
+    said = term.repair("ann_1001", FIX)
+    assert "lies over ann_1001 as a repair" in said and "staff repaired the upload" in said
+    assert term.total() == "80"
+    assert "Staff repaired it with ann_1001-repair" in term.explain()
+
+
+def test_a_repair_is_as_late_as_its_upload_whoever_says_how_late_that_is(term):
+    term.read(canvas("ann", 100, SLIP, is_late=True))
+    term.give_30()
+    term.repair("ann_1001", FIX)
+    assert term.total() == "late by an unknown time"
+    write(term.out, {"extensions.csv": f"student,handed in\nann,{LATE}\n"})
+    assert term.total() == "50"
+    term.rule("ann", "--at", "2027-03-02 11:00")
+    assert term.total() == "70"
+    term.rule("ann", "--on-time")
+    assert term.total() == "80"
+
+
+def test_a_repair_is_for_the_whole_group(term):
+    term.read(gradescope((1, ["ann", "bo"], f"{EARLY}:00 Z", SLIP)))
+    term.give_30()
+    term.repair("submission_1", FIX)
+    assert [term.total("ann"), term.total("bo")] == ["80", "80"]
+
+
+def test_a_repair_counts_only_while_its_upload_does(term):
+    term.read(canvas("ann", 100, SLIP))
+    term.read(canvas("ann", 200, work("dataset", "encoder")))
+    term.give_30()
+    assert "but ann_1001@2 counts" in term.repair("ann_1001@1", FIX)
+    assert term.total() == "55"
+    term.rule("ann", "--count", "ann_1001@1")
+    assert term.total() == "80"
+
+
+def test_an_email_lies_over_a_repair(term):
+    term.read(gradescope((1, ["ann"], "2027-03-01 10:00:00 Z", SLIP)))
+    term.email("ann", {"corpus.py": SLIP["corpus.py"] + "# fails dataset\n"}, "--at", EARLY)
+    term.give_30()
+    term.repair("submission_1", FIX)
+    assert term.total() == "65"
+
+
+def test_a_new_upload_of_the_file_that_was_repaired_is_held(term):
+    term.read(canvas("ann", 100, SLIP))
+    term.repair("ann_1001", FIX)
+    term.read(canvas("ann", 200, work("encoder", pdf="second")))
+    term.give_30()
+    assert "a file that staff repaired in ann_1001@1" in term.explain()
+    term.repair("ann_1001@2", FIX)
+    assert term.total() == "80"
+
+
+def test_an_upload_that_cannot_be_read_is_repaired_with_a_copy(term):
+    term.read(canvas("ann", 100, {"work.zip": "PK damaged"}))
+    term.repair("ann_1001", work())
+    term.give_30()
+    assert term.total() == "80"
+
+
+def test_a_repair_can_be_dropped_and_survives_a_new_download(term):
+    term.read(canvas("ann", 100, SLIP))
+    term.give_30()
+    term.repair("ann_1001", FIX)
+    term.read(canvas("ann", 100, SLIP) | canvas("bo", 200, SLIP), "--only")
+    assert term.total() == "80"
+    term.pa4("grade-class", "--out", term.out, "--forget", "ann_1001-repair")
+    assert term.total() == "70"
+
+
+def test_a_repair_holds_an_override(term):
+    term.read(canvas("ann", 100, SLIP))
+    term.give_30()
+    term.mark("ann", override=75, reason="It does not load.")
+    assert term.total() == "75"
+    term.repair("ann_1001", FIX)
+    assert term.total() == "an upload has come since the override"
+
+
+@pytest.mark.parametrize(
+    ("upload", "flags", "said"),
+    [("nobody", [], "is not the name of one attempt"), ("ann_1001", ["--at", LATE], "alone")],
+)
+def test_a_repair_that_is_unclear_is_refused(term, upload, flags, said):
+    term.read(canvas("ann", 100, SLIP))
+    assert said in term.repair(upload, FIX, *flags, status=2)
