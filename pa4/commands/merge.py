@@ -68,6 +68,9 @@ def run(args: argparse.Namespace) -> int:
         gradebook.tell_changes(book, own, "merge")
         for total in (each for each in book.totals if not each.student.is_listed):
             say(f"Left out {total.student.person.name[:60]}, who is not on the roster.")
+            if total.reading and not total.student.person.identifiers():
+                owning = f"pa4 rule {book.folder} STUDENT --owns {total.upload}"
+                say(f"If that upload is a listed student's, say so with `{owning}`.")
     pending = sorted(
         (t for t in totals if t.pending), key=lambda t: all(h.is_routine for h in t.holds)
     )

@@ -113,7 +113,7 @@ def _what_counts(total: Total, deadline: Deadline) -> Iterator[str]:
         yield f"{names[0]}, the only attempt."
     elif total.reading.top not in last_of(total.student.attempts, deadline):
         yield f"{names[0]}, since what came after it adds no code and no report."
-    elif total.reading.top.is_by_hand and not total.handed_in:
+    elif total.reading.top.is_by_hand and not all(map(deadline.times_of, total.reading.layers)):
         yield f"{names[0]}, since staff added it after the others."
     else:
         yield f"{names[0]}, since it is the latest."

@@ -8,6 +8,9 @@ from pa4.classroom.totals.holds import Why
 from pa4.classroom.totals.students import Students
 from pa4.classroom.totals.total import FLOOR, Total
 
+LATE = "late penalty"
+FREE = (LATE, 0)  # as with slip days
+
 
 def changes(
     facts: Facts, students: Students, totals: Sequence[Total], when: str
@@ -19,7 +22,10 @@ def changes(
             continue
         old = before.get(total.student) or Outcome(total.student.label)
         new = outcome_of(total)
-        new = replace(new, last_total=old.last_total if new.total is None else new.total)
+        if new.total is None:  # The next total is told against the last one that was given.
+            new = replace(new, last_total=old.last_total, steps=old.steps, codes=old.codes)
+        else:
+            new = replace(new, last_total=new.total)
         if new == old:
             continue
         yield new
@@ -42,7 +48,7 @@ def changes(
 def outcome_of(total: Total) -> Outcome:
     codes = tuple((each.code, each.points) for each in total.coded if each.code)
     # The step for lateness says how late, so under that name it would never be the same step twice.
-    names = {total.late_step: "late penalty", FLOOR: "points added to reach zero"}
+    names = {total.late_step: LATE, FLOOR: "points added to reach zero"}
     steps = tuple((names.get(name, name), points) for name, points in total.steps)
     outcome = Outcome(total.student.label, total=total.total, steps=steps, codes=codes)
     if not (total.reading and (grade := total.grade)):
@@ -73,9 +79,12 @@ def _why(old: Outcome, new: Outcome, total: Total) -> str:
     elif old.last_total is not None and total.marks.override is not None:
         reasons.append("staff set the total")
     elif old.last_total is not None:
-        reasons += filter(None, [_differences(old.steps[1:], new.steps[1:])])
+        before, after = ([step for step in each.steps if step != FREE] for each in (old, new))
+        # A change of the autograded points has been told by task, unless it came during a hold.
+        first = 1 if tasks else 0
+        reasons += filter(None, [_differences(before[first:], after[first:])])
         reasons += _repriced(old, new)
-    return "; ".join(reasons) or "staff changed it, or a time in the course"
+    return "; ".join(reasons)
 
 
 def _why_other_work(old: Outcome, total: Total) -> str:
@@ -88,7 +97,10 @@ def _why_other_work(old: Outcome, total: Total) -> str:
         return "staff chose another upload"
     if total.reading is None:
         return "the upload no longer counts for them"
-    return "a new upload" if total.reading.top.first.run > old.run else "an earlier upload counts"
+    if any(each.first.run > old.run for each in layers):
+        return "a new upload"
+    is_still_theirs = any(each.work in old.work[:1] for each in total.student.attempts)
+    return "another upload counts" if is_still_theirs else "an earlier upload counts"
 
 
 def _repriced(old: Outcome, new: Outcome) -> Iterator[str]:

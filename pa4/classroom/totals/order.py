@@ -95,9 +95,10 @@ def _came_after(new: Attempt, old: Attempt, deadline: Deadline) -> bool:
         return False  # It was sent twice, or its time was corrected, and the other lies between.
     if new.is_by_hand:
         # Staff add it to what is there. With a time, they speak of when it came and not of order.
+        if old.is_by_hand:
+            return bool(deadline.times_of(old)) or not deadline.times_of(new)
         is_whole = not new.latest.lacks and (new.latest.reports or not old.latest.reports)
-        is_in_a_system = old.entry.system and not old.is_by_hand
-        return not (is_whole and is_in_a_system and deadline.times_of(new))
+        return not (is_whole and old.entry.system and deadline.times_of(new))
     if new.first.as_of < old.first.as_of:
         return False
     if channel(new.first) == channel(old.first):

@@ -190,6 +190,10 @@ class Reckoning:
             return replace(total, holds=[ROW_GONE])
         if hold := self._outdated_override(student, marks, has_upload=bool(readings)):
             return replace(total, holds=[hold], slip_days_used=used)
+        gets_a_total = not marks.is_excused and (marks.override is not None or not total.holds)
+        if gets_a_total and not readings and (stray := self.students.stray_for(student)):
+            hold = whose_upload(stray, f"the upload {stray.entry.key} may be theirs")
+            return replace(total, holds=[hold], slip_days_used=self._any_count_from(used))
         if marks.is_excused or marks.override is not None:
             steps = (("Set by staff", marks.override or 0),)
             return replace(total, steps=steps, holds=(), late_penalty=0, slip_days_used=used)
@@ -212,10 +216,13 @@ class Reckoning:
         # Work that cannot be graded, or was never submitted, may yet give way to other work.
         may_give_way = readings and any(hold.why in (Why.NO_GRADE, Why.DRAFT) for hold in holds)
         if doubts or may_give_way:
-            used = frozenset(range(min(used), self._course.late.slip_days + 1))
+            used = self._any_count_from(used)
         else:
             used = frozenset().union(*(each.slip_days_used for each in (total, *rivals)))
         return replace(total, holds=holds, slip_days_used=used)
+
+    def _any_count_from(self, used: frozenset[int]) -> frozenset[int]:
+        return frozenset(range(min(used), self._course.late.slip_days + 1))
 
     def _better_without_old_emails(self, total: Total) -> Reading | None:
         """Give work that may be newer than the emails that took its points or its report."""

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
+from itertools import chain
 
 from pa4.classroom.ledger.facts import Facts, Roster, Rules, Ruling
 from pa4.classroom.lms.returns import can_return_to
@@ -73,6 +74,7 @@ class Students:
         self.owners: dict[Attempt, list[Student]] = {each: [] for each in self.attempts}
         self.former_owners: defaultdict[Attempt, list[Student]] = defaultdict(list)
         self.all: list[Student] = []
+        self._unclaimed: list[Attempt] = []  # folders whose names point to nobody
         rosters = facts.every(Roster)
         self.has_roster = bool(rosters)
         rows = self._enrol(rosters)
@@ -83,11 +85,11 @@ class Students:
         self._share_out(matches, rows)
         self._label()
         self._join_copies()
-        self._find_second_folders()
-        self._find_shared_ids()
+        self._offer_strays()
         self._compare_groups(rosters, rows)
         owning = [each for each in facts.every(Ruling) if each.rules in (Rules.OWNS, Rules.DISOWNS)]
-        self._tell_teammates(ruled=self._follow(owning))
+        self._ruled = self._follow(owning)
+        self._tell_teammates()
         self.all = [each for each in self.all if each.is_listed or each.attempts]
         self.all.sort(key=lambda each: (each.person.name.casefold(), each.label))
         for roster in rosters:
@@ -103,6 +105,11 @@ class Students:
         found = self._by_word.get(heading(plain_id(text)), [])
         found = found or self._by_word.get(heading(exact_name(text)), [])
         return [each for each in found if each.is_listed] or found
+
+    def stray_for(self, student: Student) -> Attempt | None:
+        """Give an upload that may be from someone who seems to have sent nothing."""
+        unclaimed = (each for each in self._unclaimed if (each, student) not in self._ruled)
+        return next(chain(student.may_own, unclaimed), None)
 
     @cached_property
     def _by_word(self) -> dict[str, list[Student]]:
@@ -212,42 +219,32 @@ class Students:
                     self._give(first, member, member.person)
                     first.is_group_s = True
 
-    def _find_second_folders(self) -> None:
-        """A folder such as `ann_resubmit` or `PA4_ann`, which the roster lacks, may be Ann's."""
+    def _offer_strays(self) -> None:
+        """An upload whose sender the roster lacks may be a listed student's all the same."""
+        listed = [each for each in self.all if each.is_listed]
         strays = [
-            attempt
-            for attempt, owners in self.owners.items()
-            if owners and not attempt.entry.system and not any(each.is_listed for each in owners)
+            a
+            for a, owners in self.owners.items()
+            if owners and not any(o.is_listed for o in owners)
         ]
-        if not (self.has_roster and strays):
-            return
-        by_name: defaultdict[str, list[Student]] = defaultdict(list)
-        for student in (each for each in self.all if each.is_listed):
-            names = {name for record in student.records for name in folder_names(record)}
-            names |= {squashed(each.entry.key) for each in student.attempts}
-            for name in filter(None, names):
-                by_name[name].append(student)
+        by_clue: defaultdict[Hashable, list[Student]] = defaultdict(list)
+        for student in listed if strays else ():
+            for clue in _clues_to(student):
+                by_clue[clue].append(student)
         for attempt in strays:
-            for name in _names_in(attempt.entry.key):
-                for student in by_name[squashed(name)]:
-                    if attempt not in student.may_own:
-                        student.may_own.append(attempt)
-
-    def _find_shared_ids(self) -> None:
-        """A stranger's upload may have the id of a listed student's, as after a change of name."""
-        by_id = {
-            identifier: student
-            for student in self.all
-            for record in (student.records if student.is_listed else ())
-            for identifier in record.identifiers()
-        }
-        for attempt, owners in self.owners.items():
-            if any(each.is_listed for each in owners):
-                continue
-            identifiers = {each for person in attempt.entry.people for each in person.identifiers()}
-            for student in (by_id[each] for each in identifiers if each in by_id):
+            # An id stays through a change of name. A folder may be `ann_resubmit` or `PA4_ann`.
+            clues: set[Hashable] = {
+                each for person in attempt.entry.people for each in person.identifiers()
+            }
+            if not attempt.entry.system:
+                clues |= {squashed(name) for name in _names_in(attempt.entry.key)}
+            candidates = [student for clue in clues for student in by_clue[clue]]
+            for student in candidates:
                 if attempt not in student.may_own:
                     student.may_own.append(attempt)
+            is_unknown = not any(owner.person.identifiers() for owner in self.owners[attempt])
+            if is_unknown and not (candidates or attempt.entry.system):
+                self._unclaimed.append(attempt)
 
     def _label(self) -> None:
         """A label that would fit two students is kept by neither, unless only one is listed."""
@@ -321,15 +318,16 @@ class Students:
                     self._take_from(attempt, student)
         for student in self.all:
             student.may_own = [each for each in student.may_own if each not in settled]
+        self._unclaimed = [each for each in self._unclaimed if each not in settled]
         return ruled
 
-    def _tell_teammates(self, ruled: set[tuple[Attempt, Student]]) -> None:
+    def _tell_teammates(self) -> None:
         """What one member of a group emails may be meant for them all."""
         for attempt in (each for each in self.attempts if each.is_by_hand):
             owners = self.owners[attempt]
             earlier = (each for owner in owners for each in owner.attempts)
             for mate in dict.fromkeys(mate for each in earlier for mate in self.owners[each]):
-                if mate not in owners and (attempt, mate) not in ruled:
+                if mate not in owners and (attempt, mate) not in self._ruled:
                     mate.from_mates.append(attempt)
 
     def _hand_over(self, attempt: Attempt, student: Student) -> None:
@@ -402,6 +400,14 @@ def _match_by_earlier_rosters(matches: Matches, rows: Mapping[Person, Student]) 
             matches[attempt] = [
                 replace(m, row=row_of[m.row], candidates=set()) for m in own if m.row
             ]
+
+
+def _clues_to(student: Student) -> set[Hashable]:
+    """Give their ids, and what a folder of theirs may have in its name."""
+    clues: set[Hashable] = {squashed(each.entry.key) for each in student.attempts}
+    for record in student.records:
+        clues |= record.identifiers() | folder_names(record)
+    return clues - {""}
 
 
 def _names_in(key: str) -> Iterator[str]:

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from support import inside, write
-from terms import canvas, gradescope, moodle, work, worksheet
+from terms import RUBRIC, canvas, gradescope, moodle, work, worksheet
 
 SLIP = work("encoder")  # It costs 10, as does a late day.
 FIX = {"model.py": work()["model.py"]}
@@ -560,3 +560,33 @@ def test_a_mark_with_a_plus_and_no_code_is_refused(term):
     term.give_30()
     term.mark("ann", **{"head-count": "+3"})
     assert "Type the points that are earned" in term.pa4("merge", term.out, status=2)
+
+
+def test_an_email_with_a_time_may_be_older_than_one_without(term):
+    term.email("ann", work("encoder", pdf="first"))
+    term.email("ann", work(), "--at", LATE)
+    term.give_30()
+    assert term.total() == WHICH
+
+
+@pytest.mark.parametrize("typed", [{}, {"override": 0, "reason": "Nothing came."}])
+@pytest.mark.parametrize(("word", "is_theirs"), [("--owns", True), ("--disowns", False)])
+def test_a_folder_that_nobody_owns_may_be_of_someone_who_sent_nothing(term, typed, word, is_theirs):
+    term.read(inside("ann", work()), "--at", EARLY)
+    term.give_30()
+    term.mark("bo", **dict.fromkeys(RUBRIC, 0), **typed)
+    assert term.total("bo") == "0"
+    term.read(inside("final", work()) | inside("ann", work()), "--at", EARLY)
+    totals = term.totals()
+    assert totals == {"ann": "80", "bo": "the upload final may be theirs", "cy": "no submission"}
+    assert "--owns final" in term.said
+    assert (term.settle(word, "bo") == "0") is not is_theirs
+
+
+def test_a_change_is_told_against_the_last_total_that_was_given(term):
+    term.read(canvas("ann", 100, SLIP))
+    term.give_30()
+    assert term.total() == "70"
+    term.read(canvas("ann", 200, work(), is_late=True))
+    said = term.rule("ann", "--at", LATE)
+    assert "from 70 to 50 (Autograded 40 to 50, late penalty none to -30)" in said
