@@ -101,7 +101,7 @@ def bring_up_to_date(term: Term, grader: Grader, jobs: int) -> Counter[str]:
     for line in lines_of(book):
         if line.reading:
             keys.setdefault(line.reading.work, set()).add(line.key)
-    weighed = ((*total.readings, *total.without_old_emails) for total in book.totals)
+    weighed = ((*total.readings, *total.long_shots) for total in book.totals)
     rivals = (each.work for readings in weighed for each in readings)
     works = outdated(book.ledger, book.part, dict.fromkeys([*keys, *rivals]))
     counts = Counter(unchanged=sum(len(keys[work]) for work in keys.keys() - works))

@@ -139,6 +139,22 @@ def without_old_emails(
                 yield other
 
 
+def before_an_edit(
+    reading: Reading, attempts: Sequence[Attempt], deadline: Deadline
+) -> list[Reading]:
+    """Give what counts if a plain folder seems late only because staff changed a file in it."""
+    top = reading.top
+    earlier = _not_after(top, attempts, deadline)
+    if top.entry.system or not any(each.entry.key == top.entry.key for each in earlier):
+        return []
+    return [
+        each
+        for each in _latest(earlier, deadline)
+        if each.report_id == reading.report_id
+        and _days_late(each.layers, deadline) < _days_late([top], deadline)
+    ]
+
+
 def _may_be_newer(upload: Attempt, email: Attempt, deadline: Deadline) -> bool:
     (_, end), (start, _) = deadline.span_of(upload), deadline.span_of(email)
     if deadline.times_of(upload) or upload.first.run < email.first.run:
@@ -226,7 +242,8 @@ def _of(
     # Reading the earlier attempts again is slow, so first ask whether it can matter.
     days_before = (_days_late([each], deadline) for each in last_of(earlier, deadline))
     is_later = any(days < _days_late([top], deadline) for days in days_before)
-    if is_later and alone.code <= {content for each in earlier for _, content in _files(each)}:
+    known = (piece for each in earlier for piece in (each, *each.repairs))
+    if is_later and alone.code <= {content for each in known for _, content in _files(each)}:
         without_it = _latest(earlier, deadline, ruled)
         if any(_changes_only_the_time(over[0], each, deadline) for each in without_it):
             return [*over, *without_it]

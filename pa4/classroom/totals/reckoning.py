@@ -48,6 +48,7 @@ from pa4.classroom.totals.readings import (
     NO_UPLOAD,
     UNSURE_REPORT,
     Reading,
+    before_an_edit,
     readings_of,
     ruled_attempt,
     without_old_emails,
@@ -182,10 +183,8 @@ class Reckoning:
         ruling = self._rulings.get(student)
         is_ruled = readings and ruled_attempt(student.attempts, ruling) in readings[0].layers
         total = replace(total, readings=readings, ruling=ruling if is_ruled else None)
-        deadline = self.deadline(student.attempts)
-        if total.reading and not total.ruling:
-            others = without_old_emails(total.reading, student.attempts, deadline)
-            total = replace(total, without_old_emails=list(others))
+        long_shots = dict(self._long_shots(total))
+        total = replace(total, long_shots=list(long_shots))
         if marks.is_gone:
             return replace(total, holds=[ROW_GONE])
         if hold := self._outdated_override(student, marks, has_upload=bool(readings)):
@@ -198,14 +197,14 @@ class Reckoning:
             steps = (("Set by staff", marks.override or 0),)
             return replace(total, steps=steps, holds=(), late_penalty=0, slip_days_used=used)
 
-        holds = list(total.holds)
-        weighed = [*found, *(self._under(student, each, used) for each in total.without_old_emails)]
+        holds, deadline = list(total.holds), self.deadline(student.attempts)
+        weighed = [*found, *(self._under(student, each, used) for each in long_shots)]
         if stale := [hold for each in weighed for hold in each.holds if hold.why is Why.STALE]:
             holds = stale[:1]
         elif any(self._gist(each) != self._gist(total) for each in rivals):
             holds = [each for each in holds if each.why is Why.UNMARKED]
             holds.insert(0, which_upload(readings, student.attempts, deadline))
-        elif better := self._better_without_old_emails(total):
+        elif better := next((each for each, matters in long_shots.items() if matters), None):
             holds.insert(0, which_upload([*readings, better], student.attempts, deadline))
         doubts = [
             *self._doubts_of_owning(student, total.reading),
@@ -224,17 +223,25 @@ class Reckoning:
     def _any_count_from(self, used: frozenset[int]) -> frozenset[int]:
         return frozenset(range(min(used), self._course.late.slip_days + 1))
 
-    def _better_without_old_emails(self, total: Total) -> Reading | None:
-        """Give work that may be newer than the emails that took its points or its report."""
-        if total.reading is None or total.autograded is None:
-            return None
-        for reading in total.without_old_emails:
+    def _long_shots(self, total: Total) -> Iterator[tuple[Reading, bool]]:
+        """Yield each unlikely reading, with whether to pass over it may wrong the student."""
+        counting, attempts, points = total.reading, total.student.attempts, total.autograded
+        if counting is None or total.ruling or len(attempts) == 1:
+            return
+        deadline = self.deadline(attempts)
+
+        def earned(reading: Reading) -> float:
             grade = self.grade_of(reading)
-            earns_more = grade and (grade.score or 0) > total.autograded
-            has_other_report = reading.reports and reading.report_id != total.reading.report_id
-            if earns_more or (has_other_report and self._rubric):
-                return reading
-        return None
+            return (grade.score if grade else None) or 0
+
+        for reading in without_old_emails(counting, attempts, deadline):
+            has_other_report = bool(reading.reports) and reading.report_id != counting.report_id
+            is_better = earned(reading) > earned(counting) or (
+                has_other_report and bool(self._rubric)
+            )
+            yield reading, is_better and points is not None
+        for reading in before_an_edit(counting, attempts, deadline) if total.late_step else ():
+            yield reading, earned(reading) == points and self._course.late.deducts
 
     def _doubts_of_extensions(self, total: Total, used: frozenset[int]) -> Iterator[Hold]:
         """A teammate who has changed groups since the upload may have taken an extension along."""
@@ -367,7 +374,7 @@ class Reckoning:
             handed_in=times[0] if len(times) == 1 else "",
             lateness=str(lateness[0]),
             extension=deadline.extension_in_words(),
-            late_penalty=shown.points,
+            late_penalty=0 if is_in_doubt(used) else shown.points,
             late_step=late_step,
             steps=_steps(score, marked, late_step, shown.points),
             holds=holds,

@@ -34,7 +34,7 @@ class Total:
     holds: Sequence[Hold] = ()
     slip_days_used: frozenset[int] = frozenset([0])  # each count that the facts allow, so far
     shared_runs: SharedRuns | None = None
-    without_old_emails: Sequence[Reading] = ()  # One of these that is better holds the total.
+    long_shots: Sequence[Reading] = ()  # Unlikely readings. They must be graded too.
 
     @property
     def reading(self) -> Reading | None:

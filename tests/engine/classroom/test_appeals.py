@@ -50,6 +50,7 @@ def test_the_time_of_an_upload_that_was_on_time_does_not_excuse_a_late_one(term)
     term.read(canvas("ann", 200, work(), is_late=True))
     term.give_30()
     assert handed_in(term, EARLY) == UNTIMED
+    assert not term.rows("final.csv")["ann"]["late penalty"]
 
 
 @pytest.mark.parametrize("second", [{"note.txt": "Did it arrive?"}, work()])

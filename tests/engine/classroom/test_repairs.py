@@ -106,3 +106,28 @@ def test_a_repair_holds_an_override(term):
 def test_a_repair_that_is_unclear_is_refused(term, upload, flags, said):
     term.read(canvas("ann", 100, SLIP))
     assert said in term.repair(upload, FIX, *flags, status=2)
+
+
+@pytest.mark.parametrize("is_repaired", [True, False])
+def test_an_edit_by_staff_in_a_plain_folder_does_not_make_it_late_unasked(term, is_repaired):
+    write(term.folder / "class/ann", SLIP)
+    term.grade("class", "--at", EARLY)
+    term.give_30()
+    if is_repaired:
+        write(term.folder / "class/ann", FIX)
+        term.grade("class/ann/model.py", "--repairs", "ann")
+    else:
+        write(term.folder / "class/ann", {"model.py": SLIP["model.py"] + "# See line 32.\n"})
+    term.hand_in("class", "bo")
+    term.grade("class", "--at", LATE)
+    assert term.total() == "more than one upload"
+    assert term.settle("ann@1") == ("80" if is_repaired else "70")
+
+
+def test_a_late_upload_of_the_repaired_file_is_not_charged_unasked(term):
+    term.read(canvas("ann", 100, SLIP))
+    term.give_30()
+    term.repair("ann_1001", FIX)
+    term.read(canvas("ann", 200, work(), is_late=True))
+    term.rule("ann", "--at", LATE)
+    assert term.total() == "more than one upload"
