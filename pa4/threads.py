@@ -10,8 +10,6 @@ from typing import Any
 # CPython's gh-106905. Debian 12 has such a Python.
 PARSES_CLASH = (3, 11, 0) <= sys.version_info < (3, 11, 8)
 
-SWITCH_SECONDS = 0.0005
-
 _parse = ast.parse
 _turn = threading.RLock()
 
@@ -25,6 +23,4 @@ def thread_pool(size: int) -> ThreadPoolExecutor:
     if PARSES_CLASH:
         # A lock around our own parses would not do, since `traceback` and `inspect` parse too.
         ast.parse = _parse_in_turn
-    # A thread whose worker has answered must not wait long for one that is computing.
-    sys.setswitchinterval(SWITCH_SECONDS)
     return ThreadPoolExecutor(size)

@@ -1,6 +1,7 @@
 """The `pa4` command."""
 
 import argparse
+import gc
 import importlib
 import io
 import sys
@@ -8,7 +9,7 @@ from collections.abc import Sequence
 
 from pa4 import __version__
 from pa4.errors import GraderError, UserError
-from pa4.sandbox.starting import start_early
+from pa4.sandbox.starting import OBJECTS_BETWEEN_COLLECTIONS, start_early
 
 COMMANDS = {
     "init": "Make your own copy of the course.",
@@ -36,6 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     if argv is None and arguments[:1] in (["grade"], ["grade-class"]):
         start_early()
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every console can show "√".
     try:

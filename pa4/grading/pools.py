@@ -108,6 +108,7 @@ class _Collection:
     def __init__(self) -> None:
         self._known: list[dict[str, Any]] = []
         self._places: dict[object, int] = {}
+        self._keys: dict[object, object] = {}
         self._results: list[list[int]] = []
         self._axes: list[tuple[Sequence[int], list[str]]] = []
         self._constants: set[float] = set()
@@ -129,7 +130,7 @@ class _Collection:
         found = {}
         for node in nodes:
             if node.values is not None and node.places and node.places[-1][0] == file:
-                place = self._places.get(_key(node))
+                place = self._places.get(self._key(node))
                 if place is not None and self._known[place]["in_reference"]:
                     found[origins[node.places[-1][1]]] = self._known[place]["step"]
         # The unedited solution is traced first, and its lines keep the steps that it showed.
@@ -169,8 +170,17 @@ class _Collection:
         if is_reference:
             self._axes = list(_named_shapes(nodes, sources))
 
+    def _key(self, node: Node) -> object:
+        """Rounding is slow, and most programs compute most values to the last bit."""
+        assert node.values is not None
+        kind = node.shape, node.kind, family(node)
+        exact = kind, node.values.tobytes()
+        if exact not in self._keys:
+            self._keys[exact] = kind, (levelled(node.values).round(4) + 0).tobytes()
+        return self._keys[exact]
+
     def _keep(self, node: Node, parents: list[int], step_at: StepAt, is_reference: bool) -> int:
-        key = _key(node)
+        key = self._key(node)
         if key not in self._places:
             self._places[key] = len(self._known)
             self._known.append(
@@ -190,11 +200,6 @@ class _Collection:
         kept = self._known[place]["parents"]
         kept += [each for each in parents if each not in kept and each != place]
         return place
-
-
-def _key(node: Node) -> object:
-    assert node.values is not None
-    return node.shape, node.kind, family(node), (levelled(node.values).round(4) + 0).tobytes()
 
 
 def _origins(old: str, new: str) -> dict[int, int]:

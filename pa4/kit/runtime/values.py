@@ -69,8 +69,10 @@ def _encode(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [item if type(item) in _SCALARS else _encode(item) for item in value]
     if isinstance(value, dict):
-        if all(type(key) is str and not key.startswith("$") for key in value):
-            return {key: _encode(item) for key, item in value.items()}
+        if set(map(type, value)) <= {str} and "$" not in "".join(value):
+            return {
+                k: item if type(item) in _SCALARS else _encode(item) for k, item in value.items()
+            }
         return {"$dict": _encode(list(value.items()))}
     if isinstance(value, np.ndarray):
         data = base64.b64encode(value.tobytes()).decode("ascii")
