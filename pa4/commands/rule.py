@@ -13,7 +13,7 @@ from pa4.classroom.pages.folder import write_views
 from pa4.classroom.sheets.recording import overriding
 from pa4.classroom.totals.attempts import Attempt
 from pa4.classroom.totals.holds import Why
-from pa4.classroom.totals.order import is_before
+from pa4.classroom.totals.order import is_before, is_in_same_minute
 from pa4.classroom.totals.readings import NO_UPLOAD, Reading
 from pa4.classroom.totals.reckoning import Reckoning
 from pa4.classroom.totals.total import Total
@@ -183,7 +183,10 @@ def _to_be_timed(args: argparse.Namespace, reckoning: Reckoning, total: Total) -
     if len(tops) != 1:
         names = ", ".join(each.name for each in total.student.attempts) or "none"
         raise UserError(f"Say which attempt with --upload. Theirs are: {names}.")
-    return list(tops)
+    # The attachments of one email may have been added one at a time.
+    (top,), deadline = tops, reckoning.deadline(total.student.attempts)
+    emails = (each for each in total.student.attempts if each.is_by_hand and each is not top)
+    return [top, *(each for each in emails if is_in_same_minute(each, top, deadline))]
 
 
 def _kept_marks(

@@ -120,7 +120,7 @@ def from_attempts(
         layers += (partial(_numbered, files, number) for sent, files in attempts if sent == time)
         own = replace(entry, time=time.isoformat())
         if due and times[0] <= due.replace(tzinfo=None) < time:
-            own = own.flagged("An earlier attempt was on time. This one is late.")
+            own = own.flagged("An earlier attempt was on time. This one came after the due time.")
         if number > len(times) - MOST_ATTEMPTS:
             yield Upload(own, overlaid(tuple(layers)))
 

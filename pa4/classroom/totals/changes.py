@@ -100,7 +100,9 @@ def _why_other_work(old: Outcome, total: Total) -> str:
     if any(each.first.run > old.run for each in layers):
         return "a new upload"
     is_still_theirs = any(each.work in old.work[:1] for each in total.student.attempts)
-    return "another upload counts" if is_still_theirs else "an earlier upload counts"
+    return (
+        "another upload counts" if is_still_theirs or not old.work else "an earlier upload counts"
+    )
 
 
 def _repriced(old: Outcome, new: Outcome) -> Iterator[str]:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from statistics import mean
 
+from pa4.classroom.totals.readings import NO_UPLOAD
 from pa4.classroom.totals.total import Total
 from pa4.spec.settings import BONUS
 
@@ -16,6 +17,7 @@ def marker_means(totals: Sequence[Total], rubric: Mapping[str, float]) -> list[l
     points: defaultdict[str, defaultdict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for total in totals:
         marks = [mark for mark in total.marks.marks if mark.line in rubric]
+        marks = [mark for mark in marks if mark.points or mark.report != NO_UPLOAD]
         is_empty = not (total.reading and total.reading.reports) and not any(
             m.points for m in marks
         )

@@ -43,7 +43,7 @@ def is_before(one: Attempt, other: Attempt, deadline: Deadline) -> bool:
     ranks = _rank_in_system(one), _rank_in_system(other)
     if one.entry.system == other.entry.system and all(ranks) and ranks[0] != ranks[1]:
         return ranks[0] < ranks[1] and not _may_be_chosen_over(one, other)
-    if (one.is_by_hand or other.is_by_hand) and _is_in_same_minute(one, other, deadline):
+    if (one.is_by_hand or other.is_by_hand) and is_in_same_minute(one, other, deadline):
         return _came_after(other, one, deadline)
     (start, end), (other_start, other_end) = deadline.span_of(one), deadline.span_of(other)
     if _are_both_gradescope_s(one, other) and end != other_end:
@@ -58,7 +58,7 @@ def minutes(times: Sequence[datetime]) -> set[float]:
     return {time.timestamp() // 60 for time in times}
 
 
-def _is_in_same_minute(one: Attempt, other: Attempt, deadline: Deadline) -> bool:
+def is_in_same_minute(one: Attempt, other: Attempt, deadline: Deadline) -> bool:
     first, second = (minutes(deadline.times_of(each)) for each in (one, other))
     return len(first) == 1 and first == second
 

@@ -105,8 +105,12 @@ def readings_of(
 
     known = [each for each in attempts if each is chosen or _came_in_run(each) <= ruling.run]
     on_top = [each for each in known if each.first.number in ruling.under]
-    newer = [each for each in attempts if each not in known and not _is_old(each, known, deadline)]
-    newer = [*on_top, *newer]
+    newer = list(on_top)
+    for unknown in (each for each in attempts if each not in known):
+        # An email is added on purpose, so only the chosen attempt can have outdated it.
+        later = [chosen] if unknown.is_by_hand else known
+        if not any(is_before(unknown, each, deadline) for each in later):
+            newer.append(unknown)
     passed_over = [each for each in attempts if each not in (chosen, *newer)]
     ruled = as_ruled(chosen, ruling.rules is Rules.COUNT_OVER, passed_over, deadline)
     readings = []
@@ -166,11 +170,6 @@ def _may_be_newer(upload: Attempt, email: Attempt, deadline: Deadline) -> bool:
 def _came_in_run(attempt: Attempt) -> int:
     """An export shows an upload again by itself. An email is there again only if it is re-sent."""
     return (attempt.sightings[-1] if attempt.is_by_hand else attempt.first).run
-
-
-def _is_old(attempt: Attempt, known: Sequence[Attempt], deadline: Deadline) -> bool:
-    """Whether an export brought it only after a later attempt. An email is added on purpose."""
-    return not attempt.is_by_hand and any(is_before(attempt, each, deadline) for each in known)
 
 
 def as_ruled(
@@ -280,6 +279,15 @@ def _left_over(top: Attempt, others: Sequence[Attempt]) -> set[tuple[str, str]]:
     """Give its files that may be there only because one of the others had them."""
     kept = _files(top) if top.entry.keeps_files else set()
     return {file for each in others for file in _files(each) & kept}
+
+
+def origins_of(top: Attempt, attempts: Sequence[Attempt], deadline: Deadline) -> Iterator[Attempt]:
+    """Yield each earlier upload that first had a file which is still there."""
+    earlier = [each for each in _not_after(top, attempts, deadline) if not each.is_by_hand]
+    for each in earlier:
+        before = [other for other in earlier if is_before(other, each, deadline)]
+        if _left_over(top, [each]) - _left_over(top, before):
+            yield each
 
 
 def _is_undone(

@@ -12,8 +12,6 @@ from functools import cache
 
 from pa4.classroom.ledger import statuses
 from pa4.classroom.ledger.facts import (
-    Extension,
-    Extensions,
     Facts,
     Grade,
     Marks,
@@ -23,6 +21,7 @@ from pa4.classroom.ledger.facts import (
 from pa4.classroom.ledger.grading import is_kept
 from pa4.classroom.totals.attempts import Attempt
 from pa4.classroom.totals.dropped import DroppedUploads
+from pa4.classroom.totals.extension_rows import ExtensionRows
 from pa4.classroom.totals.holds import (
     NEWER_THAN_OVERRIDE,
     NOT_DOWNLOADED,
@@ -35,6 +34,7 @@ from pa4.classroom.totals.holds import (
     draft,
     in_doubt,
     other_scale,
+    partly_excused,
     unknown_time,
     which_files,
     which_upload,
@@ -43,12 +43,13 @@ from pa4.classroom.totals.holds import (
 )
 from pa4.classroom.totals.lateness import Charge, Deadline, Lateness, charge_for
 from pa4.classroom.totals.marking import Marked
-from pa4.classroom.totals.order import is_before, meant_by
+from pa4.classroom.totals.order import is_before
 from pa4.classroom.totals.readings import (
     NO_UPLOAD,
     UNSURE_REPORT,
     Reading,
     before_an_edit,
+    origins_of,
     readings_of,
     ruled_attempt,
     without_old_emails,
@@ -75,9 +76,8 @@ class Reckoning:
         counting = (Rules.COUNT, Rules.COUNT_OVER)
         rulings = (each for each in facts.every(Ruling) if each.rules in counting)
         self._rulings = {students.labelled(each.student): each for each in rulings}
-        extensions = facts.latest(Extensions) or Extensions(())
-        self._extensions = {students.labelled(each.student): each for each in extensions.rows}
         self._dropped = DroppedUploads(facts)
+        self._extensions = ExtensionRows(part, facts, students, self._dropped)
         self.readings = cache(self._readings)
         self._members: Callable[[Attempt], Sequence[Student]] = students.owners.__getitem__
 
@@ -94,11 +94,7 @@ class Reckoning:
         return self._marks.get(student) or Marks(student.label)
 
     def deadline(self, attempts: Sequence[Attempt]) -> Deadline:
-        return Deadline(self._course, self._part.id, self._extensions_of(attempts), self._stated)
-
-    def _extensions_of(self, attempts: Sequence[Attempt]) -> list[Extension]:
-        owners = dict.fromkeys(owner for each in attempts for owner in self._members(each))
-        return [self._extensions[owner] for owner in owners if owner in self._extensions]
+        return self._extensions.deadline(each for one in attempts for each in self._members(one))
 
     def shared_marks(self, student: Student, reading: Reading) -> dict[Student, Marks]:
         """Give the rows of all who share this work or once did, but for any other work's marks."""
@@ -140,20 +136,6 @@ class Reckoning:
             return []
         tops = dict.fromkeys(self.timed_by(each) for each in self.readings(student))
         return [each for each in tops if lateness[each][0].by is None]
-
-    def _stated(self, attempt: Attempt) -> list[str]:
-        """Give the times that the extensions have for an attempt, under `handed in`."""
-        rows = [each for each in self._extensions_of([attempt]) if each.handed_in]
-        owners = self.students.owners[attempt] if rows else []
-        own = list(dict.fromkeys(each for owner in owners for each in owner.attempts))
-        deadline = Deadline(self._course, self._part.id, self._extensions_of(own))
-        return [
-            row.handed_in
-            for row in rows
-            if attempt.timed_in_run <= row.since_run
-            if attempt in meant_by(row, own, deadline)
-            if not self._dropped.stood_in_place_of(attempt, row.since_run)
-        ]
 
     def _readings(self, student: Student) -> list[Reading]:
         deadline, ruling = self.deadline(student.attempts), self._rulings.get(student)
@@ -210,6 +192,7 @@ class Reckoning:
             *self._doubts_of_owning(student, total.reading),
             *self._doubts_of_extensions(total, used),
             *self._from_mates(total, used),
+            *self._doubts_of_waivers(total),
         ]
         holds += doubts
         # Work that cannot be graded, or was never submitted, may yet give way to other work.
@@ -250,7 +233,7 @@ class Reckoning:
             member: layer
             for layer in (total.reading.layers if total.reading else ())
             for member in (*owners[layer], *former[layer])
-            if layer in member.regrouped and member in self._extensions
+            if layer in member.regrouped and self._extensions.of([member])
         }
         if not (total.reading and movers) or total.student in movers:
             return
@@ -263,6 +246,15 @@ class Reckoning:
         as_at_first._members = members_at_first
         if self._gist(as_at_first._under(total.student, total.reading, used)) != self._gist(total):
             yield from (whose_extension(each, attempt) for each, attempt in movers.items())
+
+    def _doubts_of_waivers(self, total: Total) -> Iterator[Hold]:
+        """An upload that staff excused may only have kept a file from one that they did not."""
+        layers = total.reading.layers if total.reading and self._course.late.deducts else ()
+        for excused in (each for each in layers if each.is_waived):
+            deadline = self.deadline(total.student.attempts)
+            for origin in origins_of(excused, total.student.attempts, deadline):
+                if all(each.is_late for each in deadline.lateness_of(origin)):
+                    yield partly_excused(excused, origin)
 
     def _doubts_of_owning(self, student: Student, reading: Reading | None) -> Iterator[Hold]:
         for key, attempt in {each.entry.key: each for each in student.may_own}.items():
@@ -303,7 +295,6 @@ class Reckoning:
             holds = [Hold(Why.NO_GRADE, statuses.MISSING, advice)]
         if student.is_on_worksheet:
             holds = [NOT_DOWNLOADED]
-        extensions = list(filter(None, [self._extensions.get(student)]))
         return Total(
             self._part.id,
             student,
@@ -312,7 +303,7 @@ class Reckoning:
             points=marked.points,
             comments=marked.comments,
             coded=marked.coded,
-            extension=Deadline(self._course, self._part.id, extensions).extension_in_words(),
+            extension=self._extensions.deadline([student]).extension_in_words(),
             steps=_steps(0, marked, "", 0),
             holds=holds,
             slip_days_used=used,

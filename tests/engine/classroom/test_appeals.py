@@ -591,3 +591,52 @@ def test_a_change_is_told_against_the_last_total_that_was_given(term):
     term.read(canvas("ann", 200, work(), is_late=True))
     said = term.rule("ann", "--at", LATE)
     assert "from 70 to 50 (Autograded 40 to 50, late penalty none to -30)" in said
+
+
+def test_an_old_email_that_is_found_after_a_ruling_lies_below_the_one_that_counts(term):
+    broken = {**SLIP, "corpus.py": SLIP["corpus.py"] + "# fails dataset\n"}
+    term.read(gradescope((1, ["ann"], "2027-03-01 08:00:00 Z", broken)))
+    term.email("ann", FIX, "--at", EARLY)
+    term.email("ann", {"model.py": SLIP["model.py"]}, "--at", LATE)
+    term.give_30()
+    assert count(term, "ann-by-hand@1") == "65"
+    term.email("ann", {"corpus.py": SLIP["corpus.py"]}, "--at", "2027-03-01 10:00")
+    assert term.total() == "80"
+
+
+@pytest.mark.parametrize(
+    ("ruling", "total"), [(["--on-time", "--upload", "ann@2"], "80"), (["--at", LATE], "50")]
+)
+def test_to_excuse_an_upload_does_not_excuse_a_late_file_that_it_kept(term, ruling, total):
+    mended = {"corpus.py": SLIP["corpus.py"] + "# Mine.\n"}
+    sent = {"03-01-10": SLIP, "03-04-11": FIX, "03-05-11": mended}
+    term.read(
+        {
+            f"PA4_ann_attempt_2027-{time}-00-00_{name}": text
+            for time, files in sent.items()
+            for name, text in files.items()
+        }
+        | {"PA4_bo_attempt_2027-03-01-10-00-00_model.py": FIX["model.py"]}
+    )
+    term.give_30()
+    term.rule("ann", "--on-time")
+    assert term.total() == "ann@3 is excused, and has a file that came late in ann@2"
+    term.rule("ann", *ruling)
+    assert term.total() == total
+
+
+def test_a_time_that_is_typed_over_before_the_next_download_may_not_be_the_old_upload_s(term):
+    term.read(canvas("ann", 100, SLIP, is_late=True))
+    term.give_30()
+    assert handed_in(term, "2027-03-02 11:00") == "60"
+    handed_in(term, LATE)
+    term.read(canvas("ann", 200, work(), is_late=True))
+    assert count(term, "ann_1001@1") == UNTIMED
+
+
+def test_a_ruling_on_a_time_covers_every_attachment_of_one_email(term):
+    for name, text in work().items():
+        term.email("ann", {name: text}, "--at", LATE)
+    term.give_30()
+    term.rule("ann", "--on-time")
+    assert term.total() == "80"
