@@ -232,9 +232,12 @@ def _tell_of_repair(book: Book, repaired: Attempt) -> None:
 def _tell_of_uploads(args: argparse.Namespace, book: Book, seen: Sequence[Attempt]) -> None:
     if args.at and not args.student:
         time = gradebook.given_time(book, args.at)
-        timed = [each.name for each in seen if time in each.given_times and not each.entry.time]
+        timed = [each for each in seen if time in each.given_times and not each.entry.time]
         if timed:
-            say(f"Given this time: {', '.join(shortened(timed, MOST_LISTED))}.")
+            say(f"Given this time: {', '.join(shortened([a.name for a in timed], MOST_LISTED))}.")
+        deadline = book.reckoning().deadline
+        if late := [a for a in timed if deadline([a]).lateness_of(a)[0].is_late]:
+            print(f"That time is late, for {len(late)} of them.")
         if kept := len(seen) - len(timed):
             print(f"Uploads that did not get this time: {kept}. `pa4 rule` changes a time.")
     totals = {total.student: total for total in book.totals}

@@ -81,7 +81,8 @@ def _attempt(attempt: Attempt, total: Total, reckoning: Reckoning) -> Iterator[s
     holds = [f"It has no {lacking} of its own."] if lacking else []
     holds.append(f"Reports: {', '.join(report.name for report in seen.reports) or 'none'}.")
     if grade and grade.score is not None:
-        holds.insert(0, f"By itself it earns {grade.score:g} points.")
+        as_what = "As repaired," if attempt.repairs else "By itself"
+        holds.insert(0, f"{as_what} it earns {grade.score:g} points.")
     elif grade:
         holds.insert(0, f"Status: {grade.status}.")
     yield f"  {' '.join(holds)}"

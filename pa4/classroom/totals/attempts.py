@@ -55,6 +55,9 @@ class Attempt:
             return False
         return all(each.run <= self.earlier_worksheet_run for each in self.sightings)
 
+    def awaits(self, time: str) -> bool:
+        return self.is_outdated and self.worksheet_times[-1] == time
+
     @property
     def first(self) -> Sighting:
         return self.sightings[0]

@@ -99,6 +99,8 @@ def _why_other_work(old: Outcome, total: Total) -> str:
         return "the upload no longer counts for them"
     if any(each.first.run > old.run for each in layers):
         return "a new upload"
+    if total.reading.top.latest.run > old.run and total.upload == old.upload:
+        return "another copy of the upload"
     is_still_theirs = any(each.work in old.work[:1] for each in total.student.attempts)
     return (
         "another upload counts" if is_still_theirs or not old.work else "an earlier upload counts"

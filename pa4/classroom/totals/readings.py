@@ -64,12 +64,6 @@ class Reading:
         files = (file for piece in self.pieces[::-1] for file in _files(piece))
         return {content for name, content in dict(files).items() if name != REPORTS}
 
-    def undoes_a_repair_of(self, attempt: Attempt) -> bool:
-        """Whether it has, as it was before, a file of code that staff have mended there."""
-        mended = dict(file for repair in attempt.repairs for file in repair.latest.files)
-        broken = {old for name, old in attempt.latest.files if mended.get(name, old) != old}
-        return bool(broken & self.code)
-
     @property
     def report_id(self) -> str:
         return _id_of(self.reports)

@@ -42,6 +42,7 @@ from pa4.classroom.totals.holds import (
     whose_upload,
 )
 from pa4.classroom.totals.lateness import Charge, Deadline, Lateness, charge_for
+from pa4.classroom.totals.lost_mends import LostMends
 from pa4.classroom.totals.marking import Marked
 from pa4.classroom.totals.order import is_before
 from pa4.classroom.totals.readings import (
@@ -78,6 +79,7 @@ class Reckoning:
         self._rulings = {students.labelled(each.student): each for each in rulings}
         self._dropped = DroppedUploads(facts)
         self._extensions = ExtensionRows(part, facts, students, self._dropped)
+        self._lost_mends = LostMends(facts)
         self.readings = cache(self._readings)
         self._members: Callable[[Attempt], Sequence[Student]] = students.owners.__getitem__
 
@@ -326,7 +328,7 @@ class Reckoning:
             return charge_for(self._course, self._part.id, days, spent)
 
         holds = list(self._grade_holds(reading, grade))
-        holds = holds or [*_doubts_of(student, reading, grade), *marked.holds(score)]
+        holds = holds or [*self._doubts_of(student, reading, grade), *marked.holds(score)]
         is_unmarked = any(hold.why is Why.UNMARKED for hold in holds)
 
         def is_in_doubt(counts_spent: Iterable[int]) -> bool:
@@ -374,6 +376,14 @@ class Reckoning:
             ),
         )
 
+    def _doubts_of(self, student: Student, reading: Reading, grade: Grade | None) -> Iterator[Hold]:
+        if grade is None or any(reading.work in layer.kept_grades for layer in reading.layers):
+            return
+        if grade.choices:
+            yield which_files(grade.choices)
+        elif doubts := grade.doubts or self._lost_mends.doubts(student, reading, grade.score or 0):
+            yield in_doubt(doubts)
+
     def _grade_holds(self, reading: Reading, grade: Grade | None) -> Iterator[Hold]:
         advice = "Run `pa4 grade-class` again."
         if not is_kept(reading.work):
@@ -386,17 +396,6 @@ class Reckoning:
             yield Hold(Why.NO_GRADE, grade.status, advice)
         elif grade.score is None:
             yield Hold(Why.NO_GRADE, grade.status, "Add a copy that can be read, with --repairs.")
-
-
-def _doubts_of(student: Student, reading: Reading, grade: Grade | None) -> Iterator[Hold]:
-    if grade is None or any(reading.work in layer.kept_grades for layer in reading.layers):
-        return
-    if grade.choices:
-        yield which_files(grade.choices)
-    elif grade.doubts:
-        yield in_doubt(grade.doubts)
-    elif repaired := next(filter(reading.undoes_a_repair_of, student.attempts), None):
-        yield in_doubt([f"It still has a file that staff repaired in {repaired.name}."])
 
 
 def _steps(score: float, marked: Marked, late_step: str, cost: float) -> Steps:

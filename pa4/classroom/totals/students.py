@@ -366,6 +366,11 @@ class Students:
             if receipt and seen:
                 _, attempt = max(seen, key=lambda pair: pair[0])
                 holders = [each for each in own if receipt.time in each.worksheet_times]
+                if holders and holders[0] is not attempt and holders[0].awaits(receipt.time):
+                    # That time came before its download did, which is now here.
+                    waiting = holders.pop()
+                    waiting.worksheet_times.remove(receipt.time)
+                    waiting.earlier_worksheet_run = 0
                 if attempt.is_draft and receipt.time and not holders:
                     attempt.worksheet_times.clear()  # A draft's time is not one of handing in.
                 if holders in ([], [attempt]):

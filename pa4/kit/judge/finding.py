@@ -30,7 +30,7 @@ MOST_SEARCHES = 4  # of one task's failed cases
 FIRST_CALLS, SECOND_CALLS, BLIND_CALLS = 130, 80, 500
 # A task with no catalogue, or with only the standard clues, knows few right solutions. Its trace
 # then suspects any other style, so every line is tried.
-UNAIDED_CALLS = 1100
+UNAIDED_CALLS = 2500
 MOST_FIRST_STEPS = 2  # edits that mend only some, from which a second is looked for
 MOST_WEIGHED = 3
 MOST_FEEDING = 2
@@ -85,6 +85,11 @@ class LineFinder:
     @property
     def is_mended_by_one_edit(self) -> bool:
         return len(self._edits) == 1
+
+    @property
+    def _is_unaided(self) -> bool:
+        task = self._suite.task
+        return bool(task.standard_clues()) or not self._answers.hints(task.id)
 
     def locate(self, check: Check, failed: Code, verdict: Verdict) -> tuple[Location, bool]:
         """Give the lines, and whether they are known to be why this check fails.
@@ -181,8 +186,7 @@ class LineFinder:
         calls = BLIND_CALLS if suspects.is_vague else FIRST_CALLS
         if suspects.is_vague and self.has_one_mistake:
             calls //= 2  # The student has the lesson already.
-        task = self._suite.task
-        if task.standard_clues() or not self._answers.hints(task.id):
+        if self._is_unaided:
             calls = UNAIDED_CALLS
         if mend := mender.first_mend(check, self._tries(suspects, lines_run), base, calls, near):
             return self._confirmed(check, [(mend, suspects)])
@@ -267,7 +271,7 @@ class LineFinder:
         rounds = [([*named, *others], (0,)), (first, (1, 2, 3)), (next_ones, (1,))]
         rounds += [(next_ones, (2, 3)), (first, (4,)), (others, (1,)), (others, (2,))]
         rounds += [(next_ones, (4,)), (others, (3,)), (named, (5,)), (others, (4, 5))]
-        if suspects.is_vague:
+        if suspects.is_vague or self._is_unaided:
             rounds = [([*named, *others], (tier,)) for tier in range(len(TIERS))]
         seen = set()
         for lines, tiers in rounds:

@@ -30,7 +30,7 @@ from .tracing.pool import Likeness
 from .tracing.search import Search
 from .verdicts import run_check
 
-MOST_CALLS = 1600  # for one task
+MOST_CALLS = 3000  # for one task
 MOST_LINES, MOST_PEEKS = 60, 70
 PATIENCE = 40  # An edit that has passed the public checks may run this many times as many lines.
 # A worker is replaced after one of these, which is too slow to do for many edits.

@@ -17,7 +17,9 @@ MOST_NAMES, MOST_UNUSED = 12, 3
 MOST_CHARACTERS = 400  # of a statement. The count of its edits grows with its length.
 MOVING_TIER, ADDING_TIER = 1, 3
 GAPS = {0: in_each_round, MOVING_TIER: other_gaps}  # where a statement is moved to, in each tier
-OF_TENSORS = re.compile(r"\.(float|long|clone|transpose|\w*squeeze|relu|clamp|size)\(|~| @ ")
+OF_TENSORS = re.compile(
+    r"\.(float|long|clone|transpose|\w*squeeze|relu|clamp|size|index_put_)\(|\.shape|~| @ "
+)
 CALLS_A_CLASS = re.compile(r"([\w.]+\.)?[A-Z]\w*\(")
 HEADERS = {ast.If: "test", ast.While: "test", ast.For: "iter"}
 SIMPLE = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Return, ast.Expr, ast.Break, ast.Continue)

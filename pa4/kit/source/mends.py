@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from . import changes
 from .changes import Changes, Scope, with_fields
 from .forms import AXES, FORMS, filled
+from .sizes import other_size
 from .telltales import telltale
 from .words import other_word
 
@@ -99,6 +100,8 @@ def other_form(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
             yield from (filled(form, node) for form in bounds)
         case ast.Call(func=ast.Attribute(attr="tril" | "triu"), args=arguments, keywords=[]):
             yield from (with_fields(node, args=[*arguments, filled(n)]) for n in scope.variables)
+        case ast.Call(func=ast.Attribute(attr="Dropout" | "Linear" | "LayerNorm" | "Embedding")):
+            yield from (filled(f"self.{layer}") for layer in scope.layers)  # It is made anew.
         case ast.AugAssign(value=value):
             yield from (with_fields(node, value=filled(form, value)) for form in FORMS[:2])
         case ast.Slice(upper=ast.expr() as upper):
@@ -132,7 +135,9 @@ def one_step_more(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
             forms = [f"self.{layer}({{}})" for layer in scope.layers]
             forms += ["{}.relu()", "{}.tanh()", "{}.squeeze()"]
             forms += [*FORMS, *(f"{{}}.transpose{axes}" for axes in AXES[:2])]
-            forms += [f"{{}} + {name}" for name in scope.variables[:MOST_TERMS]]
+            forms += [
+                f"{{}} {sign} {name}" for sign in "+-" for name in scope.variables[:MOST_TERMS]
+            ]
             forms += [f"{{}} {sign} {name}" for sign in "*/" for name in scope.variables]
             forms += [f"{{}} * self.{n}" for n in scope.attributes if n not in scope.layers]
             yield from (with_fields(node, value=filled(form, value)) for form in forms)
@@ -211,7 +216,7 @@ TIERS: Sequence[Sequence[Changes]] = (
     (other_word, changes.other_sign, other_order, python_habit, other_sorting),
     (changes.other_attribute, changes.one_part_less, other_form),
     (other_variable, bounded),
-    (one_step_more, changes.other_arguments),
+    (one_step_more, changes.other_arguments, other_size),
     (more_exact, with_a_variable),
 )
 

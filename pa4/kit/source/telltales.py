@@ -15,6 +15,13 @@ def telltale(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
             yield with_fields(node, targets=[ast.Tuple(targets, ast.Store())], value=each_its_own)
         case ast.Assign(targets=[ast.Name(id=name)]) if name in scope.attributes:
             yield with_fields(node, targets=[filled(f"self.{name}")])
+        case ast.Assign([ast.Subscript()], ast.Constant(value=0)):  # A score of 0 can still win.
+            yield with_fields(node, value=filled("float('-inf')"))
+        case ast.AugAssign(ast.Subscript(table, index), ast.Add(), value):
+            # Of an index that is there twice, `+=` counts only one.
+            indices = index if isinstance(index, ast.Tuple) else ast.Tuple([index], ast.Load())
+            added = ast.unparse(filled(f"{{}}.new_zeros(()) + ({ast.unparse(value)})", table))
+            yield ast.Expr(filled(f"{{}}.index_put_({ast.unparse(indices)}, {added}, True)", table))
         case ast.Break() | ast.Continue():
             yield ast.Continue() if isinstance(node, ast.Break) else ast.Break()
         case ast.Assign([ast.Name()], ast.Subscript(slice=ast.Tuple()) as view):

@@ -488,7 +488,7 @@ def test_a_newer_time_in_moodle_s_worksheet_waits_for_its_download(term):
     term.pa4("grade-class", "--out", term.out, "--roster", term.roster)
     assert term.total() == "Moodle has an upload that is not here"
     term.read(moodle("ann", work()))
-    assert term.settle("--on-time") == "80"
+    assert term.total() == "80"
 
 
 def test_a_repair_does_not_undo_a_resubmission_that_was_on_time(term):

@@ -63,12 +63,13 @@ def test_an_email_lies_over_a_repair(term):
     assert term.total() == "65"
 
 
-def test_a_new_upload_of_the_file_that_was_repaired_is_held(term):
+@pytest.mark.parametrize("more", [(), ("nothing",)])
+def test_a_new_upload_that_still_needs_the_repair_is_held(term, more):
     term.read(canvas("ann", 100, SLIP))
     term.repair("ann_1001", FIX)
-    term.read(canvas("ann", 200, work("encoder", pdf="second")))
+    term.read(canvas("ann", 200, work("encoder", *more, pdf="second")))
     term.give_30()
-    assert "a file that staff repaired in ann_1001@1" in term.explain()
+    assert "Staff repaired ann_1001@1. That earned 50 points" in term.explain()
     term.repair("ann_1001@2", FIX)
     assert term.total() == "80"
 
@@ -131,3 +132,19 @@ def test_a_late_upload_of_the_repaired_file_is_not_charged_unasked(term):
     term.read(canvas("ann", 200, work(), is_late=True))
     term.rule("ann", "--at", LATE)
     assert term.total() == "more than one upload"
+
+
+@pytest.mark.parametrize("system", ["canvas", "gradescope"])
+@pytest.mark.parametrize(("repairs", "total"), [(True, "80"), (False, "70")])
+def test_a_new_download_does_not_undo_an_edit_of_the_last_unasked(term, system, repairs, total):
+    for files in (work(), SLIP):
+        upload = (1, ["ann"], f"{EARLY}:00 Z", files)
+        term.read(canvas("ann", 100, files) if system == "canvas" else gradescope(upload))
+    term.give_30()
+    assert "The copy of this upload in export1.zip has other code" in term.explain()
+    assert term.total() == "the lost points may not be the student's fault"
+    if repairs:
+        term.repair("ann_1001@2" if system == "canvas" else "submission_1", FIX)
+    else:
+        term.rule("ann", "--keep-grade")
+    assert term.total() == total
