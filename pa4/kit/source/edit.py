@@ -47,7 +47,9 @@ def with_edits(source: str, edits: Sequence[Edit]) -> str:
 def add_statements(tree: ast.AST, edits: Sequence[Edit]) -> None:
     """Each takes the line of its neighbour, so that a trace still names the student's lines."""
     for edit in edits:
-        line, column, is_after = edit.gap or (0, 0, False)
+        if edit.gap is None:
+            continue
+        line, column, is_after = edit.gap
         for block in list(blocks_in(tree)):
             starts = [(each.lineno, each.col_offset) for each in block]
             if (line, column) in starts:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
-from .arranging import in_each_round, left_out, other_gaps
+from .arranging import SIMPLE, in_each_round, left_out, other_gaps
 from .changes import Scope, changed, own_attributes
 from .edit import Edit, Place
 from .mends import TIERS
@@ -22,7 +22,7 @@ OF_TENSORS = re.compile(
 )
 CALLS_A_CLASS = re.compile(r"([\w.]+\.)?[A-Z]\w*\(")
 HEADERS = {ast.If: "test", ast.While: "test", ast.For: "iter"}
-SIMPLE = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Return, ast.Expr, ast.Break, ast.Continue)
+EDITED_WHOLE = (*SIMPLE, ast.Return, ast.Break, ast.Continue)
 # At home nothing confines the code, and an edit could make it write to another file.
 WRITING = {"open", "os", "shutil", "subprocess", "save", "unlink", "write_text", "write_bytes"}
 
@@ -193,7 +193,7 @@ def line_at(sources: Mapping[str, str], place: Place) -> Line | None:
     """Give None for a place that is outside any function, or that has nothing to edit."""
     file, number = place
     path = _path_to(tree_of(sources[file]), number)
-    is_editable = path and isinstance(path[-1], (*SIMPLE, *HEADERS, ast.With))
+    is_editable = path and isinstance(path[-1], (*EDITED_WHOLE, *HEADERS, ast.With))
     is_text = path and isinstance(path[-1], ast.Expr) and isinstance(path[-1].value, ast.Constant)
     if is_editable and not is_text and any(isinstance(each, ast.FunctionDef) for each in path):
         return Line(file, path, has_tensors="torch" in sources[file])

@@ -1,9 +1,11 @@
 """Lines that an edit confirms, plain slips of Python, and sentences that were once false."""
 
 import ast
-from contextlib import closing
+import warnings
+from contextlib import closing, suppress
 
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from support import POINTS, before_attention, edited, solved
@@ -193,3 +195,30 @@ def test_a_probe_can_call_each_variation_of_a_function():
     found = [each for each in variations(program, "area.py", "area") if each.place[1] == 3]
     assert any(each.function(6, 5) == 15 for each in found[:12])
     assert program.find("area.py", "area")(6, 5) == 8
+
+
+@pytest.mark.parametrize(
+    ("wrong", "right"),
+    [
+        ("size = int(lengths.max())", "size = x.shape[1]"),
+        ("mean = x.mean(1)", "mean = x.sum(1) / lengths"),
+        ("starts = list(range(len(x[0])))", "starts = list(range(len(x[0]) - n + 1))"),
+        ("inner = x[:, pad:-pad]", "inner = x"),
+        ("x[0, n] = 0", "x[0, n] = -torch.inf"),
+        ("x[lengths * 0, lengths * 0] += 1", "x[0, 0] += 2"),
+    ],
+)
+def test_some_edit_mends_a_size_or_a_count(wrong, right):
+    def source(statement):
+        return f"import torch\ndef f(x, lengths, n, pad):\n    {statement}\n    return locals()\n"
+
+    def outcome(text):
+        exec(text, names := {})
+        with suppress(Exception), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            x = torch.tensor([[1.0, 2, 4, 0], [3, 5, 0, 0]])
+            return repr(names["f"](x, torch.tensor([3, 2]), 2, 0))
+
+    sources, expected = {"f.py": source(wrong)}, outcome(source(right))
+    edited = (with_edits(sources["f.py"], [each]) for each in line_at(sources, ("f.py", 3)).edits())
+    assert outcome(sources["f.py"]) != expected and expected in map(outcome, edited)
