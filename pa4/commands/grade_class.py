@@ -22,6 +22,7 @@ from pa4.classroom.term import Term
 from pa4.classroom.totals.attempts import Attempt
 from pa4.classroom.totals.lateness import due_time
 from pa4.classroom.totals.order import minutes
+from pa4.classroom.totals.readings import Reading
 from pa4.classroom.wording import shortened
 from pa4.commands import add_script_argument, gradebook
 from pa4.commands.gradebook import say
@@ -103,7 +104,8 @@ def bring_up_to_date(term: Term, grader: Grader, jobs: int) -> Counter[str]:
             keys.setdefault(line.reading.work, set()).add(line.key)
     weighed = ((*total.readings, *total.long_shots) for total in book.totals)
     rivals = (each.work for readings in weighed for each in readings)
-    works = outdated(book.ledger, book.part, dict.fromkeys([*keys, *rivals]))
+    repaired = (Reading((each,)).work for each in book.students.attempts if each.repairs)
+    works = outdated(book.ledger, book.part, dict.fromkeys([*keys, *rivals, *repaired]))
     counts = Counter(unchanged=sum(len(keys[work]) for work in keys.keys() - works))
     for grade in grade_all(grader, book.ledger, works, jobs):
         counts["failed" if grade.error else "graded"] += len(keys.get(grade.work, ()))

@@ -46,8 +46,7 @@ def _mutate(grader: Grader, task: str, ranks: list[Rank]) -> list[str]:
     alive = {m.description: m.line for m, fate in zip(every, found, strict=True) if fate.survives}
     caught = sum(not fate.survives for fate in found)
     ranks += (fate.rank for fate in found if fate.is_traced and not fate.survives)
-    # Where the task is on tensors, these need no reason. Lists and strings do not commute.
-    commuted = {each.description for each in every if each.is_commuted and suite.task.traced}
+    commuted = {each.description for each in every if each.is_commuted}
     unexplained = [mutant for mutant in alive if mutant not in {*reasons, *commuted}]
     outdated = [mutant for mutant in reasons if mutant not in alive]
     print(

@@ -82,7 +82,8 @@ def run(args: argparse.Namespace) -> int:
             gradebook.say(f"{total.student.person.name}: {result}.")
             if args.at or args.on_time:
                 when = in_words(total.handed_in) or "at an unknown time"
-                print(f"The work that counts came {when}, and is {total.lateness or 'not late'}.")
+                lateness = f"is {total.lateness}" if total.lateness else "has no late penalty"
+                print(f"The work that counts came {when}, and {lateness}.")
     if args.all:
         gradebook.tell_how_to_settle(book)
     print("`pa4 merge` writes the final grades.")

@@ -14,7 +14,7 @@ class Mutant:
     description: str  # "old -> new", in the line that holds it; stable when lines move
     text: str
     line: int
-    is_commuted: bool = False  # whether it only has the two sides of a + or a * in the other order
+    is_commuted: bool = False  # whether it only adds or multiplies two numbers in the other order
 
 
 def mutants(text: str, task: Task) -> Iterator[Mutant]:
@@ -39,6 +39,7 @@ def mutants(text: str, task: Task) -> Iterator[Mutant]:
                     if (mutated := ast.unparse(tree)) not in seen:
                         seen.add(mutated)
                         is_commuted = _in_any_order(new) == _in_any_order(statement)
+                        is_commuted &= task.traced or _has_fractions(statement)
                         description = _describe(statement, new)
                         yield Mutant(description, mutated, statement.lineno, is_commuted)
                 body[index] = statement
@@ -54,6 +55,14 @@ def _in_any_order(node: object) -> object:
     if isinstance(node, ast.AST):
         return type(node).__name__, [_in_any_order(value) for _, value in ast.iter_fields(node)]
     return repr(node)
+
+
+def _has_fractions(statement: ast.stmt) -> bool:
+    """Otherwise, where the task is not on tensors, a + may join lists or strings."""
+    return any(
+        isinstance(node, ast.Div) or isinstance(getattr(node, "value", None), float)
+        for node in ast.walk(statement)
+    )
 
 
 def _describe(statement: ast.AST, mutated: ast.AST) -> str:

@@ -42,7 +42,7 @@ from pa4.classroom.totals.holds import (
     whose_upload,
 )
 from pa4.classroom.totals.lateness import Charge, Deadline, Lateness, charge_for
-from pa4.classroom.totals.lost_mends import LostMends
+from pa4.classroom.totals.lost_mends import lost_mends
 from pa4.classroom.totals.marking import Marked
 from pa4.classroom.totals.order import is_before
 from pa4.classroom.totals.readings import (
@@ -79,7 +79,6 @@ class Reckoning:
         self._rulings = {students.labelled(each.student): each for each in rulings}
         self._dropped = DroppedUploads(facts)
         self._extensions = ExtensionRows(part, facts, students, self._dropped)
-        self._lost_mends = LostMends(facts)
         self.readings = cache(self._readings)
         self._members: Callable[[Attempt], Sequence[Student]] = students.owners.__getitem__
 
@@ -381,7 +380,7 @@ class Reckoning:
             return
         if grade.choices:
             yield which_files(grade.choices)
-        elif doubts := grade.doubts or self._lost_mends.doubts(student, reading, grade.score or 0):
+        elif doubts := grade.doubts or [*lost_mends(student, reading, self._grades)]:
             yield in_doubt(doubts)
 
     def _grade_holds(self, reading: Reading, grade: Grade | None) -> Iterator[Hold]:

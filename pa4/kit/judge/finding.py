@@ -162,6 +162,8 @@ class LineFinder:
         search = self._trace(case, edits, is_wanted=bool(error))
         if search is None:
             return Suspects()
+        if search.crash and not (error or self._mender.run_of(case, edits).raised):
+            return Suspects()  # It fails only while it is traced, which is not the student's doing.
         findings = find_faults(search, trusts_values=task.traced)
         if edits == self._edits:
             self.evident += evident(search, findings, task.id, self._answers.hints(task.id))

@@ -29,6 +29,7 @@ NO_ATTRIBUTE = re.compile(
 NO_NAME = re.compile(
     r"(?:name|local variable) '(\w+)' (?:is not defined|where it|referenced before)"
 )
+WRONG_WEIGHT = re.compile(r"self\.(?P<layer>\w+)\S* should be a weight")
 IS_TUPLE = re.compile(
     r"not tuple|'tuple' object has no|and 'tuple'|'tuple' and|but got tuple|\(tuple"
 )
@@ -44,6 +45,7 @@ def find_slip(sources: Mapping[str, str], file: str, run: Run, message: str) -> 
     line = line_at(sources, run.raised) if run.raised else None
     slips = [*_on_line(line, run.raised, message)] if line and run.raised else []
     slips += _in_classes(tree_of(sources[file]), file, run, message)
+    slips += _of_a_weight(sources, run, message)
     slips += _without_return(sources, run, message)
     slips += () if run.raised else _shared_defaults(sources, run)
     return next((each for each in slips if is_seen(sources, *each.place)), None)
@@ -164,6 +166,22 @@ def _in_classes(tree: ast.Module, file: str, run: Run, error: str) -> Iterator[S
             if not is_late or "before Module" in error:
                 words = "This must call `super().__init__()` before anything else."
                 yield Slip((file, init.lineno), words)
+
+
+def _of_a_weight(sources: Mapping[str, str], run: Run, message: str) -> Iterator[Slip]:
+    """The checks set each weight by its name, so a layer under another gives strange values."""
+    if not (found := WRONG_WEIGHT.search(message)):
+        return
+    made: dict[str, Place] = {}
+    for line in filter(None, (line_at(sources, place) for place in run.lines)):
+        if line.function.name == "__init__":
+            made |= dict.fromkeys(own_attributes([line.node], only_set=True), line.place)
+    layer = found["layer"]
+    if layer in made:
+        yield Slip(made[layer], f"`self.{layer}` does not get the weights that the task names.")
+    for like in difflib.get_close_matches(layer, made, 1) if layer not in made else ():
+        words = f"The task needs a `self.{layer}`, and your class has none. It has `self.{like}`."
+        yield Slip(made[like], words)
 
 
 def _without_return(sources: Mapping[str, str], run: Run, message: str) -> Iterator[Slip]:

@@ -151,7 +151,8 @@ class Recorder(Stepper, TorchFunctionMode):
             # strange. So it is skipped.
             return operands[0]
         is_parameter = bool(operands) and isinstance(operands[0], nn.Parameter)
-        if is_parameter and self._calls[0].frame.f_code.co_name == "__init__":
+        is_piece_of_one = bool(operands) and isinstance(operands[0]._base, nn.Parameter)
+        if (is_parameter or is_piece_of_one) and self._calls[0].frame.f_code.co_name == "__init__":
             # The probe overwrites the weights, so how they are initialised is not worth recording.
             return function(*args, **kwargs)
         call, version = self._calls[-1], operands[0]._version if operands else 0
@@ -344,8 +345,10 @@ class Recorder(Stepper, TorchFunctionMode):
             self._last_nodes[self._calls[-1].statement] = node
         if isinstance(value, Tensor) and operation != RETURN:
             self._bind(value, node, value._version)
-            if value.grad_fn is not None or (operation == GIVEN and value.requires_grad):
-                value.register_hook(lambda gradient: self._on_gradient(node, gradient))
+            # A view that was changed under `no_grad` refuses even to be asked for its `grad_fn`.
+            with suppress(RuntimeError):
+                if value.grad_fn is not None or (operation == GIVEN and value.requires_grad):
+                    value.register_hook(lambda gradient: self._on_gradient(node, gradient))
         return node
 
     def _on_gradient(self, node: int, gradient: Tensor | None) -> None:

@@ -43,7 +43,7 @@ def telltale(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
                 yield with_fields(node, value=filled(name))
             case ast.Compare(comparators=[ast.Constant()], left=left):
                 yield from (filled(f"{{}} {sign} {name}", left) for sign in ("==", "!="))
-            case ast.Call(func=ast.Name(), args=arguments):
+            case ast.Call(func=ast.Name() | ast.Attribute(attr="Dropout"), args=arguments):
                 yield with_fields(node, args=[*arguments, filled(name)])
             case ast.Call(func=ast.Attribute(value=terms, attr="sum" | "mean") as method):
                 for form in (f"{{}} * {name}", f"{{}} * ~{name}", f"{{}}[{name}]"):

@@ -53,6 +53,7 @@ KEYWORDS = {
     "dim=1": "cat stack squeeze",
     "unbiased=False": "var std var_mean std_mean",
     "batch_first=True": "GRU LSTM",
+    "bias=False": "Linear Conv1d Conv2d",
     "training=self.training": "dropout",
 }
 COUNTS = ("{}.size(-1)", "sum({}.values())", "len(set({}))")  # that `len` may stand for

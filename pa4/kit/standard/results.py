@@ -53,6 +53,8 @@ class Contrast:
             where = f"\nThey first differ at {printable(path, MOST_CHARS)}." if path else ""
             if isinstance(expected, dict) and isinstance(got, dict):
                 where += _keys_in_words(got, expected)
+            if "[[" in right or "], [" in right:
+                where += "\nTuples are shown as lists, and either will do."
             label = "Before:  " if self.is_own else "Expected:"
             raise Failure(f"In {name}:\n  {label} {right}\n  Got:      {mine}{where}")
 

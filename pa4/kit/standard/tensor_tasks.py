@@ -1,5 +1,6 @@
 """Tasks that take tensors and return tensors: a function, or a module with weights."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, field
@@ -24,6 +25,7 @@ DRAWS = (0.043, 0.157, 0.243, 0.357, 0.443, 0.557, 0.643, 0.757, 0.843, 0.957)
 REPEATS = 400  # Over so many calls, right solutions' variances differ by about a tenth.
 MOST_VARIANCE_GAP = 0.4
 SMALLEST_VARIANCE = 1e-6
+RATE = re.compile(r"drop|^p$|^rate$")  # the name of a constructor's argument
 
 
 @dataclass(frozen=True, eq=False)
@@ -196,6 +198,8 @@ class ModuleTask(FunctionTask):
         expect(not Contrast().is_equal(first, second), "Two calls drop the very same numbers.")
         if self.is_right(code, case):
             self._expect_fixed_dropout(code, training)
+            for other in _with_other_rates(training):
+                self._expect_fixed_dropout(code, other)
 
     def _expect_fixed_dropout(self, code: Code, training: Case) -> None:
         """With one fixed draw, dropout keeps all or nothing, however the tensor is laid out."""
@@ -238,6 +242,14 @@ class ModuleTask(FunctionTask):
                 f"Your dropout decides on {counts[0]} numbers, and the task's on {counts[1]}. "
                 "The results vary in another way, so check which tensor you drop from.",
             )
+
+
+def _with_other_rates(case: Case) -> Iterator[Case]:
+    """Code that ignores the rate that it is given may have the example's written into it."""
+    for name, rate in case[INIT].items():
+        if RATE.search(name) and isinstance(rate, float) and 0 < rate < 1:
+            other = 0.2 if rate > 0.3 else 0.4
+            yield case.but(f"with {name}={other} instead", **{INIT: {**case[INIT], name: other}})
 
 
 def _building(case: Case) -> Case:

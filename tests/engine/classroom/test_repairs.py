@@ -50,7 +50,7 @@ def test_a_repair_counts_only_while_its_upload_does(term):
     term.read(canvas("ann", 200, work("dataset", "encoder")))
     term.give_30()
     assert "but ann_1001@2 counts" in term.repair("ann_1001@1", FIX)
-    assert term.total() == "55"
+    assert term.settle("--keep-grade") == "55"
     term.rule("ann", "--count", "ann_1001@1")
     assert term.total() == "80"
 
@@ -148,3 +148,13 @@ def test_a_new_download_does_not_undo_an_edit_of_the_last_unasked(term, system, 
     else:
         term.rule("ann", "--keep-grade")
     assert term.total() == total
+
+
+def test_what_another_student_does_with_the_same_file_does_not_lift_a_hold(term):
+    term.read(canvas("ann", 100, SLIP) | canvas("bo", 110, work("dataset")))
+    term.repair("ann_1001", FIX)
+    term.email("bo", FIX, "--at", EARLY)
+    broken = {**SLIP, "corpus.py": SLIP["corpus.py"] + "# fails dataset\n"}
+    term.read(canvas("ann", 200, SLIP) | canvas("bo", 210, broken, is_late=True))
+    term.give_30()
+    assert term.total() == "the lost points may not be the student's fault"

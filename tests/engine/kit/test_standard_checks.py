@@ -305,3 +305,53 @@ def test_an_author_is_told_what_to_declare(tmp_path, file, old, new, advice):
     part = Part(load_course(tmp_path / "course"))
     with closing(Grader(part)) as grader, pytest.raises(GraderError, match=advice):
         grader.grade(Submission(part.reference))
+
+
+WITH_INIT = """\
+import torch
+from torch import nn
+
+
+class Mixer(nn.Module):
+    def __init__(self, size, dropout):
+        super().__init__()
+        # BEGIN SOLUTION mixer
+        self.table = nn.Embedding(5, size, padding_idx=0)
+        self.linear = nn.Linear(size, size, bias=False)
+        self.dropout = nn.Dropout(dropout)
+        # END SOLUTION
+
+    def forward(self, ids):
+        # BEGIN SOLUTION mixer
+        hidden = self.linear(self.table(ids))
+        squashed = torch.tanh(hidden)
+        return self.dropout(squashed)
+        # END SOLUTION
+"""
+
+
+@pytest.fixture(scope="module")
+def grader_of_init(tmp_path_factory):
+    root = homework(tmp_path_factory.mktemp("init"))
+    write(root / "solution_src", {"mixer.py": WITH_INIT})
+    case = '6, "dropout": 0.1}, "ids": rng.permutation(15).reshape(3, 5) % 5}'
+    replace_in(root / "autograder/work/test_mixer.py", '6}, "x": rng.normal(size=(3, 5, 6))}', case)
+    with closing(Grader(Part(load_course(root)))) as grader:
+        yield grader
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line", "words"),
+    [
+        ("Dropout(dropout)", "Dropout(0.1)", 11, "with dropout=0.4 instead"),
+        ("Dropout(dropout)", "Dropout()", 11, "Confirmed"),
+        (", bias=False", "", 10, "Confirmed"),
+        ("self.linear", "self.linear1", 10, "It has `self.linear1`"),
+        ("tanh(hidden)", "atan(hidden)", 17, "go wrong first on this line"),
+    ],
+)
+def test_a_module_that_students_build_gets_its_line(grader_of_init, old, new, line, words):
+    sources = {**SOLUTIONS, "mixer.py": WITH_INIT.replace(old, new)}
+    said = feedback(grader_of_init.grade(Submission(sources)), "mixer")
+    assert said.partition("mixer.py, line ")[2].startswith(f"{line}:") and words in said, said
+    assert "This line fails" not in said
