@@ -119,7 +119,7 @@ class Layer:
         for what, changed in changes.items():
             after = self.got(code, changed)[at]
             effect = "no effect" if np.array_equal(after, before) else "next to no effect"
-            expect(not close(after, before), f"Changing {what} has {effect} on {name}.")
+            expect(not close(after, before), f"Changing {what} in one way had {effect} on {name}.")
 
     def expect_same(self, code: Code, case: Case, other: Case, *numbers: int) -> None:
         """These results, or all of them, do not differ in `other`, which may be padded further."""

@@ -42,7 +42,9 @@ def spans_of(reply: Any, case: Case) -> list[tuple[int, int]]:
         is_whole = isinstance(places, list) and len(places) == batch
         expect(is_whole, f"Expected {name} to hold {batch} integers, but got {describe(places)}.")
         for place in places:
-            expect(type(place) is int, f"Expected {name} to hold integers, not {describe(place)}.")
+            expect(
+                type(place) is int, f"Expected {name} to hold integers, but it has {place!r:.40}."
+            )
     return list(zip(*got, strict=True))
 
 

@@ -273,8 +273,11 @@ class LineFinder:
         rounds = [([*named, *others], (0,)), (first, (1, 2, 3)), (next_ones, (1,))]
         rounds += [(next_ones, (2, 3)), (first, (4,)), (others, (1,)), (others, (2,))]
         rounds += [(next_ones, (4,)), (others, (3,)), (named, (5,)), (others, (4, 5))]
-        if suspects.is_vague or self._is_unaided:
-            rounds = [([*named, *others], (tier,)) for tier in range(len(TIERS))]
+        by_tier = [([*named, *others], (tier,)) for tier in range(len(TIERS))]
+        if suspects.is_vague:
+            rounds = list(by_tier)
+        elif self._is_unaided:
+            rounds = [*rounds[:2], *by_tier]
         seen = set()
         for lines, tiers in rounds:
             for mend in (Mend(line, edit) for line in lines for edit in line.edits(tiers)):

@@ -59,7 +59,7 @@ def other_gaps(path: Sequence[ast.stmt]) -> Iterator[Gap]:
 def left_out(path: Sequence[ast.stmt], owner: ast.ClassDef | None) -> Iterator[tuple[str, Gap]]:
     """Yield statements that may be missing beside the last of a path, or after its loop."""
     statement = path[-1]
-    for text in (*_guards(path), *_saved_again(path)):
+    for text in (*_guards(path), *_later_refusals(path), *_saved_again(path)):
         yield text, _gap(statement, is_after=False)
     if not isinstance(statement, (*SIMPLE, ast.Continue)):
         return
@@ -87,6 +87,15 @@ def _guards(path: Sequence[ast.stmt]) -> Iterator[str]:
             if statement is next((each for each in body if isinstance(each, LOOPS)), body[0]):
                 for name in (each.arg for each in function.args.args if each.arg != "self"):
                     yield from (f"if not {name}: return {nothing}" for nothing in ("[]", "0.0"))
+
+
+def _later_refusals(path: Sequence[ast.stmt]) -> Iterator[str]:
+    """For an early return, yield each test of the arguments that comes only after it."""
+    match path:
+        case [ast.FunctionDef(body=body), ast.If(body=[ast.Return()]) as early]:
+            for later in body[body.index(early) :]:
+                if isinstance(later, ast.If) and isinstance(later.body[0], ast.Raise):
+                    yield ast.unparse(later)
 
 
 def _saved_again(path: Sequence[ast.stmt]) -> Iterator[str]:

@@ -83,6 +83,7 @@ def other_sorting(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
                     new = ast.keyword("key", filled(form, key.value))
                     yield with_fields(node, keywords=[new, *others])
                     yield with_fields(node, keywords=[new])
+                yield from (with_fields(node, keywords=[each]) for each in _descending_first(key))
         case ast.Subscript(ast.Call(ast.Name("sorted")) as call, ast.Slice(None, None, ast.expr())):
             yield from other_sorting(call, scope)
         case ast.Call(func=ast.Name("enumerate"), args=[items], keywords=[]):
@@ -139,7 +140,9 @@ def one_step_more(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
                 f"{{}} {sign} {name}" for sign in "+-" for name in scope.variables[:MOST_TERMS]
             ]
             forms += [f"{{}} {sign} {name}" for sign in "*/" for name in scope.variables]
-            forms += [f"{{}} * self.{n}" for n in scope.attributes if n not in scope.layers]
+            numbers = [name for name in scope.attributes if name not in scope.layers]
+            forms += [f"{{}} * self.{name}" for name in numbers]
+            forms += [f"{{}} / (1 - self.{name})" for name in numbers]
             yield from (with_fields(node, value=filled(form, value)) for form in forms)
         case ast.Name(id=name, ctx=ast.Load()) if name in scope.variables:
             steps = (".unsqueeze(1)", ".unsqueeze(-1)", ".lower()", "[-1:]")
@@ -227,6 +230,14 @@ def _bound_tighter(left: ast.expr, operator: ast.operator, right: ast.expr) -> I
         yield with_fields(left, right=ast.BinOp(left.right, operator, right))
         for end in _bound_tighter(left.right, operator, right):
             yield with_fields(left, right=end)
+
+
+def _descending_first(key: ast.keyword) -> Iterator[ast.keyword]:
+    """`reverse=True` turns every item of a key round, where only the first was meant."""
+    match key.value:
+        case ast.Lambda(body=ast.Tuple([first, *others]) as items) as function:
+            body = with_fields(items, elts=[_negated(first), *others])
+            yield ast.keyword("key", with_fields(function, body=body))
 
 
 def _negated(bound: ast.expr | None) -> ast.expr | None:

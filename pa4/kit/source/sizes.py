@@ -1,7 +1,7 @@
 """Mends for a size or a count that comes from the wrong place, as it often does with padding."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from .changes import Scope, with_fields
 from .forms import filled
@@ -17,9 +17,9 @@ def other_size(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
     names = scope.variables[:MOST_SOURCES]
     match node:
         case ast.Assign(targets=[ast.Name()], value=value) if _is_measured(value):
-            forms = [*SIZES, *(f"int({{}}[{counter}])" for counter in scope.counters)]
-            sizes = (filled(form.format(name)) for name in names for form in forms)
-            yield from (with_fields(node, value=size) for size in sizes)
+            yield from (with_fields(node, value=size) for size in _sizes(names, scope))
+        case ast.Call(func=ast.Name("int") | ast.Attribute(attr="item")):
+            yield from _sizes(names, scope)
         case ast.Call(func=ast.Attribute(attr="mean") as method):
             whole = with_fields(node, func=with_fields(method, attr="sum"))
             counts = (filled(form.format(name)) for name in names for form in COUNTS)
@@ -33,6 +33,11 @@ def other_size(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
                 yield from (counter, with_fields(node, slice=counter))
         case ast.Slice(upper=ast.UnaryOp(ast.USub(), ast.Name()) as upper):
             yield with_fields(node, upper=filled("{} or None", upper))  # -0 is the start.
+
+
+def _sizes(names: Sequence[str], scope: Scope) -> Iterator[ast.expr]:
+    forms = [*SIZES, *(f"int({{}}[{counter}])" for counter in scope.counters)]
+    return (filled(form.format(name)) for name in names for form in forms)
 
 
 def _is_measured(value: ast.expr) -> bool:

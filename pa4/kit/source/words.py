@@ -95,7 +95,9 @@ def other_word(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
             yield from (filled(form, sized) for form in COUNTS)
         case ast.Call(func=ast.Attribute() as method):
             yield from _of_method(node, method)
-        case ast.Compare(ops=[ast.In() | ast.NotIn()], comparators=[ast.Call() as text]):
+        case ast.Compare(
+            ops=[ast.In() | ast.NotIn()], comparators=[ast.Call() | ast.Name() as text]
+        ):
             yield with_fields(node, comparators=[filled("{}.split()", text)])
         case ast.Compare(left, [ast.Lt()], [ast.Constant(value=float())]):
             yield filled("{} == 0", left)
@@ -127,6 +129,8 @@ def _of_method(call: ast.Call, method: ast.Attribute) -> Iterator[ast.AST]:
     if name in ("max", "min", "mean", "sum", "var", "std") and not (arguments or call.keywords):
         reduction = f"a{name}" if name in ("max", "min") else name
         yield filled(f"{{}}.{reduction}(-1, keepdim=True)", method.value)
+    if name == "norm" and all(each.arg != "dim" for each in call.keywords):
+        yield filled("{}.norm(dim=-1, keepdim=True)", argument_of(name, call))
     if name == "cat" and arguments:
         stacking = with_fields(method, attr="stack")
         yield ast.Call(stacking, [arguments[0], filled("-1")], [])

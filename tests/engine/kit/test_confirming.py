@@ -206,9 +206,12 @@ def test_a_probe_can_call_each_variation_of_a_function():
         ("inner = x[:, pad:-pad]", "inner = x"),
         ("x[0, n] = 0", "x[0, n] = -torch.inf"),
         ("x[lengths * 0, lengths * 0] += 1", "x[0, 0] += 2"),
+        ("y = x[:, : int(lengths.max())]", "y = x"),
+        ("y = x / x.norm(p=2)", "y = x / x.norm(dim=1, keepdim=True)"),
+        ("y = sorted('ab', key=lambda s: (len(s), s), reverse=True)", "y = ['a', 'b']"),
     ],
 )
-def test_some_edit_mends_a_size_or_a_count(wrong, right):
+def test_some_edit_mends_a_size_a_count_or_an_order(wrong, right):
     def source(statement):
         return f"import torch\ndef f(x, lengths, n, pad):\n    {statement}\n    return locals()\n"
 

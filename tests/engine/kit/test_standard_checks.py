@@ -355,3 +355,16 @@ def test_a_module_that_students_build_gets_its_line(grader_of_init, old, new, li
     said = feedback(grader_of_init.grade(Submission(sources)), "mixer")
     assert said.partition("mixer.py, line ")[2].startswith(f"{line}:") and words in said, said
     assert "This line fails" not in said
+
+
+def test_a_gradient_that_is_lost_in_a_list_of_floats_gets_its_line(grader):
+    lost = f"{TOTAL}\n    rows = [row.tolist() for row in total]\n    total = torch.tensor(rows)"
+    said = feedback(graded(grader, "pool", TOTAL, lost)[0], "pool")
+    assert said.partition("pool.py, line ")[2].startswith(("12:", "13:")), said
+
+
+def test_a_refusal_that_comes_after_an_early_return_gets_its_line(grader):
+    test = "if lengths.min() < 1:"
+    early = f"if lengths.min() == 0:\n        return x, x\n    {test}"
+    said = feedback(graded(grader, "pool", test, early)[0], "pool")
+    assert said.partition("pool.py, line ")[2].startswith(("8:", "9:")), said

@@ -30,6 +30,11 @@ def cut_gradient(search: Search, results: Sequence[Node]) -> Iterator[Finding]:
         if _is_gradient_expected(search, node) and not any(child.has_gradient for child in others):
             yield Finding.at(Cause.CUT, node)
             return
+    # Numbers that pass through a list of floats are like no right value on their way.
+    for result in (each for each in results if not each.has_gradient):
+        if any(known.has_gradient for known in search.expected(result)):
+            yield from (Finding.at(Cause.CUT, node) for node in _cuts(result.ancestors())[-1:])
+            return
 
 
 def wrong_gradient(search: Search) -> Iterator[Finding]:
