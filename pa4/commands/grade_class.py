@@ -134,7 +134,12 @@ def _refuse_bad_arguments(args: argparse.Namespace) -> None:
 def _repaired(args: argparse.Namespace, book: Book) -> Attempt | None:
     """A copy that is given the very minute of an upload is a repair of it too."""
     if args.repairs is not None:
-        return gradebook.one_attempt(args.repairs, book.students.attempts)
+        attempts = book.students.attempts
+        theirs = [each for one in book.students.called(args.repairs) for each in one.attempts]
+        is_named = any(args.repairs == each.name for each in attempts)
+        if len(theirs) == 1 and not is_named:
+            return theirs[0]
+        return gradebook.one_attempt(args.repairs, attempts if is_named else theirs or attempts)
     time = read_time(gradebook.given_time(book, args.at))
     students = book.students.called(args.student) if args.student else []
     if not time or len(students) != 1:

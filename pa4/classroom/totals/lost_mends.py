@@ -1,4 +1,4 @@
-"""Notices when work that staff had mended gives way to work that earns less."""
+"""Notices when work that staff had mended gives way to work that lacks the mend."""
 
 from collections.abc import Iterator, Mapping
 
@@ -9,11 +9,12 @@ from pa4.classroom.totals.students import Student
 
 
 def lost_mends(student: Student, reading: Reading, grades: Mapping[Work, Grade]) -> Iterator[str]:
-    """Yield a sentence for each that earned more than this reading, which must have a grade."""
+    """Yield a sentence for each that did better in some task. The reading must have a grade."""
+    now = dict(grades[reading.work].tasks)
     for work, words in dict(_mends(student, reading)).items():
-        earned = grades[work].score if work in grades else None
-        if earned and earned > (grades[reading.work].score or 0):
-            yield f"{words} That earned {earned:g} points, and no longer counts."
+        before = grades[work].tasks if work in grades else ()
+        if tasks := [task for task, points in before if points > now.get(task, points)]:
+            yield f"{words} That earned more for {' and '.join(tasks)}, and no longer counts."
 
 
 def _mends(student: Student, reading: Reading) -> Iterator[tuple[Work, str]]:

@@ -69,7 +69,7 @@ def test_a_new_upload_that_still_needs_the_repair_is_held(term, more):
     term.repair("ann_1001", FIX)
     term.read(canvas("ann", 200, work("encoder", *more, pdf="second")))
     term.give_30()
-    assert "Staff repaired ann_1001@1. That earned 50 points" in term.explain()
+    assert "Staff repaired ann_1001@1. That earned more for encoder" in term.explain()
     term.repair("ann_1001@2", FIX)
     assert term.total() == "80"
 
@@ -158,3 +158,13 @@ def test_what_another_student_does_with_the_same_file_does_not_lift_a_hold(term)
     term.read(canvas("ann", 200, SLIP) | canvas("bo", 210, broken, is_late=True))
     term.give_30()
     assert term.total() == "the lost points may not be the student's fault"
+
+
+def test_a_gain_in_another_task_does_not_hide_the_loss_of_a_repair(term):
+    first = {**SLIP, "corpus.py": SLIP["corpus.py"] + "# fails dataset\n"}
+    term.read(canvas("ann", 100, first))
+    term.repair("ann", FIX)
+    term.read(canvas("ann", 200, SLIP))
+    term.give_30()
+    assert term.total() == "the lost points may not be the student's fault"
+    assert "ann_1001@1, ann_1001@2" in term.repair("ann", FIX, status=2)

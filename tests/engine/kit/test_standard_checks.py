@@ -367,4 +367,4 @@ def test_a_refusal_that_comes_after_an_early_return_gets_its_line(grader):
     test = "if lengths.min() < 1:"
     early = f"if lengths.min() == 0:\n        return x, x\n    {test}"
     said = feedback(graded(grader, "pool", test, early)[0], "pool")
-    assert said.partition("pool.py, line ")[2].startswith(("8:", "9:")), said
+    assert "line 8:  if lengths.min() == 0:\nConfirmed" in said, said
