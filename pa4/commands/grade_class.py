@@ -260,6 +260,8 @@ def _tell_of_uploads(args: argparse.Namespace, book: Book, seen: Sequence[Attemp
                 say(f"For {name}, {described(reading)} is later, so it still counts.")
             elif reading and len(reading.layers) > 1:
                 say(f"For {name}, this lies over an earlier upload: {described(reading)}.")
+            elif len(total.readings) > 1:
+                say(f"For {name}, this or another attempt may be the one that counts.")
             elif len(total.student.attempts) > 1:
                 say(f"For {name}, this takes the place of the earlier uploads.")
             else:

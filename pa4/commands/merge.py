@@ -71,6 +71,9 @@ def run(args: argparse.Namespace) -> int:
             if total.reading and not total.student.person.identifiers():
                 owning = f"pa4 rule {book.folder} STUDENT --owns {total.upload}"
                 say(f"If that upload is a listed student's, say so with `{owning}`.")
+    for total in (each for each in totals if each.total and not each.reading):
+        if any(total.points.values()):
+            say(f"{total.student.person.name[:60]} has marks and no upload. Is that the right row?")
     pending = sorted(
         (t for t in totals if t.pending), key=lambda t: all(h.is_routine for h in t.holds)
     )

@@ -105,7 +105,8 @@ def _what_counts(total: Total, deadline: Deadline) -> Iterator[str]:
         return
     names = [described(each) for each in total.readings]
     if any(hold.why is Why.WHICH_UPLOAD for hold in total.holds):
-        yield f"It may be {', or '.join(names)}. The facts do not say, and they differ."
+        every = dict.fromkeys([*names, *map(described, total.long_shots)])
+        yield f"It may be {', or '.join(every)}. The facts do not say, and they differ."
     elif len(names) > 1:
         yield f"It may be {', or '.join(names)}. They give the same total."
     elif total.ruling:
@@ -140,7 +141,8 @@ def _marks(book: Book, total: Total, reckoning: Reckoning) -> Iterator[str]:
     )
     own = (m for m in book.facts.every(Marks) if book.students.labelled(m.student) is total.student)
     typed = dict.fromkeys((mark.line, mark.points) for each in own for mark in each.marks)
-    if earlier := [f"{line} {n:g}" for line, n in typed if total.points.get(line) != n]:
+    now = {(mark.line, mark.points) for mark in total.marks.marks} | {*total.points.items()}
+    if earlier := [f"{line} {n:g}" for line, n in typed if (line, n) not in now]:
         yield f"Typed earlier, and since changed: {', '.join(earlier)}"
 
 

@@ -28,9 +28,9 @@ class ExtensionRows:
         return [self._rows[each] for each in dict.fromkeys(members) if each in self._rows]
 
     def deadline(self, members: Iterable[Student]) -> Deadline:
-        return Deadline(self._part.course, self._part.id, self.of(members), self._times_for)
+        return Deadline(self._part.course, self._part.id, self.of(members), self._rows_timing)
 
-    def _times_for(self, attempt: Attempt) -> list[str]:
+    def _rows_timing(self, attempt: Attempt) -> list[Extension]:
         owners = self._students.owners
         rows = [each for each in self.of(owners[attempt]) if each.handed_in]
         if not rows:
@@ -40,9 +40,9 @@ class ExtensionRows:
         # This one knows no typed time, since it serves to find whose each of those is.
         deadline = Deadline(self._part.course, self._part.id, self.of(everyone))
         return [
-            row.handed_in
+            row
             for row in rows
-            if attempt.timed_in_run <= row.since_run
+            if (attempt.ruled_time is None or attempt.ruled_time.run <= row.since_run)
             and attempt in meant_by(row, theirs, deadline)
             and not self._dropped.stood_in_place_of(attempt, row.since_run)
             and not self._may_be_for_a_later_upload(row, theirs)

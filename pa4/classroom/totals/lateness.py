@@ -96,7 +96,7 @@ class Deadline:
     course: Course
     part: str
     extensions: Sequence[Extension] = ()
-    stated: Callable[[Attempt], Sequence[str]] = lambda attempt: ()  # times in the extensions
+    stated: Callable[[Attempt], Sequence[Extension]] = lambda attempt: ()  # rows with its time
 
     @property
     def usual(self) -> datetime | None:
@@ -108,7 +108,7 @@ class Deadline:
         texts = attempt.worksheet_times or own
         if attempt.ruled_time:
             texts = [attempt.ruled_time.time]
-        texts = [*self.stated(attempt)] or texts
+        texts = [row.handed_in for row in self.stated(attempt)] or texts
         zone = self.usual.tzinfo if self.usual else None
         return list(filter(None, (read_time(text, zone) for text in texts)))
 
@@ -124,7 +124,8 @@ class Deadline:
 
     def lateness_of(self, attempt: Attempt) -> list[Lateness]:
         """Give each lateness that the facts allow."""
-        if attempt.is_waived and not self.stated(attempt):
+        is_timed_since = any(attempt.timed_in_run <= row.since_run for row in self.stated(attempt))
+        if attempt.is_waived and not is_timed_since:
             return [Lateness()]
         is_late, times = self._is_late(attempt), self.times_of(attempt)
         if times or attempt.entry.time:

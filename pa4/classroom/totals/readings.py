@@ -64,6 +64,12 @@ class Reading:
         files = (file for piece in self.pieces[::-1] for file in _files(piece))
         return {content for name, content in dict(files).items() if name != REPORTS}
 
+    def uses(self, layer: Attempt) -> bool:
+        """Whether any of a layer's files are left, once those above it have replaced theirs."""
+        work, reports = self.work, self.reports
+        pieces = (layer, *layer.repairs)
+        return any(each.work in work or {*each.latest.reports} & {*reports} for each in pieces)
+
     @property
     def report_id(self) -> str:
         return _id_of(self.reports)

@@ -115,7 +115,7 @@ class Reckoning:
     def timed_by(self, reading: Reading) -> Attempt:
         """Give the piece that makes the whole late: the top, unless one below may be later."""
         latest, deadline = reading.top, self.deadline(reading.layers)
-        for layer in reading.layers[1:]:
+        for layer in filter(reading.uses, reading.layers[1:]):
             so_far, below = (deadline.lateness_of(each)[0] for each in (latest, layer))
             # The date of an email says nothing of when the upload below it came.
             is_dated = latest.is_by_hand and latest.given_times and not latest.timed_in_run

@@ -640,3 +640,28 @@ def test_a_ruling_on_a_time_covers_every_attachment_of_one_email(term):
     term.give_30()
     term.rule("ann", "--on-time")
     assert term.total() == "80"
+
+
+def test_an_upload_that_is_excused_keeps_the_time_that_was_typed_for_it(term):
+    term.read(canvas("ann", 100, SLIP, is_late=True))
+    term.give_30()
+    assert handed_in(term, LATE) == "40"
+    term.email("ann", FIX, "--at", "2027-03-02 11:00")
+    term.rule("ann", "--on-time")
+    assert term.total() == "70"
+    assert "4 March 2027, 11:00 (UTC): on time" in term.explain()
+
+
+def test_marks_for_someone_with_no_upload_are_pointed_out(term):
+    term.read(canvas("ann", 100, work()))
+    term.give_30("bo")
+    assert term.total("bo") == "30" and "bo has marks and no upload" in term.said
+
+
+def test_a_late_email_that_an_excused_one_replaces_costs_nothing(term):
+    term.read(canvas("ann", 100, SLIP))
+    term.give_30()
+    term.email("ann", {"model.py": SLIP["model.py"] + "# Again.\n"}, "--at", LATE)
+    term.email("ann", FIX, "--at", "2027-03-05 11:00")
+    term.rule("ann", "--on-time")
+    assert term.total() == "80"

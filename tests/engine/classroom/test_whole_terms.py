@@ -41,6 +41,7 @@ class Sent:
     is_email: bool = False
     tells_time: bool = True
     is_repaired: bool = False
+    is_excused: bool = False
 
 
 @dataclass
@@ -78,7 +79,11 @@ class Truth:
         slips = coded and coded.slips and not coded.is_repaired
         code = 15 * has_corpus + (0 if slips is None else 25 + self.encoder * (not slips))
         dues = [self.dues[each] for each in layers[0].members if each in self.dues]
-        days = max(0, math.ceil((layers[0].time - max(dues, default=DUE)) / timedelta(days=1)))
+        whole = next((e for e in layers if None not in (e.slips, e.pdf)), None)
+        with_pdf = next((each for each in layers if each.pdf is not None), None)
+        pieces = filter(None, (coded, whole, with_pdf))
+        last = max((each.time for each in pieces if not each.is_excused), default=DUE)
+        days = max(0, math.ceil((last - max(dues, default=DUE)) / timedelta(days=1)))
         possible = 40 + self.encoder + 30 + self.head_count
         return max(0, code + 3 * mark - self.charges * min(days, 10) * possible / 10)
 
@@ -97,7 +102,7 @@ def term_machine(tmp_path, course, checked, system, charges=EITHER, grouped=EITH
                 roster = ROSTER.replace("login", "login,group").replace(",ann\n", ",ann,owls\n")
                 write(self.term.folder, {"roster.csv": roster.replace(",bo\n", ",bo,owls\n")})
             self.uploads, self.current, self.exports, self.newest_read = [], {}, [], -1
-            self.inbox = []
+            self.inbox, self.extended, self.typed = [], {}, {}
             self.upload("cy", False, 1, 1, reads=False)
             self.upload("ann", False, 1, 1, reads=True)
             self.upload("ann", True, 1, hours, reads=True)
@@ -219,6 +224,8 @@ def term_machine(tmp_path, course, checked, system, charges=EITHER, grouped=EITH
             (who,), tells_time = sent.members, sent.tells_time
             if sent.slips is None and sent.pdf == self.truth.newest(who, "pdf"):
                 self.truth.doubtful.add(who)  # It may be a second copy, and no new attempt.
+            if sent.slips and any(each.is_repaired for each in self.every(who)):
+                self.truth.doubtful.add(who)
             self.truth.known.append(sent)
             if not tells_time or self.truth.system in ("canvas", "folder"):
                 self.truth.doubtful.add(who)
@@ -233,15 +240,33 @@ def term_machine(tmp_path, course, checked, system, charges=EITHER, grouped=EITH
         @rule(who=STUDENTS)
         def repair(self, who):
             """Staff mend the slip in the upload that they read last."""
+            sent, name = self.read_last(who)
+            if sent and sent.slips and not sent.is_email:
+                sent.is_repaired = True
+                if any(e.slips and e.time > sent.time for e in self.every(who)):
+                    self.truth.doubtful |= set(sent.members)
+                self.term.repair(name, {"model.py": work()["model.py"]})
+                self.check()
+
+        @rule(who=STUDENTS)
+        def excuse(self, who):
+            sent, name = self.read_last(who)
+            if sent:
+                sent.is_excused = True
+                if self.truth.system != "gradescope" and len(self.every(who)) > 1:
+                    self.truth.doubtful |= set(sent.members)  # It may have kept a late file.
+                self.term.rule(who, "--on-time", "--upload", name)
+                self.check()
+
+        def every(self, who):
+            sent = dict.fromkeys([*self.uploads, *self.inbox, *self.truth.known])
+            return [each for each in sent if who in each.members]
+
+        def read_last(self, who):
+            """Give what staff read last, with the name that `pa4 explain` has for it."""
             own = [each for each in self.truth.known if who in each.members]
             names = re.findall(r"^  (\S+): from ", self.term.explain(who), re.MULTILINE)
-            if own and len(own) == len(names) and own[-1].slips and not own[-1].is_email:
-                own[-1].is_repaired = True
-                if any(e.slips and e.time > own[-1].time for e in self.uploads if who in e.members):
-                    self.truth.doubtful |= set(own[-1].members)
-                self.term.repair(names[-1], {"model.py": work()["model.py"]})
-                checked["repaired"] += 1
-                self.check()
+            return (own[-1], names[-1]) if own and len(own) == len(names) else (None, "")
 
         @rule(who=STUDENTS, points=st.integers(1, 15))
         def mark(self, who, points, only_once=False):
@@ -261,8 +286,23 @@ def term_machine(tmp_path, course, checked, system, charges=EITHER, grouped=EITH
         def extend(self, days):
             for who, count in zip(("ann", "bo", "cy"), days, strict=True):
                 self.truth.dues[who] = DUE + timedelta(days=count)
-            rows = f"1,{days[0]},\n2,,{self.truth.dues['bo']}\n3,{days[2]},\n"
-            write(self.term.out, {"Extensions.csv": f"student,days,until\n{rows}"})
+            until = self.truth.dues["bo"]
+            self.extended = {"ann": f"{days[0]},", "bo": f",{until}", "cy": f"{days[2]},"}
+            self.save_extensions()
+
+        @precondition(lambda self: self.truth.system == "canvas")
+        @rule(who=STUDENTS)
+        def look_up_a_late_upload(self, who):
+            """Staff type its time, once they have read the download that has it."""
+            if (sent := self.current.get(who)) in self.truth.known and sent.time > DUE:
+                self.typed[sent.members[0]] = sent.time
+                self.save_extensions()
+
+        def save_extensions(self):
+            text = "student,days,until,handed in\n"
+            for who in self.extended | self.typed:
+                text += f"{who},{self.extended.get(who, ',')},{self.typed.get(who, '')}\n"
+            write(self.term.out, {"Extensions.csv": text})
             self.check()
 
         @rule(line=st.sampled_from(["head_count", "encoder"]), keeps=st.sampled_from([True, False]))
@@ -286,6 +326,7 @@ def term_machine(tmp_path, course, checked, system, charges=EITHER, grouped=EITH
             own = [each for each in self.truth.known if who in each.members]
             if len(own) == 1:
                 self.term.rule(who, "--at", f"{own[0].time} Z")
+                own[0].is_excused = False
                 self.check()
                 if self.truth.total(who) is not None:
                     assert self.term.total(who) == f"{self.truth.total(who):g}"
