@@ -1,4 +1,4 @@
-"""`pa4 rule`: settle a held total. Each ruling is kept, with its time and its reason."""
+"""`pa4 rule`: settle a hold or an appeal. Each ruling is kept, with its time and its reason."""
 
 import argparse
 from collections.abc import Iterator, Sequence
@@ -93,7 +93,7 @@ def run(args: argparse.Namespace) -> int:
 def _refuse_bad_arguments(args: argparse.Namespace) -> None:
     is_about_time = args.at is not None or args.on_time
     if args.all and (args.upload or not (is_about_time or args.keep_grade or args.keep_marks)):
-        raise UserError("--count, --use, --owns, --disowns and --upload are for one student.")
+        raise UserError("--all goes only with --at, --on-time, --keep-grade or --keep-marks.")
     if (args.over or args.with_emails or args.without_emails) and not args.count:
         raise UserError("--over, --with-emails and --without-emails go with --count.")
     if args.upload and not is_about_time:

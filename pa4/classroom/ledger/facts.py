@@ -59,7 +59,7 @@ class Report:
 
 
 @dataclass(frozen=True)
-class Run:
+class TrainingRun:
     """A training run whose record is in an upload."""
 
     name: str
@@ -86,7 +86,7 @@ class Sighting(Fact):
     wants: tuple[str, ...] = ()  # the names of the helpers and settings that its code uses
     spare: tuple[str, ...] = ()  # and of those that it has, and does not use
     is_adopted: bool = False  # An earlier pa4 took it in, and kept at most one report.
-    runs: tuple[Run, ...] = ()
+    runs: tuple[TrainingRun, ...] = ()
     record_flags: tuple[str, ...] = ()  # for each run record that does not support its score
     figures: str = ""  # the file of the numbers that its run records support
     repairs: int = 0  # a sighting of the attempt that staff have mended with it

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from tqdm import tqdm
 
 from pa4.classroom.ledger.digests import digest
-from pa4.classroom.ledger.facts import Dropped, Facts, Report, Run, Sighting, Source
+from pa4.classroom.ledger.facts import Dropped, Facts, Report, Sighting, Source, TrainingRun
 from pa4.classroom.ledger.store import Ledger
 from pa4.classroom.lms.items import Found, Upload
 from pa4.classroom.person import BY_HAND
@@ -41,9 +41,9 @@ def _own_files(submission: Submission, part: Part) -> Iterator[tuple[str, str]]:
             yield names.plain(path), digest(text)
 
 
-def _runs_in(records: Records) -> Iterator[Run]:
+def _runs_in(records: Records) -> Iterator[TrainingRun]:
     for checked in (run.checked for run in records.runs if run.checked.fingerprints):
-        yield Run(printable(checked.name, 100), tuple(map(digest, checked.fingerprints)))
+        yield TrainingRun(printable(checked.name, 100), tuple(map(digest, checked.fingerprints)))
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ class FinalGrades(NamedTuple):
 
 @dataclass(frozen=True)
 class _Layout:
-    who: dict[str, str]  # the field of Person in each column before the grades
+    who: dict[str, str]  # the field of Person in each column before the grades; "" for a blank
     suffix: str = ""  # of a grade's column
     ending: dict[str, str] = field(default_factory=dict)  # fixed cells after the grades
     needs_id: bool = True  # If so, a student with nothing but a name gets no row.

@@ -136,8 +136,8 @@ def changed_in_moodle(attempt: Attempt) -> Hold:
 
 
 def partly_excused(excused: Attempt, origin: Attempt) -> Hold:
-    words = f"{excused.name} is excused, and has a file that came late in {origin.name}"
-    advice = "Excuse that too, or give the time that is to be charged:"
+    words = f"{excused.name} was ruled on time, and has a file that came late in {origin.name}"
+    advice = "Rule that one on time too, or give the time that is to be charged:"
     rulings = ("--on-time", "--upload", origin.name), ("--at", "TIME", "--upload", excused.name)
     return Hold(Why.TIME, words, advice, rulings)
 

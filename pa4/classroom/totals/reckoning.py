@@ -76,7 +76,8 @@ class Reckoning:
         self._marks = {students.labelled(each.student): each for each in facts.every(Marks)}
         counting = (Rules.COUNT, Rules.COUNT_OVER)
         rulings = (each for each in facts.every(Ruling) if each.rules in counting)
-        self._rulings = {students.labelled(each.student): each for each in rulings}
+        # Only a student's last `--count` matters.
+        self._chosen = {students.labelled(each.student): each for each in rulings}
         self._dropped = DroppedUploads(facts)
         self._extensions = ExtensionRows(part, facts, students, self._dropped)
         self.readings = cache(self._readings)
@@ -139,7 +140,7 @@ class Reckoning:
         return [each for each in tops if lateness[each][0].by is None]
 
     def _readings(self, student: Student) -> list[Reading]:
-        deadline, ruling = self.deadline(student.attempts), self._rulings.get(student)
+        deadline, ruling = self.deadline(student.attempts), self._chosen.get(student)
         readings = readings_of(student.attempts, deadline, ruling)
         unruled = [each for each in student.attempts if not ruling or each.first.run > ruling.run]
         if back := [each for each in unruled if self._dropped.has_come_back(each)]:
@@ -161,9 +162,9 @@ class Reckoning:
 
     def _total(self, student: Student, used: frozenset[int]) -> Total:
         readings, marks = self.readings(student), self.marks_of(student)
-        found = [self._under(student, each, used) for each in readings]
+        found = [self._total_if(student, each, used) for each in readings]
         total, *rivals = found or [self._without_upload(student, used)]
-        ruling = self._rulings.get(student)
+        ruling = self._chosen.get(student)
         is_ruled = readings and ruled_attempt(student.attempts, ruling) in readings[0].layers
         total = replace(total, readings=readings, ruling=ruling if is_ruled else None)
         long_shots = dict(self._long_shots(total))
@@ -181,7 +182,7 @@ class Reckoning:
             return replace(total, steps=steps, holds=(), late_penalty=0, slip_days_used=used)
 
         holds, deadline = list(total.holds), self.deadline(student.attempts)
-        weighed = [*found, *(self._under(student, each, used) for each in long_shots)]
+        weighed = [*found, *(self._total_if(student, each, used) for each in long_shots)]
         if stale := [hold for each in weighed for hold in each.holds if hold.why is Why.STALE]:
             holds = stale[:1]
         elif any(self._gist(each) != self._gist(total) for each in rivals):
@@ -245,7 +246,9 @@ class Reckoning:
 
         as_at_first = copy.copy(self)
         as_at_first._members = members_at_first
-        if self._gist(as_at_first._under(total.student, total.reading, used)) != self._gist(total):
+        if self._gist(as_at_first._total_if(total.student, total.reading, used)) != self._gist(
+            total
+        ):
             yield from (whose_extension(each, attempt) for each, attempt in movers.items())
 
     def _doubts_of_waivers(self, total: Total) -> Iterator[Hold]:
@@ -269,7 +272,7 @@ class Reckoning:
     def _from_mates(self, total: Total, used: frozenset[int]) -> Iterator[Hold]:
         student = total.student
         attempts = sorted([*student.attempts, *student.from_mates], key=lambda a: a.first.number)
-        ruling = self._rulings.get(student)
+        ruling = self._chosen.get(student)
         shared = (
             readings_of(attempts, self.deadline(attempts), ruling) if student.from_mates else []
         )
@@ -278,7 +281,7 @@ class Reckoning:
             for reading in shared
             for layer in reading.layers
             if layer in student.from_mates
-            if self._gist(self._under(student, reading, used)) != self._gist(total)
+            if self._gist(self._total_if(student, reading, used)) != self._gist(total)
         }
         for key, attempt in differing.items():
             yield whose_upload(attempt, f"{key} may be theirs too, since a teammate sent it")
@@ -310,7 +313,7 @@ class Reckoning:
             slip_days_used=used,
         )
 
-    def _under(self, student: Student, reading: Reading, used: frozenset[int]) -> Total:
+    def _total_if(self, student: Student, reading: Reading, used: frozenset[int]) -> Total:
         """Work out the total as it is if this reading is the true one.
 
         `used` has each count of slip days that the student may have spent on earlier parts.
@@ -337,7 +340,7 @@ class Reckoning:
                 return len(costs) > 1
             return len({sum_of(_steps(score, marked, "late", cost)) for cost in costs}) > 1
 
-        is_chosen = reading.top is ruled_attempt(student.attempts, self._rulings.get(student))
+        is_chosen = reading.top is ruled_attempt(student.attempts, self._chosen.get(student))
         is_draft = reading.top.is_draft and not is_chosen
         if is_draft:
             holds.insert(0, draft(reading.top))

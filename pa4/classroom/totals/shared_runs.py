@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from pa4.classroom.ledger.facts import Run
+from pa4.classroom.ledger.facts import TrainingRun
 from pa4.classroom.totals.students import Student
 from pa4.classroom.wording import shortened
 
@@ -48,7 +48,7 @@ def shared_runs(students: Sequence[Student]) -> dict[Student, SharedRuns]:
     return found
 
 
-def _runs_of(student: Student) -> Iterable[Run]:
+def _runs_of(student: Student) -> Iterable[TrainingRun]:
     """A copy may be of an earlier upload, so every attempt counts."""
     return dict.fromkeys(run for attempt in student.attempts for run in attempt.latest.runs)
 

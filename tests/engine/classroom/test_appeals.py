@@ -620,7 +620,7 @@ def test_to_excuse_an_upload_does_not_excuse_a_late_file_that_it_kept(term, ruli
     )
     term.give_30()
     term.rule("ann", "--on-time")
-    assert term.total() == "ann@3 is excused, and has a file that came late in ann@2"
+    assert term.total() == "ann@3 was ruled on time, and has a file that came late in ann@2"
     term.rule("ann", *ruling)
     assert term.total() == total
 
