@@ -99,14 +99,19 @@ def bring_up_to_date(term: Term, grader: Grader, jobs: int) -> Counter[str]:
     term.work_out()
     book.ledger.commit()
     keys: dict[tuple[str, ...], set[str]] = {}
+    new: set[str] = set()
     for line in lines_of(book):
         if line.reading:
             keys.setdefault(line.reading.work, set()).add(line.key)
+            if line.reading.top.first.run == book.ledger.run:
+                new.add(line.key)
     weighed = ((*total.readings, *total.long_shots) for total in book.totals)
     rivals = (each.work for readings in weighed for each in readings)
     repaired = (Reading((each,)).work for each in book.students.attempts if each.repairs)
     works = outdated(book.ledger, book.part, dict.fromkeys([*keys, *rivals, *repaired]))
-    counts = Counter(unchanged=sum(len(keys[work]) for work in keys.keys() - works))
+    # A new upload may have the very code of an old one, and so its grade.
+    reused = (key for work in keys.keys() - works for key in keys[work])
+    counts = Counter("graded" if key in new else "unchanged" for key in reused)
     for grade in grade_all(grader, book.ledger, works, jobs):
         counts["failed" if grade.error else "graded"] += len(keys.get(grade.work, ()))
         for key in keys.get(grade.work, ()) if grade.results else ():
@@ -257,7 +262,8 @@ def _tell_of_uploads(args: argparse.Namespace, book: Book, seen: Sequence[Attemp
             elif is_idle and not (reading and attempt in reading.layers[:-1]):
                 say(f"This has no work on the tasks and no report, so it adds nothing for {name}.")
             elif reading and attempt not in reading.layers:
-                say(f"For {name}, {described(reading)} is later, so it still counts.")
+                why = "was ruled to count" if total.ruling else "is later"
+                say(f"For {name}, {described(reading)} {why}, so it still counts.")
             elif reading and len(reading.layers) > 1:
                 say(f"For {name}, this lies over an earlier upload: {described(reading)}.")
             elif len(total.readings) > 1:

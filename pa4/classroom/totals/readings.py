@@ -168,8 +168,11 @@ def _may_be_newer(upload: Attempt, email: Attempt, deadline: Deadline) -> bool:
 
 
 def _came_in_run(attempt: Attempt) -> int:
-    """An export shows an upload again by itself. An email is there again only if it is re-sent."""
-    return (attempt.sightings[-1] if attempt.is_by_hand else attempt.first).run
+    """Exports and commands are repeated. Only an email with a second time was sent again."""
+    times = attempt.given_times
+    if not (attempt.is_by_hand and len(times) > 1):
+        return attempt.first.run
+    return min(each.run for each in attempt.sightings if each.given_time == times[-1])
 
 
 def as_ruled(

@@ -665,3 +665,20 @@ def test_a_late_email_that_an_excused_one_replaces_costs_nothing(term):
     term.email("ann", FIX, "--at", "2027-03-05 11:00")
     term.rule("ann", "--on-time")
     assert term.total() == "80"
+
+
+def test_a_new_upload_with_another_student_s_very_code_is_counted_as_graded(term):
+    term.read(canvas("ann", 100, work()))
+    said = term.read(canvas("ann", 100, work()) | canvas("bo", 200, work()))
+    assert "1 graded, 1 unchanged" in said
+
+
+@pytest.mark.parametrize("times", [(LATE, LATE), (None, LATE), (None, None), (LATE, None)])
+def test_an_email_that_is_added_again_does_not_undo_a_ruling(term, times):
+    first, again = (["--at", time] if time else [] for time in times)
+    term.read(canvas("ann", 100, SLIP))
+    term.give_30()
+    term.email("ann", FIX, *first)
+    assert count(term, "ann_1001") == "70"
+    assert "was ruled to count" in term.email("ann", FIX, *again)
+    assert term.total() == "70"
