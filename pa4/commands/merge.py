@@ -1,6 +1,7 @@
 """`pa4 merge`: add the marks to the autograded points, for final grades and for other systems."""
 
 import argparse
+import shlex
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -69,7 +70,7 @@ def run(args: argparse.Namespace) -> int:
         for total in (each for each in book.totals if not each.student.is_listed):
             say(f"Left out {total.student.person.name[:60]}, who is not on the roster.")
             if total.reading and not total.student.person.identifiers():
-                owning = f"pa4 rule {book.folder} STUDENT --owns {total.upload}"
+                owning = f"pa4 rule {book.folder} STUDENT --owns {shlex.quote(total.upload)}"
                 say(f"If that upload is a listed student's, say so with `{owning}`.")
     for total in (each for each in totals if each.total and not each.reading):
         if any(total.points.values()):

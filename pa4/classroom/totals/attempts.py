@@ -20,6 +20,7 @@ class Attempt:
     flags: list[str] = field(default_factory=list)  # of whose it is
     is_group_s: bool = False
     runs_with_newer: set[int] = field(default_factory=set)  # Their --at was for other uploads.
+    came_with_others: bool = False  # Its --at may have been meant only for those.
     worksheet_times: list[str] = field(default_factory=list)
     worksheet_run: int = 0  # when the last of those was read
     earlier_worksheet_run: int = 0  # and when the one before it was, if any
@@ -166,10 +167,11 @@ def is_same_work(attempt: Attempt, sighting: Sighting) -> bool:
 def _leave_times_to_newcomers(attempts: Sequence[Attempt], every: Sequence[Sighting]) -> None:
     """A whole folder's --at is for the uploads that came into it last, even if since dropped."""
     seen_again = {each.number for attempt in attempts for each in attempt.sightings[1:]}
-    arrivals: defaultdict[str, set[int]] = defaultdict(set)
+    arrivals: defaultdict[str, Counter[int]] = defaultdict(Counter)
     for sighting in (each for each in every if each.number not in seen_again):
-        arrivals[sighting.source].add(sighting.run)
+        arrivals[sighting.source][sighting.run] += 1
     for attempt in (each for each in attempts if not each.is_by_hand):
+        attempt.came_with_others = arrivals[attempt.first.source][attempt.first.run] > 1
         for sighting in attempt.sightings:
             if any(attempt.first.run < run <= sighting.run for run in arrivals[sighting.source]):
                 attempt.runs_with_newer.add(sighting.run)

@@ -226,7 +226,9 @@ class Reckoning:
             )
             yield reading, is_better and points is not None
         for reading in before_an_edit(counting, attempts, deadline) if total.late_step else ():
-            yield reading, earned(reading) == points and self._course.late.deducts
+            has_a_shared_time = counting.top.came_with_others and not counting.top.ruled_time
+            may_be_an_edit = earned(reading) == points or has_a_shared_time
+            yield reading, may_be_an_edit and self._course.late.deducts
 
     def _doubts_of_extensions(self, total: Total, used: frozenset[int]) -> Iterator[Hold]:
         """A teammate who has changed groups since the upload may have taken an extension along."""

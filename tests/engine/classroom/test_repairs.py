@@ -168,3 +168,16 @@ def test_a_gain_in_another_task_does_not_hide_the_loss_of_a_repair(term):
     term.give_30()
     assert term.total() == "the lost points may not be the student's fault"
     assert "ann_1001@1, ann_1001@2" in term.repair("ann", FIX, status=2)
+
+
+@pytest.mark.parametrize(("ruling", "total"), [(["--on-time"], "80"), (["--at", LATE], "50")])
+def test_a_folder_that_is_mended_in_place_does_not_take_another_student_s_time(term, ruling, total):
+    write(term.folder / "class/ann", SLIP)
+    term.grade("class", "--at", EARLY)
+    term.give_30()
+    write(term.folder / "class/ann", FIX)
+    term.hand_in("class", "bo")
+    term.grade("class", "--at", LATE)
+    assert term.total() == "more than one upload"
+    term.rule("ann", *ruling)
+    assert term.total() == total
