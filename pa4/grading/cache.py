@@ -26,8 +26,8 @@ def cache_folder() -> Path:
     return Path(os.environ.get("PA4_CACHE") or platformdirs.user_cache_dir("pa4")) / "computed"
 
 
-def pack(data: Any, level: int = 9) -> bytes:
-    return gzip.compress(dumps(data), level, mtime=0)
+def pack(data: Any) -> bytes:
+    return gzip.compress(dumps(data), mtime=0)
 
 
 def read_packed(path: Path) -> Any:
@@ -44,11 +44,12 @@ def remember(name: str, work_out: Callable[[], Any]) -> Any:
     if data is None:
         data = work_out()
         try:
-            data = loads(dumps(data))
+            text = dumps(data)
         except TypeError:
             return data  # Only plain data can be kept.
         with suppress(OSError):  # Without a cache, grading is only slower.
-            write_whole(cache_folder() / name, pack(data, level=1))
+            write_whole(cache_folder() / name, gzip.compress(text, compresslevel=1))
+        data = loads(text)  # as it will be next time
     return data
 
 

@@ -17,6 +17,7 @@ Array = NDArray[Any]
 DTYPES = ("bool", "uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64")
 DTYPE_NAMES = {np.dtype(name): name for name in DTYPES}  # `dtype.name` is slow.
 _SCALARS = {str, int, float, bool, type(None)}
+_ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +34,7 @@ class Opaque:
 
 
 def dumps(value: Any) -> bytes:
-    return json.dumps(_encode(value), separators=(",", ":")).encode("ascii")
+    return _ENCODER.encode(_encode(value)).encode("ascii")
 
 
 def opaque_in(value: Any) -> Opaque | None:
