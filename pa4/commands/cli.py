@@ -9,8 +9,11 @@ from collections.abc import Sequence
 
 from pa4 import __version__
 from pa4.errors import GraderError, UserError
-from pa4.sandbox.starting import OBJECTS_BETWEEN_COLLECTIONS, start_early
+from pa4.sandbox.starting import start_early
 
+# Traces are many small objects that form no garbage, so collecting after every 700 wastes time.
+# Workers keep that default, since graded code has a limit on its memory.
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
 COMMANDS = {
     "init": "Make your own copy of the course.",
     "new-part": "Add a homework, with a grade and a handout of its own.",

@@ -205,7 +205,7 @@ def _add_to_class(
 
 
 def _with_repairs(book: Book) -> list[Attempt]:
-    return [each for attempt in book.students.attempts for each in (attempt, *attempt.repairs)]
+    return [each for attempt in book.students.attempts for each in attempt.pieces]
 
 
 def _forgotten(attempts: Sequence[Attempt], names: Collection[str]) -> set[int]:
@@ -232,7 +232,7 @@ def _is_among(attempt: Attempt, sightings: Collection[int]) -> bool:
 
 def _tell_of_repair(book: Book, repaired: Attempt) -> None:
     for total in book.totals:
-        for attempt in (each for each in total.student.attempts if each.first == repaired.first):
+        for attempt in (each for each in total.student.attempts if each.first is repaired.first):
             name = total.student.person.name
             if total.reading and attempt not in total.reading.layers:
                 counting = described(total.reading)

@@ -20,7 +20,6 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from pa4.sandbox import wire
-from pa4.sandbox.starting import OBJECTS_BETWEEN_COLLECTIONS
 
 Serve = Callable[[socket.socket, int, dict[str, Any]], NoReturn]
 
@@ -35,7 +34,6 @@ def main() -> None:
     folder, scratches, *private = paths
     serve = _prepare(Path(folder), [Path(path) for path in private])
     gc.freeze()
-    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     gc.enable()
     if mode == "fork":
         _fork_on_request(control, serve)

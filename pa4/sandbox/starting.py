@@ -26,9 +26,6 @@ SET_VARIABLES = {
     "TORCHDYNAMO_DISABLE": "1",
     "USER": "student",
 }
-# Traces are many small objects that form no garbage. Collecting after every 700, as Python does by
-# default, takes a tenth of a build's time.
-OBJECTS_BETWEEN_COLLECTIONS = 50_000
 # The judge's own path, without the working folder, which may be a submission.
 BOOT = "import sys; sys.path[:] = {path!r}; from pa4.sandbox.server import main; main()"
 

@@ -154,7 +154,7 @@ def _standing_in(
     program: Program, module_class: Any, stand_ins: Mapping[str, Any]
 ) -> Iterator[None]:
     """The attention is replaced however it was imported: by its name, an alias or its file."""
-    aliases = re.findall(r"MultiHeadSelfAttention as (\w+)", program.sources.get(FILE, ""))
+    aliases = re.findall(r"\bMultiHeadSelfAttention as (\w+)", program.sources.get(FILE, ""))
     names = {**stand_ins, **dict.fromkeys(aliases, StandInAttention)}
     with standing_in(module_class, names), rebound(vars(program.load("model.py")), ATTENTION):
         yield

@@ -35,8 +35,9 @@ def _entry(key: str, record: Any) -> Entry:
         Person(*(_text(submitter, field) for field in (":name", ":sid", ":email")))
         for submitter in record[":submitters"]
     )
-    created = read_time(_text(record, ":created_at"))
-    if not created and (text := _text(record, ":created_at")):
+    text = _text(record, ":created_at")
+    created = read_time(text)
+    if text and not created:
         raise UserError(f"In {METADATA}, the :created_at of {key!r} is {text[:60]!r}, not a time.")
     time = created.isoformat() if created else ""
     return Entry(key, people or (Person(key),), "gradescope", time=time)

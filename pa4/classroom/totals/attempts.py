@@ -32,6 +32,11 @@ class Attempt:
     repairs: list["Attempt"] = field(default_factory=list)  # They have its time and its owners.
 
     @property
+    def pieces(self) -> list["Attempt"]:
+        """Give its repairs, the last first, and then itself."""
+        return [*self.repairs[::-1], self]
+
+    @property
     def work(self) -> str:
         return self.ruled_files.work[0] if self.ruled_files else self.latest.work
 

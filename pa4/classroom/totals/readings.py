@@ -29,7 +29,7 @@ class Reading:
     @property
     def pieces(self) -> list[Attempt]:
         """Give the layers, with what staff have repaired directly over each."""
-        return [piece for layer in self.layers for piece in (*layer.repairs[::-1], layer)]
+        return [piece for layer in self.layers for piece in layer.pieces]
 
     @property
     def work(self) -> tuple[str, ...]:
@@ -67,8 +67,9 @@ class Reading:
     def uses(self, layer: Attempt) -> bool:
         """Whether any of a layer's files are left, once those above it have replaced theirs."""
         work, reports = self.work, self.reports
-        pieces = (layer, *layer.repairs)
-        return any(each.work in work or {*each.latest.reports} & {*reports} for each in pieces)
+        return any(
+            each.work in work or {*each.latest.reports} & {*reports} for each in layer.pieces
+        )
 
     @property
     def report_id(self) -> str:
@@ -244,7 +245,7 @@ def _of(
     # Reading the earlier attempts again is slow, so first ask whether it can matter.
     days_before = (_days_late([each], deadline) for each in last_of(earlier, deadline))
     is_later = any(days < _days_late([top], deadline) for days in days_before)
-    known = (piece for each in earlier for piece in (each, *each.repairs))
+    known = (piece for each in earlier for piece in each.pieces)
     if is_later and alone.code <= {content for each in known for _, content in _files(each)}:
         without_it = _latest(earlier, deadline, ruled)
         if any(_changes_only_the_time(over[0], each, deadline) for each in without_it):

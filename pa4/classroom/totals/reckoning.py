@@ -248,9 +248,8 @@ class Reckoning:
 
         as_at_first = copy.copy(self)
         as_at_first._members = members_at_first
-        if self._gist(as_at_first._total_if(total.student, total.reading, used)) != self._gist(
-            total
-        ):
+        other = as_at_first._total_if(total.student, total.reading, used)
+        if self._gist(other) != self._gist(total):
             yield from (whose_extension(each, attempt) for each, attempt in movers.items())
 
     def _doubts_of_waivers(self, total: Total) -> Iterator[Hold]:
@@ -324,9 +323,9 @@ class Reckoning:
         marked = Marked(self.marks_of(student), shared, self._rubric, reading.report_id)
         grade, deadline = self.grade_of(reading), self.deadline(reading.layers)
         score = (grade.score if grade else None) or 0
-        lateness = self.lateness_of(reading)
-        days_late = {days for each in lateness for days in deadline.possible_days(each)}
         timed = self.timed_by(reading)
+        lateness = deadline.lateness_of(timed)
+        days_late = {days for each in lateness for days in deadline.possible_days(each)}
 
         def charge(days: int, spent: int) -> Charge:
             return charge_for(self._course, self._part.id, days, spent)

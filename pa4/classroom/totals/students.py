@@ -52,7 +52,7 @@ class Student:
 
     @property
     def pieces_of_work(self) -> int:
-        return sum(1 + len(each.repairs) for each in self.attempts)
+        return sum(len(each.pieces) for each in self.attempts)
 
     @property
     def returned_to(self) -> Entry | None:

@@ -151,8 +151,8 @@ class Recorder(Stepper, TorchFunctionMode):
             # strange. So it is skipped.
             return operands[0]
         is_parameter = bool(operands) and isinstance(operands[0], nn.Parameter)
-        is_piece_of_one = bool(operands) and isinstance(operands[0]._base, nn.Parameter)
-        if (is_parameter or is_piece_of_one) and self._calls[0].frame.f_code.co_name == "__init__":
+        is_building = bool(operands) and self._calls[0].frame.f_code.co_name == "__init__"
+        if is_building and (is_parameter or isinstance(operands[0]._base, nn.Parameter)):
             # The probe overwrites the weights, so how they are initialised is not worth recording.
             return function(*args, **kwargs)
         call, version = self._calls[-1], operands[0]._version if operands else 0

@@ -130,3 +130,8 @@ def own_attributes(nodes: Iterable[ast.AST], only_set: bool = False) -> list[str
     found = (each for node in nodes for each in ast.walk(node) if isinstance(each, ast.Attribute))
     own = (each for each in found if _is_self(each.value))
     return sorted({each.attr for each in own if not only_set or isinstance(each.ctx, ast.Store)})
+
+
+def words_in(node: ast.AST) -> set[str]:
+    """Give the names of the variables and attributes that it has."""
+    return {getattr(each, "id", getattr(each, "attr", "")) for each in ast.walk(node)}

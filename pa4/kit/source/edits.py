@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from .arranging import SIMPLE, in_each_round, left_out, other_gaps
-from .changes import Scope, changed, own_attributes
+from .changes import Scope, changed, own_attributes, words_in
 from .edit import Edit, Place
 from .mends import TIERS
 from .syntax import parse_file
@@ -163,7 +163,7 @@ def _read_in(scope: ast.stmt) -> set[str]:
 
 @lru_cache(maxsize=64)
 def _words_of(function: ast.FunctionDef) -> set[str]:
-    return {getattr(each, "id", getattr(each, "attr", "")) for each in ast.walk(function)}
+    return words_in(function)
 
 
 @lru_cache(maxsize=64)

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator, Sequence
 
-from .changes import Scope, with_fields
+from .changes import Scope, with_fields, words_in
 from .forms import filled
 
 SIZES = ("{}.shape[0]", "{}.shape[1]", "{}.shape[-1]", "len({})", "{}.sum()", "(~{}).sum()")
@@ -16,7 +16,7 @@ def other_size(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
     """A size of another variable, a mean over real places only, or a range that ends in time."""
     names = scope.variables[:MOST_SOURCES]
     match node:
-        case ast.Assign(targets=[ast.Name()], value=value) if _is_measured(value):
+        case ast.Assign(targets=[ast.Name()], value=value) if MEASURING & words_in(value):
             yield from (with_fields(node, value=size) for size in _sizes(names, scope))
         case ast.Call(func=ast.Name("int") | ast.Attribute(attr="item")):
             yield from _sizes(names, scope)
@@ -38,8 +38,3 @@ def other_size(node: ast.AST, scope: Scope) -> Iterator[ast.AST]:
 def _sizes(names: Sequence[str], scope: Scope) -> Iterator[ast.expr]:
     forms = [*SIZES, *(f"int({{}}[{counter}])" for counter in scope.counters)]
     return (filled(form.format(name)) for name in names for form in forms)
-
-
-def _is_measured(value: ast.expr) -> bool:
-    words = {getattr(each, "id", getattr(each, "attr", "")) for each in ast.walk(value)}
-    return not MEASURING.isdisjoint(words)

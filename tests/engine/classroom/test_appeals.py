@@ -682,3 +682,8 @@ def test_an_email_that_is_added_again_does_not_undo_a_ruling(term, times):
     assert count(term, "ann_1001") == "70"
     assert "was ruled to count" in term.email("ann", FIX, *again)
     assert term.total() == "70"
+
+
+def test_a_time_in_gradescope_s_export_that_cannot_be_read_is_named(term):
+    said = term.read(gradescope((1, ["ann"], "soon", work())), status=2)
+    assert "the :created_at of 'submission_1' is 'soon'" in said
