@@ -1,6 +1,7 @@
 """The process that runs graded code. It is given inputs, and never an expected value."""
 
 import faulthandler
+import gc
 import os
 import pdb
 import platform
@@ -9,8 +10,8 @@ import socket
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
@@ -19,6 +20,7 @@ import torch
 
 from pa4.kit.runtime.calls import Sink, call
 from pa4.kit.runtime.loader import Program
+from pa4.kit.runtime.replies import TRACED
 from pa4.kit.runtime.values import dumps, loads
 from pa4.sandbox import wire
 from pa4.sandbox.confine import Confinement
@@ -107,15 +109,34 @@ def _answer_requests(
             }
             _write_settings(sources)
             program = Program(sources, request["skips"], is_confined=True)
-        started = time.process_time()
-        _end_after(limits["call_seconds"], trace)
-        if "import" in request:
-            program.load(request["import"])
-            reply: dict[str, Any] = {"value": [program.notes, program.mishaps]}
-        else:
-            probe = probes[request["probe"]]
-            reply = vars(call(program, probe, request["inputs"], limits["output_chars"]))
+        # A trace is thousands of objects that all stay alive, so collecting would only waste time.
+        is_trace = request.get("probe", "").startswith(TRACED)
+        with _without_collecting() if is_trace else nullcontext():
+            answer = _answer(request, program, probes, limits, trace)
         if os.getpid() != own_pid:
             return  # Graded code forked, and only the original may answer.
-        _end_after(0, trace)
-        wire.send(channel, dumps({**reply, "seconds": time.process_time() - started}))
+        wire.send(channel, answer)
+
+
+def _answer(
+    request: dict[str, Any], program: Program, probes: Probes, limits: dict[str, Any], trace: int
+) -> bytes:
+    started = time.process_time()
+    _end_after(limits["call_seconds"], trace)
+    if "import" in request:
+        program.load(request["import"])
+        reply: dict[str, Any] = {"value": [program.notes, program.mishaps]}
+    else:
+        probe = probes[request["probe"]]
+        reply = vars(call(program, probe, request["inputs"], limits["output_chars"]))
+    _end_after(0, trace)
+    return dumps({**reply, "seconds": time.process_time() - started})
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()

@@ -6,6 +6,7 @@ The student's `MultiHeadSelfAttention` is never built, so nothing in model.py is
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -154,10 +155,15 @@ def _standing_in(
     program: Program, module_class: Any, stand_ins: Mapping[str, Any]
 ) -> Iterator[None]:
     """The attention is replaced however it was imported: by its name, an alias or its file."""
-    aliases = re.findall(r"\bMultiHeadSelfAttention as (\w+)", program.sources.get(FILE, ""))
+    aliases = _aliases_of_attention(program.sources.get(FILE, ""))
     names = {**stand_ins, **dict.fromkeys(aliases, StandInAttention)}
     with standing_in(module_class, names), rebound(vars(program.load("model.py")), ATTENTION):
         yield
+
+
+@lru_cache(maxsize=1)
+def _aliases_of_attention(text: str) -> list[str]:
+    return re.findall(r"\bMultiHeadSelfAttention as (\w+)", text)
 
 
 def _stack(program: Program, sizes: Sizes, own: bool) -> Any:

@@ -37,6 +37,7 @@ from .trace import (
     RETURN,
     STAND_IN,
 )
+from .values import Rows
 
 MOST_LINES = 200_000
 UNSET = ("empty", "empty_like", "new_empty")
@@ -51,7 +52,9 @@ def record(probe: Callable[..., Any], program: Program, **inputs: Any) -> list[R
             probe(program, **inputs)
     except Stopped:
         return []
-    return recorder.records
+    finally:
+        recorder.let_go()
+    return Rows(recorder.records)
 
 
 class Binding(NamedTuple):
@@ -124,6 +127,10 @@ class Recorder(Stepper, TorchFunctionMode):
         # While a probe's stand-in for another task runs, this holds the nodes of its arguments.
         self._stand_in: list[int] | None = None
         self._error: BaseException | None = None
+
+    def let_go(self) -> None:
+        """Free the tensors now. Their hooks refer back to the recorder, which makes a cycle."""
+        self._bindings.clear()
 
     # What torch tells us.
 

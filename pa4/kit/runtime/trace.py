@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 
 from ..source.edit import Place
+from .quoting import is_seen
 from .values import Array, printable
 
 MOST_NODES = 1500
@@ -84,7 +85,11 @@ class Node:
 def read_trace(records: Any, sources: Mapping[str, str]) -> list[Node]:
     """Read what the recorder sent. Graded code could have forged it, so nothing is trusted."""
     nodes: list[Node] = []
-    lengths = {file: text.count("\n") + 1 for file, text in sources.items()}
+
+    @cache
+    def is_own(file: str, line: int) -> bool:
+        return is_seen(sources, file, line) and 0 < line <= sources[file].count("\n") + 1
+
     for record in records[: 2 * MOST_NODES]:
         values = record.get("values")
         is_usable = isinstance(values, np.ndarray) and 0 < values.size <= MOST_VALUES
@@ -92,7 +97,7 @@ def read_trace(records: Any, sources: Mapping[str, str]) -> list[Node]:
         node = Node(
             number=len(nodes),
             operation=_word(record["operation"]),
-            places=[(file, line) for file, line in places if 0 < line <= lengths.get(file, 0)],
+            places=[place for place in places if is_own(*place)],
             parents=[nodes[index] for index in record["parents"][:64]],
             kind=_word(record.get("kind", "")),
             is_tensor=bool(record.get("is_tensor")),

@@ -16,8 +16,14 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 DTYPES = ("bool", "uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64")
 DTYPE_NAMES = {np.dtype(name): name for name in DTYPES}  # `dtype.name` is slow.
-_SCALARS = {str, int, float, bool, type(None)}
-_ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
+
+
+class Rows(list[dict[str, Any]]):
+    """Dicts whose keys, at any depth, are plain words. `dumps` is spared a slow look at each."""
+
+
+# These need no change before JSON is written.
+_READY = {str, int, float, bool, type(None), Rows}
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,15 +71,13 @@ def printable(text: object, limit: int) -> str:
 
 def _encode(value: Any) -> Any:
     """Give what JSON can hold. What it cannot becomes an object whose key begins with $."""
-    if type(value) in _SCALARS:
+    if type(value) in _READY:
         return value
     if isinstance(value, list | tuple):
-        return [item if type(item) in _SCALARS else _encode(item) for item in value]
+        return [item if type(item) in _READY else _encode(item) for item in value]
     if isinstance(value, dict):
         if set(map(type, value)) <= {str} and "$" not in "".join(value):
-            return {
-                k: item if type(item) in _SCALARS else _encode(item) for k, item in value.items()
-            }
+            return {k: item if type(item) in _READY else _encode(item) for k, item in value.items()}
         return {"$dict": _encode(list(value.items()))}
     if isinstance(value, np.ndarray):
         data = base64.b64encode(value.tobytes()).decode("ascii")
@@ -89,6 +93,9 @@ def _encode(value: Any) -> Any:
     if isinstance(value, str | int | float):  # a member of an enum, say
         return value
     raise TypeError(f"a {type(value).__name__} is not plain data")
+
+
+_ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=_encode)
 
 
 def _decode(fields: dict[str, Any]) -> Any:

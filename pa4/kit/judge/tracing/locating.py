@@ -40,10 +40,7 @@ def take_trace(runner: Runner, file: str, case: Case, sources: Mapping[str, str]
     reply = runner(file, case.but("", TRACED + case.probe))
     if reply.trouble or not reply.value:
         raise Untraceable
-    nodes = read_trace(reply.value, sources)
-    for node in nodes:
-        node.places = [place for place in node.places if is_seen(sources, *place)]
-    return nodes
+    return read_trace(reply.value, sources)
 
 
 def find_faults(search: Search, trusts_values: bool = True) -> list[Finding]:
