@@ -19,7 +19,7 @@ from .archives import is_archive, list_archive
 from .helpers import SETTINGS_SUFFIX, Helpers
 from .listing import MB, MOST_FILES, File, Refused
 from .names import copy_number, is_set_aside, plain_name
-from .outline import DEFINITION, outline
+from .outline import defined_in, outline
 from .reading import Reader
 from .rivals import Rival, code_of, rival_of
 
@@ -224,7 +224,7 @@ class Chooser:
                 continue
             with suppress(Refused):
                 text = self._reader.text(file)
-                if self._part.written_names[name].intersection(DEFINITION.findall(text)):
+                if self._part.written_names[name] & defined_in(text):
                     if self._done(name, self._reader.code(file)) and not mend(text).breaks:
                         texts[file] = text
         return self._from_notebooks(name) or texts
@@ -244,7 +244,7 @@ class Chooser:
                 # A given file beside it may have a function of the same name, for another job.
                 neighbour = str(PurePosixPath(name).with_name(plain_name(file) or "_"))
                 given = "" if is_named else self._part.starter_of(neighbour)
-                own = set(DEFINITION.findall(text)) - set(DEFINITION.findall(given))
+                own = defined_in(text) - defined_in(given)
                 defines = not names.isdisjoint(own)
                 if defines or (is_named and mention.search(text)):
                     copies.append(file)
@@ -258,11 +258,7 @@ class Chooser:
             for f in self.files
             if self._is_python(f) and plain_name(f) == PurePosixPath(name).name
         )
-        return [
-            file
-            for file in named
-            if foreign.isdisjoint(DEFINITION.findall(self._reader.text(file)))
-        ]
+        return [file for file in named if foreign.isdisjoint(defined_in(self._reader.text(file)))]
 
     def _done(self, name: str, text: str) -> set[str]:
         """The tasks' classes and functions in which some TODO is gone."""
@@ -413,24 +409,18 @@ class Chooser:
             if self._may_hold_work(file):
                 self.notes.append(f"Not read: {reason}.")
                 self.doubts.append(self.notes[-1])
-        self._look_for_other_parts(sources)
+        self._look_for_other_parts()
         cells = "\n".join(cell for each in self._reader.notebooks.values() for cell in each)
         for name in (name for name in self._part.files if name not in sources):
-            if not self._part.written_names[name].isdisjoint(DEFINITION.findall(cells)):
+            if not self._part.written_names[name].isdisjoint(defined_in(cells)):
                 sources[name] = self._part.starter[name]  # The notebook's tasks are not started.
         if missing := [name for name in self._part.files if name not in sources]:
             self.review.append(f"Found no {' or '.join(missing)}, under any name or in a notebook.")
             self.notes.append(f"{self.review[-1]} Upload the files, or a zip of them.")
 
-    def _look_for_other_parts(self, sources: Mapping[str, str]) -> None:
-        """Where tasks are not started, say so if the upload has work for another part."""
-        part, left = self._part, set[str]()
-        for name in part.files:
-            text = sources.get(name, "")
-            gaps = {each for each, count in outline(part.starter[name]).gaps.items() if count}
-            left |= gaps - self._done(name, text) - self._imports(name, text)
-        if not left:
-            return
+    def _look_for_other_parts(self) -> None:
+        """Say so if the upload has work for another part, since it may be in the wrong place."""
+        part = self._part
         parts = list(part.all_parts)
         has_own_work = self._has_work()
         if has_own_work:  # An earlier part's work is in most uploads, and says nothing.

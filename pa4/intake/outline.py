@@ -25,6 +25,12 @@ class Outline:
 
 
 @lru_cache(maxsize=64)
+def defined_in(text: str) -> frozenset[str]:
+    """Name the classes and functions of a text, which need not be Python that parses."""
+    return frozenset(DEFINITION.findall(text))
+
+
+@lru_cache(maxsize=64)
 def outline(text: str) -> Outline:
     """Raise `PastLimit` for a file that is too large to parse."""
     tree, mended = parse_mended(text)

@@ -122,7 +122,7 @@ class Session:
         try:
             wire.send(self._worker.channel, request, seconds)
             message = wire.receive_within(self._worker.channel, clock, wire.MOST_REPLY_BYTES)
-            if sum(map(message.count, b",[{")) > wire.MOST_REPLY_VALUES:
+            if wire.has_too_many_values(message):
                 raise ValueError("a few MB of tiny values would take a hundred to hold")
             reply = self._read(loads(message), clock.waited)
         except (EOFError, OSError) as failure:

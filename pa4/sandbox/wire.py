@@ -58,3 +58,9 @@ def receive_within(channel: socket.socket, patience: Patience, limit: int) -> by
     if size > limit:
         raise ValueError(f"a message of {size} bytes is too long")
     return patience.read(channel, size)
+
+
+def has_too_many_values(message: bytes) -> bool:
+    """Judge a JSON reply by its punctuation, before it is parsed. A short one needs no count."""
+    is_long = len(message) > MOST_REPLY_VALUES
+    return is_long and sum(map(message.count, b",[{")) > MOST_REPLY_VALUES
