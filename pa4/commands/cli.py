@@ -1,6 +1,7 @@
 """The `pa4` command."""
 
 import argparse
+import atexit
 import gc
 import importlib
 import io
@@ -41,6 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None and arguments[:1] in (["grade"], ["grade-class"]):
         start_early()
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # To free each object on the way out can take half a second.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every console can show "√".
     try:

@@ -15,7 +15,7 @@ from pa4.release.gradescope_zip import gradescope_zip, known_mistake_tables
 from pa4.release.handed_out import withdraw_leaks
 from pa4.release.leaks import refuse_leaks
 from pa4.release.publishing import publish
-from pa4.release.recording import describe, work_ahead
+from pa4.release.recording import describe
 from pa4.release.texts import release_name
 from pa4.spec.inputs import inputs_of
 from pa4.spec.layout import COURSE_FILE
@@ -125,7 +125,6 @@ def _recorded(part: Part, grader_of: GraderOf) -> tuple[dict[str, bytes], dict[s
 
     def record() -> list[dict[str, bytes]]:
         grader = grader_of(part.id)
-        work_ahead(grader)
         return [home_checks.part_files(grader), known_mistake_tables(grader)]
 
     checks, tables = reuse("recorded", [inputs_of(part), describe(part)], record)

@@ -3,6 +3,7 @@
 import gzip
 import io
 import zipfile
+from collections.abc import Callable
 from typing import Any
 
 from tqdm import tqdm
@@ -36,8 +37,8 @@ def describe(part: Part) -> dict[str, Any]:
     }
 
 
-def work_ahead(grader: Grader) -> None:
-    """Fill the cache with each task's pools and tables of known mistakes, on every core."""
+def _in_parallel(grader: Grader, record_task: Callable[[str], None]) -> None:
+    """Record each task, and fill the cache with its pools and its tables of known mistakes."""
     part, answers = grader.part, grader.answers
 
     def store_traces(task: str) -> None:
@@ -48,11 +49,11 @@ def work_ahead(grader: Grader) -> None:
         if part.suites[task].clues:
             answers.known_mistakes.behaviours(task, mistakes=2)
 
-    # The jobs are small and the largest come first, so that no core is left idle at the end.
+    # The longest jobs come first, so that no core is left idle at the end.
     largest_first = sorted(part.suites, key=lambda task: -len(part.catalogues[task].mistakes))
     with thread_pool(cores()) as pool:
-        stores = (store_traces, store_behaviours)
-        jobs = [pool.submit(store, task) for task in largest_first for store in stores]
+        kinds = (store_traces, store_behaviours, record_task)
+        jobs = [pool.submit(kind, task) for kind in kinds for task in largest_first]
         for job in tqdm(jobs, part.id, leave=False, unit="table", disable=None, delay=2):
             job.result()
 
@@ -103,8 +104,7 @@ def record(grader: Grader) -> bytes:
             for name, failing in failures(suite, answers.runner_for(form.sources)).items():
                 forgiven.setdefault(name, []).append([form.mistakes, failing.tried, failing.words])
 
-    with thread_pool(cores()) as pool:
-        list(pool.map(record_task, part.suites))
+    _in_parallel(grader, record_task)
 
     diagnosed = [task for task, suite in part.suites.items() if suite.clues]
     recording = {

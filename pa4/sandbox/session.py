@@ -120,10 +120,7 @@ class Session:
         seconds = self._sandbox.limits.call_seconds
         clock = wire.Patience(patience * seconds + GRACE_SECONDS)
         try:
-            wire.send(self._worker.channel, request, seconds)
-            message = wire.receive_within(self._worker.channel, clock, wire.MOST_REPLY_BYTES)
-            if wire.has_too_many_values(message):
-                raise ValueError("a few MB of tiny values would take a hundred to hold")
+            message = wire.exchange(self._worker.channel, request, clock)
             reply = self._read(loads(message), clock.waited)
         except (EOFError, OSError) as failure:
             exit_code = self._stop()
