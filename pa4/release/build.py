@@ -80,17 +80,18 @@ def build(
         built |= _below("staff", handouts.for_staff(Part(course)))
         released = releasing.result()
 
+        corpus, warning = corpus_files.prepared(parts, with_licensed_data)
+        data = corpus_files.sample(parts) | corpus
+        downloads = corpus_files.downloads(parts)
+        for files in (starter, given, released, data, *downloads.values()):
+            refuse_leaks(files, every_part)
+
         for part, recording in zip(parts, recordings, strict=True):
             yield f"Recording the public checks of part {part.id}."
             checks, tables = recording.result()
+            refuse_leaks(checks, every_part)
             given |= checks
             built[f"gradescope-{part.id}.zip"] = gradescope_zip(part, tables)
-
-    corpus, warning = corpus_files.prepared(parts, with_licensed_data)
-    data = corpus_files.sample(parts) | corpus
-    downloads = corpus_files.downloads(parts)
-    for files in (starter, given, released, data, *downloads.values()):
-        refuse_leaks(files, every_part)
 
     # The engine is the same in every course, so a line that it shares with a solution is chance.
     given |= home_checks.shared_files() | documents | data

@@ -198,14 +198,16 @@ class Recorder(Stepper, TorchFunctionMode):
     # What Python tells us.
 
     def is_followed(self, frame: FrameType) -> bool:
-        return not self._is_passed_over(frame) and super().is_followed(frame)
+        return frame.f_code.co_filename in self._sources and not self._is_passed_over(frame)
 
     def _is_passed_over(self, frame: FrameType) -> bool:
         return self._stand_in is not None or frame.f_code.co_name.startswith(("<", "__torch"))
 
     def on_other_call(self, frame: FrameType) -> Any:
+        if not self._calls or self._stand_in is not None:
+            return None
         is_of_a_probe = frame.f_globals.get("__name__", "").startswith("_part_")
-        if self._calls and is_of_a_probe and not self._is_passed_over(frame):
+        if is_of_a_probe and not self._is_passed_over(frame):
             with torch._C.DisableTorchFunction():
                 given = tensors_in(list(frame.f_locals.values()))
                 self._stand_in = [self._node_of(each) for each in given]
