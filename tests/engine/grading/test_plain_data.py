@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from support import python, replace_in, write
 
 from pa4.kit.probing import MOST_ITEMS, snapshot
-from pa4.kit.runtime.values import dumps, loads
+from pa4.kit.runtime.values import Rows, dumps, loads
 
 SCALARS = st.one_of(
     st.none(), st.booleans(), st.integers(), st.floats(allow_nan=False), st.text(), st.binary(),
@@ -43,6 +43,11 @@ def sent(value):
 def test_plain_data_arrives_as_it_is(value):
     assert sent(value) == value
     assert loads(dumps(value)) == value
+
+
+def test_rows_are_written_as_any_list_is():
+    rows = [{"values": np.eye(2), "shape": (2, 2), "flags": {"a"}, "norm": np.float32(0.5)}, {}]
+    assert dumps({"value": Rows(rows)}) == dumps({"value": rows})
 
 
 def test_kinds_of_plain_data_arrive_as_the_plain_kind():
