@@ -16,7 +16,7 @@ def framed(message):
 
 
 def exchange_with(pieces, request=b"a request", seconds=30):
-    """Give the reply of a worker that reads the request and sends these pieces, and what it read."""
+    """Give the reply of a worker that sends these pieces, and the request that it read."""
     ours, theirs = socket.socketpair()
     read = []
 
