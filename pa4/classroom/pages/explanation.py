@@ -10,7 +10,7 @@ from pa4.classroom.totals.attempts import Attempt
 from pa4.classroom.totals.holds import Hold, Why
 from pa4.classroom.totals.lateness import Deadline
 from pa4.classroom.totals.order import last_of
-from pa4.classroom.totals.readings import Reading
+from pa4.classroom.totals.readings import NO_UPLOAD, Reading
 from pa4.classroom.totals.reckoning import Reckoning
 from pa4.classroom.totals.total import Total
 from pa4.classroom.wording import counted
@@ -131,8 +131,10 @@ def _marks(book: Book, total: Total, reckoning: Reckoning) -> Iterator[str]:
     for student, row in {total.student: total.marks, **shared}.items():
         where = "" if student is total.student else f", in the row of {student.person.name}"
         for mark in row.marks:
-            is_other = total.reading and mark.report != total.reading.report_id
-            which = ", for another report" if is_other else ""
+            which = ""
+            if total.reading and mark.report != total.reading.report_id:
+                is_early = mark.report == NO_UPLOAD
+                which = ", typed when they had no upload" if is_early else ", for another report"
             codes = f", by the codes {mark.typed}" if mark.typed else ""
             marker = f", on the sheet of {mark.marker}" if mark.marker else ""
             yield f"{mark.line}: {mark.points:g} of {mark.most:g}{codes}{marker}{where}{which}"

@@ -76,9 +76,9 @@ class Marked:
             yield Hold(Why.GROUP_DISAGREES, words, "Give the group one mark, in any member's row.")
         if lines := [line for line in self.rubric if line != BONUS and line not in by_line]:
             yield Hold(Why.UNMARKED, f"unmarked: {', '.join(lines)}")
-        if any(marks[0].report != self.report_id for marks in by_line.values()):
+        if other_reports := {marks[0].report for marks in by_line.values()} - {self.report_id}:
             is_gone = self.report_id == NO_UPLOAD
-            had_none = all(marks[0].report == NO_UPLOAD for marks in by_line.values())
+            had_none = other_reports == {NO_UPLOAD}
             words = "the marks were typed when they had no upload" if had_none else OTHER_REPORT
             if not is_gone:
                 yield Hold(Why.NEW_REPORT, words, AGAIN, KEEP)

@@ -536,6 +536,19 @@ def test_a_late_note_does_not_make_the_work_late_by_itself(term, system):
     assert term.total() == "80"
 
 
+def test_zeros_for_no_upload_are_held_as_such_while_any_is_left(term):
+    term.read(canvas("bo", 100, work()))
+    term.pa4("sheet", term.out)
+    term.mark("ann", **dict.fromkeys(RUBRIC, 0))
+    assert term.total() == "0"
+    term.read(canvas("ann", 200, work()))
+    term.pa4("sheet", term.out)
+    term.mark("ann", **{"head-count": 10})
+    assert term.total() == "the marks were typed when they had no upload"
+    assert "another report" not in term.pa4("explain", term.out, "ann")
+    assert term.settle("--keep-marks") == "60"
+
+
 def test_an_override_for_no_upload_is_held_when_one_comes(term):
     term.read(canvas("bo", 100, work()))
     term.pa4("sheet", term.out)
