@@ -1,4 +1,4 @@
-"""`pa4 mutate`: hold the suites against mistakes that nobody listed."""
+"""`pa4 mutate`: test the suites on mistakes that nobody listed."""
 
 import argparse
 import sys

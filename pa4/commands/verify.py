@@ -1,4 +1,4 @@
-"""`pa4 verify`: hold the suites against every known mistake and right way."""
+"""`pa4 verify`: test the suites on every known mistake and right way."""
 
 import argparse
 import itertools

@@ -138,7 +138,7 @@ class LiveAnswers(Answers):
     def excuses(
         self, suite: Suite, check: Check, runner: Runner, failing: Failing
     ) -> tuple[str, ...]:
-        """Hold the code against each solution that has forgiven mistakes made in it."""
+        """Compare the code with each solution that has forgiven mistakes made in it."""
         symptoms = cache(lambda: symptoms_of(suite, runner, self.reference))
 
         def judged(code_runner: Runner, reference: Runner) -> Verdict:

@@ -1,1 +1,1 @@
-"""Holds the numbers in a student's PDF against those of their run records."""
+"""Compares the numbers in a student's PDF with those of their run records."""

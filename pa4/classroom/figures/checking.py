@@ -64,7 +64,7 @@ class CheckedReports:
 
 
 def _pdfs_of(total: Total) -> list[tuple[Report, Key]]:
-    """Give nothing where there are no run records to hold a report against."""
+    """Give nothing where there are no run records to compare a report with."""
     if total.reading is None or not (figures := total.reading.with_records.figures):
         return []
     pdfs = [each for each in total.reading.reports if each.name.lower().endswith(".pdf")]

@@ -129,7 +129,7 @@ class Deadline:
             return [Lateness()]
         is_late, times = self._is_late(attempt), self.times_of(attempt)
         if times or attempt.entry.time:
-            due_time(self.course, self.part)  # A time must not be held against a doubtful one.
+            due_time(self.course, self.part)  # A time must not be compared with a doubtful one.
         due = self.extended()
         if not (times and due):
             is_on_time = is_late is False or attempt.ruled_on_time

@@ -1,4 +1,4 @@
-"""Holds a student's marks against the report that counts, and today's rubric."""
+"""Checks a student's marks against the report that counts, and today's rubric."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence

@@ -64,7 +64,7 @@ def is_in_same_minute(one: Attempt, other: Attempt, deadline: Deadline) -> bool:
 
 
 def _rank_in_system(attempt: Attempt) -> str:
-    """Canvas numbers its uploads. Times that have no zone can still be held against each other."""
+    """Canvas numbers its uploads. Times that have no zone can still be compared with each other."""
     entry = attempt.entry
     if entry.upload_id:
         return f"{entry.upload_id:020}"

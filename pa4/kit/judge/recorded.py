@@ -82,7 +82,7 @@ class RecordedAnswers(Answers):
     def excuses(
         self, suite: Suite, check: Check, runner: Runner, failing: Failing
     ) -> tuple[str, ...]:
-        """Hold the failure against those that were recorded for each forgiven mistake."""
+        """Compare the failure with those that were recorded for each forgiven mistake."""
         known = self._record["forgiven"].get(f"{suite.task.id} {check.name}", ())
         symptoms = symptoms_of(suite, runner, self.reference) if known else set()
         for mistakes, tried, words in known:

@@ -35,7 +35,7 @@ def limit_memory(megabytes: int) -> bool:
 
 
 def count_tasks(uid: int) -> int:
-    """Count a user's threads, which the kernel holds against the limit on processes."""
+    """Count a user's threads, which the kernel counts against the limit on processes."""
     count = 0
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
