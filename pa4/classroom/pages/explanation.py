@@ -77,15 +77,17 @@ def _attempt(attempt: Attempt, total: Total, reckoning: Reckoning) -> Iterator[s
     handed_in = f"Handed in {when}: {how}." if how else f"Handed in {when}."
     yield f"  {handed_in} It is a draft." if attempt.is_draft else f"  {handed_in}"
     grade, seen = reckoning.grade_of(alone), attempt.latest
-    lacking = ", ".join(each.partition(":")[2] for each in seen.lacks)
-    holds = [f"It has no {lacking} of its own."] if lacking else []
-    holds.append(f"Reports: {', '.join(report.name for report in seen.reports) or 'none'}.")
+    remarks = []
     if grade and grade.score is not None:
         as_what = "As repaired," if attempt.repairs else "By itself"
-        holds.insert(0, f"{as_what} it earns {grade.score:g} points.")
+        remarks.append(f"{as_what} it earns {grade.score:g} points.")
     elif grade:
-        holds.insert(0, f"Status: {grade.status}.")
-    yield f"  {' '.join(holds)}"
+        remarks.append(f"Status: {grade.status}.")
+    if lacking := ", ".join(each.partition(":")[2] for each in seen.lacks):
+        has = "As handed in, it had" if attempt.repairs else "It has"
+        remarks.append(f"{has} no {lacking} of its own.")
+    remarks.append(f"Reports: {', '.join(report.name for report in seen.reports) or 'none'}.")
+    yield f"  {' '.join(remarks)}"
     for repair in attempt.repairs:
         yield f"  Staff repaired it with {repair.name}, from {repair.latest.source}."
     if others := [
@@ -111,6 +113,8 @@ def _what_counts(total: Total, deadline: Deadline) -> Iterator[str]:
         yield f"It may be {', or '.join(names)}. They give the same total."
     elif total.ruling:
         yield f"{names[0]}, since staff ruled so."
+        if newer := [e.name for e in total.reading.layers if e.first.run > total.ruling.run]:
+            yield f"The ruling does not name {' or '.join(newer)}, which was added after it."
     elif len(total.student.attempts) == 1:
         yield f"{names[0]}, the only attempt."
     elif total.reading.top not in last_of(total.student.attempts, deadline):

@@ -82,7 +82,9 @@ def _why(old: Outcome, new: Outcome, total: Total) -> str:
         before, after = ([step for step in each.steps if step != FREE] for each in (old, new))
         # A change of the autograded points has been told by task, unless it came during a hold.
         first = 1 if tasks else 0
-        reasons += filter(None, [_differences(before[first:], after[first:])])
+        if steps := _differences(before[first:], after[first:]):
+            opening = "since the last total that was given: " if old.total is None else ""
+            reasons.append(opening + steps)
         reasons += _repriced(old, new)
     return "; ".join(reasons)
 

@@ -96,6 +96,7 @@ def test_a_fix_on_top_of_a_ruling_is_explained_by_the_ruling(term):
     assert count(term, "ann_1001@1") == "70"
     term.email("ann", FIX, "--at", EARLY)
     assert term.total() == "80" and "since staff ruled so" in term.explain()
+    assert "The ruling does not name ann-by-hand, which was added after it." in term.explain()
 
 
 @pytest.mark.parametrize(
@@ -590,7 +591,8 @@ def test_a_change_is_told_against_the_last_total_that_was_given(term):
     assert term.total() == "70"
     term.read(canvas("ann", 200, work(), is_late=True))
     said = term.rule("ann", "--at", LATE)
-    assert "from 70 to 50 (Autograded 40 to 50, late penalty none to -30)" in said
+    why = "since the last total that was given: Autograded 40 to 50, late penalty none to -30"
+    assert f"from 70 to 50 ({why})" in said
 
 
 def test_an_old_email_that_is_found_after_a_ruling_lies_below_the_one_that_counts(term):

@@ -181,3 +181,12 @@ def test_a_folder_that_is_mended_in_place_does_not_take_another_student_s_time(t
     assert term.total() == "more than one upload"
     term.rule("ann", *ruling)
     assert term.total() == total
+
+
+def test_what_a_repair_supplied_is_not_called_missing(term):
+    write(term.folder / "class/ann", {"corpus.py": SLIP["corpus.py"]})
+    term.grade("class", "--at", EARLY)
+    assert "It has no MiniTransformerEncoder" in term.explain()
+    write(term.folder / "mended", FIX)
+    term.grade("mended/model.py", "--repairs", "ann")
+    assert "50 points. As handed in, it had no MiniTransformerEncoder" in term.explain()

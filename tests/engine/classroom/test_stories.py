@@ -547,6 +547,8 @@ def test_zeros_for_no_upload_are_held_as_such_while_any_is_left(term):
     assert term.total() == "the marks were typed when they had no upload"
     assert "another report" not in term.pa4("explain", term.out, "ann")
     assert term.settle("--keep-marks") == "60"
+    story = term.pa4("explain", term.out, "ann")
+    assert "from 0 to 60 (since the last total that was given: Autograded 0 to 50" in story
 
 
 def test_an_override_for_no_upload_is_held_when_one_comes(term):
