@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     what.add_argument("--use", action="append", metavar="FILE", help=about)
     what.add_argument("--owns", metavar="UPLOAD", help="this upload is theirs, or theirs too")
     what.add_argument("--disowns", metavar="UPLOAD", help="this upload is not theirs")
-    about = "with --count: the earlier upload supplies what this one lacks"
+    about = "with --count: fill its gaps from the upload before it or, for an email, the latest"
     parser.add_argument("--over", action="store_true", help=about)
     emails = parser.add_mutually_exclusive_group()
     about = "with --count: what was emailed afterwards stays on top"

@@ -95,7 +95,10 @@ class Marked:
                 f"review the adjustment: it was made at {own.adjusted_at:g} autograded points, "
                 f"and there are now {autograded:g}"
             )
-            advice = "Drop it from the sheet, or type the new points under `adjusted at`."
+            advice = (
+                "To keep it, type the new points under `adjusted at`. To drop it, clear both that "
+                "cell and the adjustment."
+            )
             yield Hold(Why.ADJUSTMENT, words, advice)
 
 
