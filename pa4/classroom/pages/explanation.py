@@ -106,7 +106,8 @@ def _what_counts(total: Total, deadline: Deadline) -> Iterator[str]:
         yield "Nothing was handed in."
         return
     names = [described(each) for each in total.readings]
-    if any(hold.why is Why.WHICH_UPLOAD for hold in total.holds):
+    is_undecided = any(hold.why is Why.WHICH_UPLOAD for hold in total.holds)
+    if is_undecided:
         every = dict.fromkeys([*names, *map(described, total.long_shots)])
         yield f"It may be {', or '.join(every)}. The facts do not say, and they differ."
     elif len(names) > 1:
@@ -123,7 +124,7 @@ def _what_counts(total: Total, deadline: Deadline) -> Iterator[str]:
         yield f"{names[0]}, since staff added it after the others."
     else:
         yield f"{names[0]}, since it is the latest."
-    if len(names) == 1 and len(total.reading.layers) > 1:
+    if len(names) == 1 and len(total.reading.layers) > 1 and not is_undecided:
         top = total.reading.top.name
         yield f"So the files of {top} count, and the rest comes from what it lies over."
     flags = [*(total.grade.review if total.grade else ()), *total.record_flags()]

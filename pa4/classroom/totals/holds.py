@@ -95,7 +95,9 @@ def which_upload(
     words = "more than one upload"
     if len({reading.top for reading in readings}) == 1:
         words = "the last upload has only part of the work"
-    advice = "Say which counts. With --over, an earlier upload supplies what it lacks:"
+    advice = "Say which counts:"
+    if any("--over" in ruling for ruling in rulings):
+        advice = "Say which counts. With --over, another upload supplies what it lacks:"
     return Hold(Why.WHICH_UPLOAD, words, advice, tuple(dict.fromkeys(rulings)), emails)
 
 

@@ -429,6 +429,7 @@ def test_the_ruling_that_is_offered_for_an_email_over_a_later_upload_gives_that(
     term.email("ann", FIX, "--at", EARLY)
     term.give_30()
     assert term.total() == WHICH
+    assert "So the files of" not in term.explain() and "--over" not in term.explain()
     term.settle("ann-by-hand")
     assert "ann-by-hand over moodle_31@2, since staff ruled so" in term.explain()
 

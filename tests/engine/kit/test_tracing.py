@@ -64,7 +64,7 @@ def test_the_example_is_shown_its_line_and_no_name(grader, part):
     assert (
         "model.py, line 33:  e = q @ k.reshape(B, h, d, L)\n"
         "Confirmed: one small change to this line makes the public checks pass.\n"
-        "The task uses this line's inputs in step 3, the scores.\n"
+        "Compare this line with the task's step 3, the scores.\n"
         "`reshape` gave (2, 3, 5, 7) and kept the numbers in their old order. "
         "Moving an axis is another operation."
     ) in feedback(results)

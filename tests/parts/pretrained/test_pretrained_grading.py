@@ -256,4 +256,4 @@ def test_a_blame_shows_only_lines_that_exist():
 
 def test_a_line_is_never_put_in_a_step_before_what_it_reads(grade):
     results, _ = grade({"gathered + self.dropout(change)": "x + self.dropout(change)"})
-    assert "The task uses this line's inputs in step 4" in feedback(results, "block")
+    assert "Compare this line with the task's step 4" in feedback(results, "block")

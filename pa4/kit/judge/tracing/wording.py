@@ -135,7 +135,7 @@ class _Explanation:
         ]
         steps = {known.step for known in self._following(operands) if known.in_reference}
         is_one = len(steps) == 1 and all(steps)
-        return f"The task uses this line's inputs in {steps.pop()}." if is_one else ""
+        return f"Compare this line with the task's {steps.pop()}." if is_one else ""
 
     def crash(self, crash: Node) -> Iterator[str]:
         is_here = crash.places[0] == self._finding.places[0]
