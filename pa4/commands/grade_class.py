@@ -272,6 +272,8 @@ def _tell_of_uploads(args: argparse.Namespace, book: Book, seen: Sequence[Attemp
                 say(f"For {name}, this takes the place of the earlier uploads.")
             else:
                 say(f"This is the first upload of {name}.")
+            if reading and attempt in reading.layers and total.late_step:
+                say(f"With this, the work of {name} is {total.lateness}.")
         if mates := [each.person.name for each in totals if attempt in each.from_mates]:
             say(
                 f"It may be meant for {'; '.join(mates)} too. Say so with `pa4 rule DIR STUDENT "

@@ -61,6 +61,14 @@ def test_a_typed_time_does_not_choose_between_uploads(term, second):
     assert handed_in(term, LATE) == WHICH
 
 
+@pytest.mark.parametrize("time", [EARLY, LATE])
+def test_staff_hear_at_once_if_an_email_makes_the_work_late(term, time):
+    term.read(canvas("ann", 100, SLIP))
+    said = term.email("ann", FIX, "--at", time)
+    told = [line for line in said.splitlines() if line.startswith("With this")]
+    assert told == (["With this, the work of ann is 2 days 23 hours late."] if time == LATE else [])
+
+
 def test_a_counted_email_does_not_lie_over_a_later_upload(term):
     term.read(canvas("ann", 100, SLIP))
     term.email("ann", FIX, "--at", EARLY)
