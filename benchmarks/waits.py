@@ -3,7 +3,7 @@
 python benchmarks/waits.py
 
 Each job is a new process, in a new course. The first grade and the first build each have an empty
-cache.
+cache. A shared machine's speed drifts, so the unit is timed just before and just after each job.
 """
 
 import os
@@ -38,12 +38,15 @@ def main() -> None:
         course.mkdir()
         seconds_of(course, "none", "-m", "pa4", "init", ".")
         edit_settings(course, rf"\[points\.(?!{'|'.join(PARTS)}).+\n(.+\n)+", "")
-        unit = median(seconds_of(course, "none", "-c", "import torch") for _ in range(5))
-        print(f"import torch: {unit:.2f} s")
+
+        def imports() -> list[float]:
+            return [seconds_of(course, "none", "-c", "import torch") for _ in range(3)]
 
         def report(job: str, cache: str, *arguments: str) -> None:
+            before = imports()
             seconds = seconds_of(course, cache, "-m", "pa4", *arguments)
-            print(f"{job}: {seconds:.1f} s, or {seconds / unit:.1f} times", flush=True)
+            unit = median([*before, *imports()])
+            print(f"{job}: {seconds:.1f} s, or {seconds / unit:.1f} times {unit:.2f} s", flush=True)
 
         for example in ("wrong-scale", "two-slips", "reshaped-keys"):
             report(f"The first grade, of {example}", example, "grade", f"examples/{example}")
