@@ -27,7 +27,7 @@ def cache_folder() -> Path:
 
 
 def pack(data: Any) -> bytes:
-    return gzip.compress(dumps(data), mtime=0)
+    return gzip.compress(dumps(data), compresslevel=6, mtime=0)
 
 
 def read_packed(path: Path) -> Any:

@@ -1,6 +1,5 @@
 """Records what the public checks and the hints need, so that they run without the reference."""
 
-import gzip
 import io
 import zipfile
 from collections.abc import Callable
@@ -9,6 +8,7 @@ from typing import Any
 from tqdm import tqdm
 
 from pa4.errors import GraderError
+from pa4.grading.cache import pack
 from pa4.grading.grader import Grader, cores
 from pa4.kit.judge.diagnosis import observe
 from pa4.kit.judge.examining import public_cases, study_cases
@@ -124,7 +124,7 @@ def record(grader: Grader) -> bytes:
             for task in diagnosed
         },
     }
-    return gzip.compress(dumps(recording), mtime=0)
+    return pack(recording)
 
 
 def _asking_once(runner: Runner) -> Runner:
