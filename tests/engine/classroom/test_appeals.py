@@ -424,6 +424,7 @@ def test_an_old_email_does_not_take_the_place_of_a_report_that_may_be_newer(term
     term.give_30()
     term.email("ann", {"draft.pdf": work(pdf="draft")["report.pdf"]}, "--at", "2027-02-25 10:00")
     assert term.total().startswith(WHICH)
+    assert "So the files of" not in term.explain() and "--over" not in term.explain()
     assert term.settle("ann_1001") == "80"
 
 
@@ -437,7 +438,7 @@ def test_the_ruling_that_is_offered_for_an_email_over_a_later_upload_gives_that(
     term.email("ann", FIX, "--at", EARLY)
     term.give_30()
     assert term.total() == WHICH
-    assert "So the files of" not in term.explain() and "--over" not in term.explain()
+    assert "With --over, another upload supplies" in term.explain()
     term.settle("ann-by-hand")
     assert "ann-by-hand over moodle_31@2, since staff ruled so" in term.explain()
 
