@@ -13,7 +13,7 @@ from pa4.errors import GraderError, UserError
 from pa4.sandbox.starting import start_early
 
 # Traces are many small objects that form no garbage, so collecting after every 700 wastes time.
-# Workers keep that default, since graded code has a limit on its memory.
+# Workers keep that default for the calls that earn points, since those have a limit on memory.
 OBJECTS_BETWEEN_COLLECTIONS = 50_000
 COMMANDS = {
     "init": "Make your own copy of the course.",

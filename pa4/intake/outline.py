@@ -24,7 +24,7 @@ class Outline:
     may_be_newer: bool  # whether it has a syntax error that a later Python may not see as one
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=16)
 def defined_in(text: str) -> frozenset[str]:
     """Name the classes and functions of a text, which need not be Python that parses."""
     return frozenset(DEFINITION.findall(text))
@@ -51,7 +51,7 @@ def outline(text: str) -> Outline:
     asked_by_name = re.findall(r"""(?:__import__|import_module)\(\s*["']([\w.]+)""", text)
     imports += (Import(tuple(name.split("."))) for name in asked_by_name)
     if mended.breaks:  # The starter parses, so what is lost to an error is the student's work.
-        gaps = dict.fromkeys(DEFINITION.findall(text), 0) | gaps
+        gaps = dict.fromkeys(defined_in(text), 0) | gaps
     return Outline(gaps, imports, any(each.may_be_newer for each in mended.breaks))
 
 

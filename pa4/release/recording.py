@@ -37,7 +37,7 @@ def describe(part: Part) -> dict[str, Any]:
     }
 
 
-def _in_parallel(grader: Grader, record_task: Callable[[str], None]) -> None:
+def _record_beside_the_tables(grader: Grader, record_task: Callable[[str], None]) -> None:
     """Record each task, and fill the cache with its pools and its tables of known mistakes."""
     part, answers = grader.part, grader.answers
 
@@ -104,7 +104,7 @@ def record(grader: Grader) -> bytes:
             for name, failing in failures(suite, answers.runner_for(form.sources)).items():
                 forgiven.setdefault(name, []).append([form.mistakes, failing.tried, failing.words])
 
-    _in_parallel(grader, record_task)
+    _record_beside_the_tables(grader, record_task)
 
     diagnosed = [task for task, suite in part.suites.items() if suite.clues]
     recording = {
